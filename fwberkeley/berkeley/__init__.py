@@ -1,0 +1,1 @@
+"""The jar, the JVM, the trainers and the parser. The only package that imports jpype."""

@@ -1,0 +1,23 @@
+"""The errors that a user can mend. Anything else that is raised is a bug."""
+
+from importlib.util import find_spec
+
+
+class FwberkeleyError(Exception):
+    """A mistake or a fault, with a message that says what to do about it."""
+
+
+class InputError(FwberkeleyError):
+    """Input that cannot be used, and where it stands."""
+
+    def __init__(self, source: str, line: int, problem: str) -> None:
+        super().__init__(source, line, problem)
+        self.source, self.line, self.problem = source, line, problem
+
+    def __str__(self) -> str:
+        return f"{self.source}, line {self.line}: {self.problem}"
+
+
+def require_extra(extra: str, module: str) -> None:
+    if find_spec(module) is None:
+        raise FwberkeleyError(f"This needs the '{extra}' extra. In the checkout, run: pip install '.[{extra}]'")

@@ -1,0 +1,7 @@
+"""The stated limits on input."""
+
+# Parsing time is cubic in length. Longer sentences get a flat tree, unless the user raises this.
+MAX_PARSE_WORDS = 300
+# Binarising turns width into depth, and Berkeley walks trees recursively.
+MAX_TRAINING_WORDS = 1000
+MAX_TREE_DEPTH = 500

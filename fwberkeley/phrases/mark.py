@@ -1,0 +1,89 @@
+"""Cut phrases out of sentences and trees: the paper's inputs I and II, and its phrase-marked treebank (§3.1).
+
+Every label of ours starts and ends with `_` and avoids `-`, `=`, `^`, `@` and `>`, at which Berkeley cuts labels.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+from fwberkeley.errors import FwberkeleyError
+from fwberkeley.phrases.find import KINDS, Phrase, bracket_kinds, outermost_phrases
+from fwberkeley.treebank.tree import Bracket, SpanTree
+
+
+def is_reserved(label: str) -> bool:
+    return len(label) > 2 and label[0] == label[-1] == "_"
+
+
+def placeholder(phrase: Phrase) -> str:
+    """The word, and the tag, that stand in for a phrase: `_PP_`, `_CC_NP_`, `_DE_DNP_`, `_DE_CP_`."""
+    return "_PP_" if phrase.kind == "pp" else f"_{phrase.kind.upper()}_{phrase.label}_"
+
+
+def mark_words(phrase: Phrase) -> tuple[str, str]:
+    return f"<{phrase.kind.upper()}>", f"</{phrase.kind.upper()}>"
+
+
+def mark_tags(phrase: Phrase) -> tuple[str, str]:
+    return f"_OPEN_{phrase.kind.upper()}_", f"_CLOSE_{phrase.kind.upper()}_"
+
+
+def with_placeholders(tokens: Sequence[str], phrases: Sequence[Phrase]) -> tuple[str, ...]:
+    """The words, or the tags, of input I."""
+    return _substitute(tokens, phrases, lambda phrase: [placeholder(phrase)])
+
+
+def between(marks: tuple[str, str], tokens: Sequence[str], phrase: Phrase) -> tuple[str, ...]:
+    """The words, or the tags, of input II."""
+    return marks[0], *tokens[phrase.start : phrase.end], marks[1]
+
+
+def with_marks(tokens: Sequence[str], phrases: Sequence[Phrase]) -> tuple[str, ...]:
+    """The sentence as the paper shows it, with `<PP> ... </PP>` in place."""
+    return _substitute(tokens, phrases, lambda phrase: between(mark_words(phrase), tokens, phrase))
+
+
+def _substitute(
+    tokens: Sequence[str], phrases: Sequence[Phrase], replacement: Callable[[Phrase], Sequence[str]]
+) -> tuple[str, ...]:
+    result = list(tokens)
+    for phrase in reversed(phrases):
+        result[phrase.start : phrase.end] = replacement(phrase)
+    return tuple(result)
+
+
+def mark_tree(tree: SpanTree, kinds: Collection[str] = KINDS) -> tuple[SpanTree, list[SpanTree]]:
+    """The tree with a placeholder under each outermost phrase's node, and each phrase's own tree between marks."""
+    for label in (*tree.tags, *(bracket.label for bracket in tree.brackets)):
+        if is_reserved(label):
+            raise FwberkeleyError(f"The label {label} is reserved for placeholders. Are these trees marked already?")
+    phrases = outermost_phrases(tree, kinds)
+    kept: list[Bracket] = []
+    subtrees: list[SpanTree] = []
+    cut_until = 0
+    for index, (bracket, kind) in enumerate(zip(tree.brackets, bracket_kinds(tree, kinds))):
+        if bracket.start >= cut_until:
+            kept.append(bracket)
+            if kind:
+                subtrees.append(_between_marks(tree.subtree(index), kind))
+                cut_until = bracket.end
+
+    def moved(position: int) -> int:
+        return position - sum(phrase.end - phrase.start - 1 for phrase in phrases if phrase.end <= position)
+
+    brackets = tuple(Bracket(moved(start), moved(end), label) for start, end, label in kept)
+    return SpanTree(with_placeholders(tree.words, phrases), with_placeholders(tree.tags, phrases), brackets), subtrees
+
+
+def _between_marks(subtree: SpanTree, kind: str) -> SpanTree:
+    whole = Phrase(0, len(subtree), kind)
+    brackets = Bracket(0, len(subtree) + 2, f"_SUB_{kind.upper()}_"), *(each.shifted(1) for each in subtree.brackets)
+    words, tags = between(mark_words(whole), subtree.words, whole), between(mark_tags(whole), subtree.tags, whole)
+    return SpanTree(words, tags, brackets)
+
+
+def marked_treebank(trees: Iterable[SpanTree], kinds: Collection[str] = KINDS) -> Iterator[SpanTree]:
+    """Each marked tree, followed by the subtrees that were cut out of it."""
+    for tree in trees:
+        marked, subtrees = mark_tree(tree, kinds)
+        yield marked
+        yield from subtrees

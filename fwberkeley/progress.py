@@ -1,0 +1,51 @@
+"""Notes and progress, both on standard error."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+log = logging.getLogger("fwberkeley")
+
+Report = Callable[[float, str], None]
+"""Takes the share of the work that is done, from 0 to 1, and what is happening now."""
+
+_SECONDS_BETWEEN_LINES = 15
+_bars_allowed = True
+
+
+def hide_bars() -> None:
+    """For worker processes, whose bars would overwrite each other."""
+    global _bars_allowed
+    _bars_allowed = False
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Report]:
+    """A bar in a terminal or a notebook; elsewhere a line in the log now and then."""
+    started = last_line = time.monotonic()
+
+    def describe(done: float, status: str) -> str:
+        if done <= 0:
+            return status
+        return f"{status}, {timedelta(seconds=round((time.monotonic() - started) * (1 - done) / done))} left"
+
+    def write_line(done: float, status: str) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            log.info("%s: %s", title, describe(done, status))
+
+    if not _bars_allowed or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        yield write_line
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(20), TextColumn("{task.fields[status]}")
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=1, status="starting")
+        yield lambda done, status: bar.update(task, completed=done, status=describe(done, status))

@@ -1,0 +1,1 @@
+"""Score brackets and boundaries, and test differences."""

@@ -1,0 +1,1 @@
+"""Read, normalise, import and split trees and sentences. Knows nothing of phrases or Java."""

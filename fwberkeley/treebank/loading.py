@@ -1,0 +1,112 @@
+"""Normalised trees from wherever a user keeps them: a file, a folder, or Python objects."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Union
+
+from fwberkeley.errors import FwberkeleyError, InputError
+from fwberkeley.limits import MAX_TRAINING_WORDS
+from fwberkeley.progress import log
+from fwberkeley.reading import PathLike, read_lines, source_name
+from fwberkeley.treebank.brackets import Found, parse_tree, scan_trees
+from fwberkeley.treebank.normalise import normalise
+from fwberkeley.treebank.tree import SpanTree, escape_word
+
+if TYPE_CHECKING:
+    import nltk
+
+Trees = Union[PathLike, Iterable[Union["nltk.Tree", SpanTree, str]]]  # noqa: UP007
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read trees."""
+
+    encoding: str | None = None
+    skip_malformed: bool = False
+    function_labels: bool = False
+    failed_parses: bool = False  # whether `(())` is a tree without words, or a fault
+    for_training: bool = False
+
+    def accept(self, found: Iterable[Found | InputError], source: str) -> Iterator[Found]:
+        """Normalise what a reader found, and stop at, or list, whatever is malformed."""
+        for each in found:
+            if isinstance(each, Found):
+                each = self._checked(each, source)
+            if isinstance(each, Found):
+                yield each
+            elif self.skip_malformed:
+                log.warning("Skipped %s.", each)
+            else:
+                hint = "" if self.failed_parses else " Mend it, or leave such trees out with --skip-malformed."
+                raise InputError(each.source, each.line, f"{each.problem}.{hint}")
+
+    def _checked(self, found: Found, source: str) -> Found | InputError:
+        tree = normalise(found.tree, function_labels=self.function_labels)
+        if not tree.words and not self.failed_parses:
+            return InputError(source, found.line, "this tree has no words")
+        if self.for_training and len(tree) > MAX_TRAINING_WORDS:
+            problem = f"this tree has {len(tree)} words, past the limit of {MAX_TRAINING_WORDS} for training"
+            return InputError(source, found.line, problem)
+        return Found(tree, found.line)
+
+    def file(self, path: PathLike) -> Iterator[Found]:
+        name = source_name(path)
+        return self.accept(scan_trees(read_lines(path, self.encoding), name, eager=not self.skip_malformed), name)
+
+    def located(self, trees: Trees) -> Iterator[Found]:
+        if not isinstance(trees, str | os.PathLike):
+            return self.accept(_convert(trees), name_of(trees))
+        return (found for file in files_under(trees) for found in self.file(file))
+
+    def stream(self, trees: Trees) -> Iterator[SpanTree]:
+        found = None
+        for found in self.located(trees):
+            yield found.tree
+        if found is None:
+            raise FwberkeleyError(f"No bracketed trees in {name_of(trees)}. For Sinica or CoNLL-U, run `prepare` first.")
+
+    def all(self, trees: Trees) -> list[SpanTree]:
+        return list(self.stream(trees))
+
+
+def load_trees(trees: Trees) -> list[SpanTree]:
+    return Reading().all(trees)
+
+
+def name_of(trees: object) -> str:
+    return source_name(trees) if isinstance(trees, str | os.PathLike) else "the given list"
+
+
+def files_under(path: PathLike) -> list[PathLike]:
+    if not Path(path).is_dir():
+        return [path]
+    files = (file for file in Path(path).rglob("*") if file.is_file())
+    return sorted(file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts))
+
+
+def _convert(trees: Iterable[object]) -> Iterator[Found | InputError]:
+    for number, tree in enumerate(trees, 1):
+        try:
+            yield Found(tree if isinstance(tree, SpanTree) else parse_tree(_bracketed(tree)), number)
+        except InputError as error:
+            yield InputError(name_of(trees), number, error.problem)
+
+
+def _bracketed(tree: object) -> str:
+    """The text of an `nltk.Tree`, written without the recursion that limits its own methods."""
+    if isinstance(tree, str):
+        return tree
+    parts, pending = [], [tree]
+    while pending:
+        node = pending.pop()
+        if node is None:
+            parts.append(")")
+        elif isinstance(node, str):
+            parts.append(escape_word(node))
+        else:
+            parts.append(f"({node.label()}")  # type: ignore[attr-defined]
+            pending += [None, *reversed(node)]  # type: ignore[call-overload]
+    return " ".join(parts)

@@ -1,0 +1,163 @@
+"""Turn a projective dependency tree into CTB-style brackets, by rule.
+
+Each head takes in its dependents from the inside out, one layer for each role, the most tightly bound role first.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+from fwberkeley.treebank.tree import Bracket, SpanTree
+
+PAIRED_MARKS = frozenset([*"（）「」『』《》〈〉“”‘’\"[]【】", "-LRB-", "-RRB-"])
+
+_PROJECTION = {"VV": "VP", "VA": "VP", "VC": "VP", "AD": "ADVP", "CS": "ADVP", "JJ": "ADJP", "CD": "QP", "DT": "DP"}
+_FUNCTION_TAGS = frozenset({"PU", "CC", "AS", "SP", "P", "LC", "DEC", "DEG", "DEV", "SB", "BA"})
+_COMPOUNDS = ("case:suff", "case:pref", "compound", "flat", "foreign", "clf")
+_CLAUSAL = ("nsubj", "csubj", "dep", "parataxis", "advcl", "dislocated", "vocative", "discourse")
+
+
+@dataclass
+class Token:
+    word: str
+    tag: str
+    head: int
+    relation: str
+
+
+class _Role(IntEnum):
+    COMPOUND = auto()
+    COMPLEMENT = auto()
+    MODIFIER = auto()
+    QUOTES = auto()
+    CONJUNCT = auto()
+    COPULA = auto()
+    CLAUSE = auto()
+    # From here on, a layer is one function word and all that the head has taken in so far.
+    LOCALIZER = auto()
+    PREPOSITION = auto()
+    PARTICLE = auto()
+
+
+@dataclass
+class _Part:
+    """What a head has taken in so far. It has no label while it is a bare word."""
+
+    start: int
+    end: int
+    label: str | None = None
+
+
+def build_tree(tokens: list[Token]) -> SpanTree:
+    return _Converter(tokens).convert()
+
+
+class _Converter:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens = tokens
+        self.parts = [_Part(position, position + 1) for position in range(len(tokens))]
+        self.brackets: list[Bracket] = []  # inner ones first
+        self.dependents: list[list[int]] = [[] for _ in range(len(tokens) + 1)]
+        for position, token in enumerate(tokens):
+            self.dependents[token.head].append(position)
+
+    def convert(self) -> SpanTree:
+        top_down = list(self.dependents[-1])
+        for head in top_down:
+            top_down += self.dependents[head]
+        for head in reversed(top_down):
+            self._take_in_dependents(head)
+        self._project(top_down[0])
+        self._close_clause(top_down[0])
+        return SpanTree.build((t.word for t in self.tokens), (t.tag for t in self.tokens), reversed(self.brackets))
+
+    def _take_in_dependents(self, head: int) -> None:
+        left = self._with_roles(head, [each for each in self.dependents[head] if each < head])
+        right = self._with_roles(head, [each for each in reversed(self.dependents[head]) if each > head])
+        while left or right:
+            role = min(side[-1][1] for side in (left, right) if side)
+            members: list[int] = []
+            for side in (left, right):
+                while side and (side[-1][1] == role or side[-1][1] < role == _Role.CLAUSE):
+                    if members and role > _Role.CLAUSE:
+                        break
+                    members.append(side.pop()[0])
+            self._add_layer(head, role, members)
+
+    def _with_roles(self, head: int, outermost_first: list[int]) -> list[tuple[int, _Role]]:
+        """Punctuation joins the layer of the dependent beyond it."""
+        result, outer = [], _Role.CLAUSE
+        for position in outermost_first:
+            token = self.tokens[position]
+            if token.tag != "PU":
+                outer = self._role(head, position)
+                result.append((position, outer))
+            elif token.word in PAIRED_MARKS:
+                result.append((position, _Role.QUOTES))
+            else:
+                result.append((position, min(outer, _Role.CLAUSE)))
+        return result
+
+    def _role(self, head: int, position: int) -> _Role:
+        token, precedes = self.tokens[position], position < head
+        is_bare, head_kind = self.parts[position].label is None, self._projection(head)
+        if is_bare and token.tag in ("DEC", "DEG", "DEV") and not precedes:
+            return _Role.PARTICLE
+        if is_bare and token.tag == "LC":
+            return _Role.LOCALIZER
+        if is_bare and token.tag == "P" and precedes:
+            return _Role.PREPOSITION
+        if token.relation in ("conj", "cc"):
+            return _Role.CONJUNCT
+        if token.relation == "cop":
+            return _Role.COPULA
+        if token.relation.startswith(_CLAUSAL) or token.tag == "CS" or (precedes and self.parts[position].label == "IP"):
+            return _Role.CLAUSE
+        is_noun_in_noun = is_bare and head_kind == "NP" == self._projection(position) and token.relation == "nmod"
+        if token.relation.startswith(_COMPOUNDS) or is_noun_in_noun or (is_bare and self.tokens[head].tag == "M"):
+            return _Role.COMPOUND
+        return _Role.COMPLEMENT if head_kind == "VP" and not precedes else _Role.MODIFIER
+
+    def _projection(self, position: int) -> str:
+        token = self.tokens[position]
+        if token.tag == "M" and token.relation == "nmod":
+            return "QP"
+        return _PROJECTION.get(token.tag, "NP")
+
+    def _add_layer(self, head: int, role: _Role, members: list[int]) -> None:
+        label = self.parts[head].label or self._projection(head)
+        all_words = all(self.parts[each].label is None for each in (head, *members))
+        stays_flat = role == _Role.COMPOUND or (role in (_Role.CONJUNCT, _Role.QUOTES) and all_words)
+        if not stays_flat:
+            if role != _Role.COMPLEMENT:
+                self._project(head)
+            for member in members:
+                token = self.tokens[member]
+                is_verb_part = token.relation.startswith(("cop", "aux")) or (token.relation == "mark" and member > head)
+                if token.tag not in _FUNCTION_TAGS and not is_verb_part:
+                    self._project(member)
+                if token.relation.startswith(("ccomp", "csubj")):
+                    self._close_clause(member)
+        if role == _Role.COPULA:
+            label = "VP"
+        elif role == _Role.CLAUSE and (label == "VP" or any("subj" in self.tokens[m].relation for m in members)):
+            label = "IP"
+        elif role > _Role.CLAUSE:
+            function_tag = self.tokens[members[0]].tag
+            label = {"LC": "LCP", "P": "PP", "DEC": "CP", "DEG": "DNP", "DEV": "DVP"}[function_tag]
+            if function_tag in ("LC", "P", "DEC"):
+                self._close_clause(head)
+        parts = [self.parts[each] for each in (head, *members)]
+        self._wrap(head, min(part.start for part in parts), max(part.end for part in parts), label)
+
+    def _wrap(self, head: int, start: int, end: int, label: str) -> None:
+        self.parts[head] = _Part(start, end, label)
+        self.brackets.append(Bracket(start, end, label))
+
+    def _project(self, position: int) -> None:
+        if self.parts[position].label is None:
+            self._wrap(position, position, position + 1, self._projection(position))
+
+    def _close_clause(self, position: int) -> None:
+        part = self.parts[position]
+        if part.label == "VP":
+            self._wrap(position, part.start, part.end, "IP")

@@ -1,0 +1,102 @@
+"""Outputs that appear whole or not at all, and never in place of an input."""
+
+import hashlib
+import json
+import os
+import shutil
+import sys
+import tempfile
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from fwberkeley.errors import FwberkeleyError
+from fwberkeley.reading import STANDARD_INPUT, PathLike
+
+
+def check_output(path: PathLike, inputs: Iterable[object] = (), *, folder: bool = False) -> Path:
+    """Fail now, not after hours of work, if `path` cannot be written or would replace one of `inputs`."""
+    path = Path(path)
+    for source in inputs:
+        is_path = isinstance(source, str | os.PathLike) and source != STANDARD_INPUT
+        if is_path and path.exists() and (kept := Path(source).resolve()).exists():  # type: ignore[arg-type]
+            if any(path.samefile(place) for place in (kept, *kept.parents)):
+                raise FwberkeleyError(f"The output {path} would overwrite the input {source}. Choose another output.")
+    if path.exists() and path.is_dir() != folder:
+        raise FwberkeleyError(f"Cannot write {path}: it is a {'file' if folder else 'folder'}.")
+    if not _is_device(path):
+        try:
+            path.resolve().parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=path.resolve().parent, buffering=0) as probe:
+                probe.write(b"probe")
+        except OSError as error:
+            raise FwberkeleyError(f"Cannot write {path}: {error.strerror}.") from None
+    return path
+
+
+def require_space(folder: Path, size: int) -> None:
+    free = shutil.disk_usage(folder).free
+    if free < size:
+        raise FwberkeleyError(
+            f"The disk that holds {folder} has {free >> 20} MB of space left; training needs about {size >> 20} MB."
+        )
+
+
+def _is_device(path: Path) -> bool:
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name; the file written there becomes `path` once it is safely on disk."""
+    if _is_device(path):
+        yield path
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
+    try:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def text_output(path: PathLike | None) -> Iterator[IO[str]]:
+    """A UTF-8 file, or standard output if there is no path."""
+    if path is None or path == "-":
+        yield sys.stdout
+        return
+    with replacing(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        yield file
+
+
+def write_lines(path: PathLike | None, lines: Iterable[object]) -> None:
+    with text_output(path) as file:
+        for line in lines:
+            file.write(f"{line}\n")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_lines(path, [json.dumps(value, ensure_ascii=False, indent=1)])
+
+
+def copy_file(source: Path, target: Path) -> None:
+    with replacing(target) as draft:
+        shutil.copyfile(source, draft)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(*parts: object) -> str:
+    """A short name for the work that these data and settings define."""
+    return hashlib.sha256(json.dumps(parts, default=str, sort_keys=True).encode()).hexdigest()[:16]
