@@ -5,3 +5,4 @@ MAX_PARSE_WORDS = 300
 # Binarising turns width into depth, and Berkeley walks trees recursively.
 MAX_TRAINING_WORDS = 1000
 MAX_TREE_DEPTH = 500
+MAX_DRAWN_TREES = 2000

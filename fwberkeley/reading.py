@@ -21,7 +21,7 @@ STANDARD_INPUT = "-"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5"]
 _SAMPLE_BYTES = 1 << 20
 # Bytes that the codec refused, and control characters that no text holds.
-_NOT_TEXT = re.compile("[\udc80-\udcff\x00-\x08]")
+_NOT_TEXT = re.compile("[\udc80-\udcff\x00-\x08\x0e-\x19\x1b]")
 # Byte-order marks also turn up in the middle of joined files; Ctrl-Z ends old DOS files.
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a\n]")
 

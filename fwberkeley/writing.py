@@ -22,7 +22,7 @@ def check_output(path: PathLike, inputs: Iterable[object] = (), *, folder: bool 
     for source in inputs:
         is_path = isinstance(source, str | os.PathLike) and source != STANDARD_INPUT
         if is_path and path.exists() and (kept := Path(source).resolve()).exists():  # type: ignore[arg-type]
-            if any(path.samefile(place) for place in (kept, *kept.parents)):
+            if any(path.samefile(place) for place in (kept, *kept.parents)) or path.resolve().is_relative_to(kept):
                 raise FwberkeleyError(f"The output {path} would overwrite the input {source}. Choose another output.")
     if path.exists() and path.is_dir() != folder:
         raise FwberkeleyError(f"Cannot write {path}: it is a {'file' if folder else 'folder'}.")

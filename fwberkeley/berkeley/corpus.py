@@ -9,7 +9,9 @@ from fwberkeley.errors import FwberkeleyError
 
 def binarised_trees(classes: Classes, trees: Path, flags: StockFlags) -> JavaObject:
     values, reader = flags.values, classes["Corpus"]
-    corpus = reader(str(trees), values.treebank, values.trainingFractionToKeep, False, -1, False, values.keepFunctionLabels)
+    corpus = reader(
+        str(trees), values.treebank, values.trainingFractionToKeep, False, -1, False, values.keepFunctionLabels
+    )
     markovisation = values.verticalMarkovization, values.horizontalMarkovization
     result = reader.binarizeAndFilterTrees(
         corpus.getTrainTrees(), *markovisation, values.maxSentenceLength, values.binarization, False, False

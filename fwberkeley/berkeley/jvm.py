@@ -22,6 +22,7 @@ _OPTIONS = [
     "-XX:+UseParallelGC",
     "-XX:MaxNewSize=256m",
     "-XX:-UsePerfData",
+    "-Xrs",  # leaves signals to Python
     "-Xlog:disable",
     "-Djava.awt.headless=true",
     "--enable-native-access=ALL-UNNAMED",

@@ -43,7 +43,9 @@ class BerkeleyParser:
         with listening(), memory_errors():
             loaded = self._load()
             labels, grammar = labels_of(loaded[0]), loaded[0].getGrammar()
-            self.tags = frozenset(label for state, label in enumerate(labels) if state and not grammar.isGrammarTag(state))
+            self.tags = frozenset(
+                label for state, label in enumerate(labels) if state and not grammar.isGrammarTag(state)
+            )
             self._idle = [self._build(loaded)]
 
     def parse(self, words: tuple[str, ...], tags: tuple[str, ...] | None = None) -> list[Candidate]:

@@ -43,7 +43,10 @@ def train_grammar_file(
 
     A path stands for a corpus that the jar reads by itself, under a `-treebank` flag other than `SINGLEFILE`.
     """
-    with workspace(output) as work, tempfile.TemporaryDirectory(prefix="fwberkeley-", ignore_cleanup_errors=True) as scratch:
+    with (
+        workspace(output) as work,
+        tempfile.TemporaryDirectory(prefix="fwberkeley-", ignore_cleanup_errors=True) as scratch,
+    ):
         classes = Classes()
         flags = read_flags(classes, options)
         if options.engine == "fast" and flags.irregular:

@@ -65,6 +65,12 @@ def outermost_phrases(tree: SpanTree, kinds: Collection[str] = KINDS) -> list[Ph
     return outermost(all_phrases(tree, kinds))
 
 
+def window_size(trees: Iterable[SpanTree], kind: str) -> int:
+    """The paper's formula 1: the mean length of the phrases of three words or more."""
+    lengths = [end - start for tree in trees for start, end, *_ in outermost_phrases(tree, [kind]) if end - start >= 3]
+    return round(sum(lengths) / len(lengths)) if lengths else 3
+
+
 def function_words(tree: SpanTree, kind: str) -> list[tuple[int, Phrase]]:
     """The position of each function word of this kind, with the phrase that is built on it."""
     result = []

@@ -26,6 +26,11 @@ def bracket_counts(gold: SpanTree, predicted: SpanTree, *, without: Iterable[Bra
     return Counts.of(wanted.elements(), found.elements())
 
 
+def tag_counts(gold: SpanTree, predicted: SpanTree, count_punctuation: bool = False) -> Counts:
+    wanted = [(place, tag) for place, tag in enumerate(gold.tags) if count_punctuation or tag not in PUNCTUATION_TAGS]
+    return Counts(len(set(wanted).intersection(enumerate(predicted.tags))), len(wanted), len(wanted))
+
+
 def bracket_f1(gold: Sequence[SpanTree], predicted: Iterable[SpanTree]) -> float:
     return total(bracket_counts(*pair) for pair in zip(gold, predicted, strict=True)).f1
 
@@ -55,7 +60,7 @@ def score_trees(gold: Sequence[SpanTree], predicted: Sequence[SpanTree], count_p
     """A predicted tree without words is a failed parse: it matches nothing, and stays in every total."""
     by_sentence, crossings = [], []
     by_label: dict[str, Counts] = defaultdict(Counts)
-    exact = words = right_tags = 0
+    exact, tags = 0, Counts()
     for wanted_tree, found_tree in zip(gold, predicted, strict=True):
         wanted = scored_brackets(wanted_tree.brackets, wanted_tree, count_punctuation)
         found = scored_brackets(found_tree.brackets, wanted_tree, count_punctuation)
@@ -65,9 +70,7 @@ def score_trees(gold: Sequence[SpanTree], predicted: Sequence[SpanTree], count_p
             by_label[label] += Counts.of(*([each for each in side if each.label == label] for side in (wanted, found)))
         crossings.append(sum(any(map(bracket.crosses, wanted)) for bracket in found))
         exact += bool(found_tree.words) and counts.matched == counts.gold == counts.predicted
-        scored = [count_punctuation or tag not in PUNCTUATION_TAGS for tag in wanted_tree.tags]
-        words += sum(scored)
-        right_tags += sum(keep and a == b for keep, a, b in zip(scored, wanted_tree.tags, found_tree.tags))
+        tags += tag_counts(wanted_tree, found_tree, count_punctuation)
     overall, failed = total(by_sentence), sum(not tree.words for tree in predicted)
     return Scores(
         precision=overall.precision,
@@ -78,7 +81,7 @@ def score_trees(gold: Sequence[SpanTree], predicted: Sequence[SpanTree], count_p
         exact_match=percent(exact, len(gold)),
         crossing=sum(crossings) / len(gold),
         no_crossing=percent(crossings.count(0) - failed, len(gold)),
-        tag_accuracy=percent(right_tags, words),
+        tag_accuracy=tags.recall,
         by_label=dict(sorted(by_label.items(), key=lambda item: (-item[1].gold, item[0]))),
         by_sentence=by_sentence,
     )

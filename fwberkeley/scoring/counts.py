@@ -35,6 +35,10 @@ class Counts:
     def f1(self) -> float:
         return percent(2 * self.matched, self.gold + self.predicted)
 
+    @property
+    def errors(self) -> int:
+        return self.gold + self.predicted - 2 * self.matched
+
     def as_dict(self) -> dict[str, float]:
         return {"precision": self.precision, "recall": self.recall, "f1": self.f1, **vars(self)}
 

@@ -18,7 +18,9 @@ from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree, escape_word
 ROOT_LABELS = frozenset({"", ROOT, "TOP", "S1"})
 
 # A whole `(TAG word)` is one token, for speed. The stock parser prints a bracket as a word without escaping it.
-_TOKEN = re.compile(r"\s*(?:\(\s*([^\s()]+)\s+([^\s()]+|(?<!ROOT )(?<!TOP )[()])\s*\)|(\()\s*([^\s()]*)|(\))|([^\s()]+))")
+_TOKEN = re.compile(
+    r"\s*(?:\(\s*([^\s()]+)\s+([^\s()]+|(?<!ROOT )(?<!TOP )[()])\s*\)|(\()\s*([^\s()]*)|(\))|([^\s()]+))"
+)
 _MARKUP = re.compile(r"\s*(?:<!\[CDATA\[|\]\]>|<!--.*?-->|<(?!!--)[A-Za-z/?!](?:\"[^\"]*\"|[^<>])*?>)")
 _UNFINISHED_MARKUP = re.compile(r"\s*<(?:(!--)|[A-Za-z?!][^<>()]*$)")
 _TEXT = re.compile(r"(?:[^<]|<(?![A-Za-z/?!]))*")

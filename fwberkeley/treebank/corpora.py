@@ -50,9 +50,12 @@ OPEN_CORPORA = {
         },
     ),
 }
+CORPUS_FILE = "corpus.json"
+SAMPLE = Path(__file__).parents[1] / "demo" / "sample.mrg"
 _BRACKET_ORIGINS = {
     "bracketed": "as in the source",
     "sinica": "as drawn by the Sinica Treebank's annotators, with labels mapped to CTB's",
+    "sample": "model-labelled and few, so these scores prove nothing",
     "conllu": "rule-derived from dependencies",
 }
 _NOT_TREES = re.compile(r"(?i)^(readme|licen[cs]e|copying|contributing|changelog)|\.(md|json|dtd|html?|pdf|log)$")
@@ -100,7 +103,8 @@ def load_corpus(source: PathLike, split: str | None, seed: int, reading: Reading
     for part in PARTS:
         if not parts[part]:
             raise FwberkeleyError(f"The split '{split}' leaves no trees of {source} for {part}. Try --split random.")
-    return Corpus(parts, split, "; ".join(_BRACKET_ORIGINS[each] for each in sorted(notations)))
+    origins = [_BRACKET_ORIGINS[each] for each in (["sample"] if source == SAMPLE else sorted(notations))]
+    return Corpus(parts, split, "; ".join(origins))
 
 
 def _tree_files(path: Path, scratch: Path) -> list[Path]:

@@ -66,7 +66,9 @@ class Reading:
         for found in self.located(trees):
             yield found.tree
         if found is None:
-            raise FwberkeleyError(f"No bracketed trees in {name_of(trees)}. For Sinica or CoNLL-U, run `prepare` first.")
+            raise FwberkeleyError(
+                f"No bracketed trees in {name_of(trees)}. For Sinica or CoNLL-U, run `prepare` first."
+            )
 
     def all(self, trees: Trees) -> list[SpanTree]:
         return list(self.stream(trees))

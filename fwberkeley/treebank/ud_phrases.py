@@ -8,7 +8,7 @@ from enum import IntEnum, auto
 
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
-PAIRED_MARKS = frozenset([*"（）「」『』《》〈〉“”‘’\"[]【】", "-LRB-", "-RRB-"])
+PAIRED_MARKS = frozenset([*'（）「」『』《》〈〉“”‘’"[]【】', "-LRB-", "-RRB-"])
 
 _PROJECTION = {"VV": "VP", "VA": "VP", "VC": "VP", "AD": "ADVP", "CS": "ADVP", "JJ": "ADJP", "CD": "QP", "DT": "DP"}
 _FUNCTION_TAGS = frozenset({"PU", "CC", "AS", "SP", "P", "LC", "DEC", "DEG", "DEV", "SB", "BA"})
@@ -110,7 +110,11 @@ class _Converter:
             return _Role.CONJUNCT
         if token.relation == "cop":
             return _Role.COPULA
-        if token.relation.startswith(_CLAUSAL) or token.tag == "CS" or (precedes and self.parts[position].label == "IP"):
+        if (
+            token.relation.startswith(_CLAUSAL)
+            or token.tag == "CS"
+            or (precedes and self.parts[position].label == "IP")
+        ):
             return _Role.CLAUSE
         is_noun_in_noun = is_bare and head_kind == "NP" == self._projection(position) and token.relation == "nmod"
         if token.relation.startswith(_COMPOUNDS) or is_noun_in_noun or (is_bare and self.tokens[head].tag == "M"):

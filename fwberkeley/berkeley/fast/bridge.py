@@ -115,7 +115,9 @@ class Bridge:
         counter, rare_tokens = result.getWordCounter(), classes.tokens * classes.is_rare
         for word, count in zip(self._words, classes.word_counts.astype(float).tolist()):
             counter.setCount(word, count)
-        for name, count in zip(classes.signatures, np.bincount(classes.signature, rare_tokens, len(classes.signatures))):
+        for name, count in zip(
+            classes.signatures, np.bincount(classes.signature, rare_tokens, len(classes.signatures))
+        ):
             counter.incrementCount(str(name), float(count))
         field(result, "tagCounter").set(result, _ragged(by_tag))
         field(result, "unseenTagCounter").set(result, _ragged(rare_by_tag))
@@ -131,7 +133,10 @@ class Bridge:
         return self.classes["ParserData"](lexicon, grammar, None, numberers, grammar.numSubStates, *annotation)
 
     def _new_lexicon(self, substates: Array, smoother: JavaObject) -> JavaObject:
-        kind, priors = self.classes["SophisticatedLexicon"], [self._values.smoothingParameter1, self._values.smoothingParameter2]
+        kind, priors = (
+            self.classes["SophisticatedLexicon"],
+            [self._values.smoothingParameter1, self._values.smoothingParameter2],
+        )
         sizes = jpype.JArray(jpype.JShort)(substates.astype(int).tolist())
         return kind(sizes, kind.DEFAULT_SMOOTHING_CUTOFF, priors, smoother, SMALLEST_WEIGHT)
 

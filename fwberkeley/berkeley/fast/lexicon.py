@@ -79,7 +79,10 @@ class Lexicon:
         rare_share = own_rare / rare_total if rare_total else own_rare + 1
         weight = np.where(layout.word_count > _WELL_KNOWN, FAINT_PRIOR, prior)
         frequent = (self.counts + weight * rare_share[layout.substate]) / (1 + weight / layout.word_count)
-        joint, totals = np.where(layout.is_rare, own_rare[layout.substate], frequent), self.by_substate()[layout.substate]
+        joint, totals = (
+            np.where(layout.is_rare, own_rare[layout.substate], frequent),
+            self.by_substate()[layout.substate],
+        )
         scores = np.divide(joint, totals, out=np.zeros_like(joint), where=totals > 0)
         if mixing is not None:
             for tag in np.unique(layout.classes.tag):

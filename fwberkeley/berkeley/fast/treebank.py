@@ -69,7 +69,9 @@ def _with_rules(
     is_first = np.zeros(len(leaves), bool)
     is_first[np.searchsorted(leaves, roots)] = True
     rules = np.stack([column[first] for column in triples], 1)
-    return FlatTreebank(labels, rules, list(words), words, roots, label, rule, left, right, height, leaves, leaf_word, is_first)
+    return FlatTreebank(
+        labels, rules, list(words), words, roots, label, rule, left, right, height, leaves, leaf_word, is_first
+    )
 
 
 def number_distinct(*columns: Array) -> tuple[Array, Array]:

@@ -1,0 +1,3 @@
+from fwberkeley.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The public verbs. The commands are thin wrappers over these."""

@@ -1,0 +1,1 @@
+"""A BiLSTM that tags words and scores every span of a sentence."""

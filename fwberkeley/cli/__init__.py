@@ -1,0 +1,67 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import contextlib
+import logging
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from fwberkeley import __version__
+from fwberkeley.cli import corpora, parsing, results, setup, training
+from fwberkeley.errors import FwberkeleyError
+from fwberkeley.progress import log
+
+_COMMANDS = [
+    setup.demo,
+    corpora.prepare,
+    corpora.mark,
+    training.train_grammar,
+    training.train,
+    parsing.tag,
+    parsing.parse,
+    results.evaluate,
+    training.experiment,
+    results.draw,
+    results.export_grammar,
+    setup.doctor,
+]
+
+
+@click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__, prog_name="fwberkeley")
+def cli() -> None:
+    """Chinese constituency parsing with function-word phrases and the Berkeley Parser."""
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # looked up each time: a progress bar replaces it
+
+
+def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", line_buffering=True)  # type: ignore[union-attr]
+    sys.stderr.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    log.addHandler(_Notes())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        sys.exit(cli(prog_name="fwberkeley", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        _stop("Interrupted.", 130)
+    except FwberkeleyError as error:
+        _stop(f"Error: {error}", 1)
+    except OSError as error:
+        _stop(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.", 1)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    """A normal exit would wait for threads that are still inside Java. Files are in order by now."""
+    print(message, file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)

@@ -1,0 +1,45 @@
+"""`prepare` and `mark`."""
+
+from typing import Any
+
+import click
+
+import fwberkeley
+from fwberkeley.cli import options
+from fwberkeley.cli.printing import print_table
+from fwberkeley.phrases.find import parse_kinds
+from fwberkeley.phrases.mark import marked_treebank
+from fwberkeley.treebank.loading import Reading
+from fwberkeley.treebank.splits import NAMED_SPLITS
+from fwberkeley.writing import check_output, write_lines
+
+
+@click.command()
+@click.argument("source")
+@options.output("DIR")
+@click.option(
+    "--split", metavar="NAME", help=f"{', '.join(NAMED_SPLITS)}, random, or 'train=1-270;dev=301-325;test=271-300'."
+)
+@click.option("--seed", default=1, help="Of a random split.")
+@click.option("--function-labels", is_flag=True, help="Keep labels such as NP-SBJ.")
+@options.reading
+@options.force
+def prepare(**arguments: Any) -> None:
+    """Write a corpus as train.mrg, dev.mrg and test.mrg.
+
+    SOURCE is a CTB folder; a bracketed, Sinica or CoNLL-U file, folder or zip; or the name sinica or ud-gsd.
+    """
+    counts = fwberkeley.prepare(**arguments)
+    print_table(["", *counts["train"]], [[part, *map(str, row.values())] for part, row in counts.items()])
+
+
+@click.command()
+@click.argument("trees", type=options.TREES)
+@options.phrases
+@options.optional_output
+@options.reading
+def mark(trees: str, phrases: str, output: str | None, **reading: Any) -> None:
+    """Write the phrase-marked treebank, with its subtrees."""
+    if output:
+        check_output(output, [trees])
+    write_lines(output, marked_treebank(Reading(**reading).stream(trees), parse_kinds(phrases)))

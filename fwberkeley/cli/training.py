@@ -1,0 +1,79 @@
+"""`train-grammar`, `train` and `experiment`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import fwberkeley
+from fwberkeley.berkeley.options import STOCK_CYCLES
+from fwberkeley.boundaries.protocol import TAGGERS
+from fwberkeley.cli import options
+from fwberkeley.cli.printing import print_table
+from fwberkeley.progress import log
+
+
+@click.command()
+@click.argument("trees", type=options.TREES)
+@click.argument("flags", nargs=-1, metavar="[-- STOCK FLAGS]")
+@options.output("X.gr")
+@click.option("--cycles", default=STOCK_CYCLES, help="Split-merge cycles.")
+@options.grammar_training
+@options.machine
+@options.reading
+@options.force
+def train_grammar(**arguments: Any) -> None:
+    """Train one Berkeley grammar.
+
+    Anything after -- goes to the stock GrammarTrainer. If it is stopped, the same command goes on from the last
+    finished cycle.
+    """
+    log.info("Wrote %s.", fwberkeley.train_grammar(**arguments))
+
+
+@click.command()
+@click.argument("trees", type=options.TREES)
+@options.output("MODEL")
+@click.option("--dev", type=options.TREES, help="Trees to choose settings on.  [default: held out from TREES]")
+@click.option("--tagger", type=click.Choice(TAGGERS), default="span", help="What finds the phrases.")
+@options.model_training
+@options.machine
+@options.reading
+@options.force
+def train(**arguments: Any) -> None:
+    """Train a model folder: grammars, tagger and segmenter.
+
+    If it is stopped, the same command goes on from the last finished part or cycle.
+    """
+    from fwberkeley.parsing.manifest import Manifest
+
+    folder = fwberkeley.train(**arguments)
+    log.info("Wrote %s. Its default method is %s.", folder, Manifest.read(folder).method)
+
+
+@click.command()
+@click.argument("data", metavar="DIR", type=click.Path(exists=True, file_okay=False))
+@options.output("RUN")
+@options.model_training
+@click.option("--seeds", type=click.IntRange(1), default=1, help="Repeat with this many seeds, for a mean and spread.")
+@click.option("--taggers", default=",".join(TAGGERS), metavar="NAMES", help="The taggers to compare.")
+@click.option("--product", type=click.IntRange(1), default=4, help="Grammars in the product; 1 leaves it out.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster, which must share RUN.")
+@options.machine
+@options.reading
+def experiment(**arguments: Any) -> None:
+    """Run every experiment, and write a report.
+
+    DIR comes from `prepare`. Finished jobs are kept in RUN, and redone only when their data or settings change.
+    """
+    print_results(fwberkeley.experiment(**arguments), Path(arguments["output"]))
+
+
+def print_results(results: dict[str, Any], folder: Path) -> None:
+    from fwberkeley.experiments.table import Table
+
+    for name in ("all-sentences", "words-alone"):
+        table = Table(name, **results["tables"][name])
+        print_table([table.title, *table.columns[1:]], table.texts())
+        print()
+    print(f"The report is {folder / 'report.html'}")

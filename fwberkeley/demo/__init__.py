@@ -1,0 +1,1 @@
+"""A tour of the method on a small sample."""
