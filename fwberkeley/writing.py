@@ -20,10 +20,8 @@ def check_output(path: PathLike, inputs: Iterable[object] = (), *, folder: bool 
     """Fail now, not after hours of work, if `path` cannot be written or would replace one of `inputs`."""
     path = Path(path)
     for source in inputs:
-        is_path = isinstance(source, str | os.PathLike) and source != STANDARD_INPUT
-        if is_path and path.exists() and (kept := Path(source).resolve()).exists():  # type: ignore[arg-type]
-            if any(path.samefile(place) for place in (kept, *kept.parents)) or path.resolve().is_relative_to(kept):
-                raise FwberkeleyError(f"The output {path} would overwrite the input {source}. Choose another output.")
+        if isinstance(source, str | os.PathLike) and source != STANDARD_INPUT and _overlap(path, Path(source)):
+            raise FwberkeleyError(f"The output {path} would overwrite the input {source}. Choose another output.")
     if path.exists() and path.is_dir() != folder:
         raise FwberkeleyError(f"Cannot write {path}: it is a {'file' if folder else 'folder'}.")
     if not _is_device(path):
@@ -34,6 +32,17 @@ def check_output(path: PathLike, inputs: Iterable[object] = (), *, folder: bool 
         except OSError as error:
             raise FwberkeleyError(f"Cannot write {path}: {error.strerror}.") from None
     return path
+
+
+def _overlap(output: Path, source: Path) -> bool:
+    """Whether they are one file, under any names, or one holds the other."""
+    if not output.exists() or not source.exists() or _is_device(output):
+        return False
+    return (
+        output.samefile(source)
+        or output.resolve() in source.resolve().parents
+        or source.resolve() in output.resolve().parents
+    )
 
 
 def require_space(folder: Path, size: int) -> None:

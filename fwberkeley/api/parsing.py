@@ -69,7 +69,7 @@ def stream_parses(
 
 
 def tag(model: Model | PathLike, sentences: Sentences, **options: Any) -> list[str]:
-    """Each sentence as `word/TAG`, with the paper's marks around its phrases. The options are those of `stream_tags`."""
+    """Each sentence as `word/TAG`, with the paper's marks around its phrases. Options are those of `stream_tags`."""
     return list(stream_tags(model, sentences, **options))
 
 

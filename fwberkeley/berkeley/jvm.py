@@ -66,6 +66,18 @@ def memory_errors() -> Iterator[None]:
         ) from None
 
 
+def releasing_on_memory_error(owner: JavaObject, method: JavaObject, release: JavaObject) -> JavaObject:
+    """A handle on `owner`'s `method` that calls its `release` before an `OutOfMemoryError` reaches Python.
+
+    JPype needs a little heap to pass an exception on, and aborts the process if it gets none.
+    """
+    handles, error = jpype.JClass("java.lang.invoke.MethodHandles"), jpype.JClass("java.lang.OutOfMemoryError")
+    release.setAccessible(True)
+    call, cleanup = (handles.publicLookup().unreflect(each).bindTo(owner) for each in (method, release))
+    rethrow = handles.throwException(method.getReturnType(), error)
+    return handles.catchException(call, error, handles.foldArguments(rethrow, cleanup))
+
+
 class Classes:
     """Berkeley keeps label numbers and settings in static fields; a class loader of its own keeps a grammar apart."""
 
@@ -94,3 +106,9 @@ def field(owner: JavaObject, name: str) -> JavaObject:
 
 def java_list(strings: tuple[str, ...]) -> JavaObject:
     return jpype.JClass("java.util.Arrays").asList(jpype.JArray(jpype.JString)(strings))
+
+
+def java_array(element_class: JavaObject, items: list[JavaObject]) -> JavaObject:
+    """`JArray` would look the class up by name, which fails for one from a loader of ours."""
+    empty = jpype.JClass("java.lang.reflect.Array").newInstance(element_class.class_, 0)
+    return jpype.JClass("java.util.ArrayList")(items).toArray(empty)

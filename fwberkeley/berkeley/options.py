@@ -9,6 +9,8 @@ STOCK_CYCLES = 6
 STOCK_SEED = 2
 # The parser has pruning thresholds for this many levels, and crashes on a deeper grammar.
 MOST_CYCLES = 8
+# The product parser crashes on shallower grammars.
+FEWEST_PRODUCT_CYCLES = 2
 SCORES = ("tree-likelihood", "sentence-likelihood", "confidence", "model-score")
 
 

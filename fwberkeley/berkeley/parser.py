@@ -11,8 +11,8 @@ import jpype
 
 from fwberkeley.berkeley.console import listening
 from fwberkeley.berkeley.grammar_file import labels_of, load_grammar
-from fwberkeley.berkeley.jvm import Classes, JavaObject, java_list, memory_errors
-from fwberkeley.berkeley.options import ParserOptions
+from fwberkeley.berkeley.jvm import Classes, JavaObject, java_array, java_list, memory_errors, releasing_on_memory_error
+from fwberkeley.berkeley.options import FEWEST_PRODUCT_CYCLES, ParserOptions
 from fwberkeley.errors import FwberkeleyError
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
@@ -52,16 +52,18 @@ class BerkeleyParser:
         """The best trees, best first. The list is empty if there is no parse."""
         if tags and not self.tags.issuperset(tags):
             return []
-        with listening(), memory_errors(), self._borrowed() as parser:
+        with listening(), memory_errors(), self._borrowed() as (parser, search):
             sentence, given_tags = java_list(words), tags and java_list(tags)
             try:
                 if self.options.kbest > 1:
-                    trees = parser.getKBestConstrainedParses(sentence, given_tags, self.options.kbest)
+                    trees = search.invokeWithArguments(sentence, given_tags, jpype.JInt(self.options.kbest))
                 else:
-                    trees = [parser.getBestConstrainedParse(sentence, given_tags, False)]
+                    trees = [search.invokeWithArguments(sentence, given_tags, False)]
                 candidates = [self._candidate(parser, tree, words) for tree in trees]
             except jpype.JClass("java.lang.RuntimeException"):
-                return []  # some modes trip over an empty chart instead of reporting it
+                if self.options == ParserOptions() and len(self._grammars) == 1:
+                    raise
+                return []  # the other modes trip over an empty chart instead of reporting it
         return [candidate for candidate in candidates if candidate]
 
     def _candidate(self, parser: JavaObject, tree: JavaObject, words: tuple[str, ...]) -> Candidate | None:
@@ -80,7 +82,7 @@ class BerkeleyParser:
         return Candidate(result, tuple(float(measures[name]()) for name in options.scores))
 
     @contextmanager
-    def _borrowed(self) -> Iterator[JavaObject]:
+    def _borrowed(self) -> Iterator[tuple[JavaObject, JavaObject]]:
         """Berkeley's lexicon and label table write to themselves when read, so threads cannot share a grammar."""
         try:
             parser = self._idle.pop()
@@ -98,9 +100,12 @@ class BerkeleyParser:
                     f"{path} cannot be multiplied with {self._grammars[0]}: "
                     "a product needs grammars from the same trees and number of cycles."
                 )
+        if len(loaded) > 1 and max(loaded[0].getGrammar().numSubStates) <= 2:
+            raise FwberkeleyError(f"Berkeley's product needs grammars of {FEWEST_PRODUCT_CYCLES} cycles or more.")
         return loaded
 
-    def _build(self, loaded: list[JavaObject]) -> JavaObject:
+    def _build(self, loaded: list[JavaObject]) -> tuple[JavaObject, JavaObject]:
+        """A parser, and a handle on its search."""
         classes, options = self._classes, self.options
         grammars, lexicons = [data.getGrammar() for data in loaded], [data.getLexicon() for data in loaded]
         inside_scores, honour_tags, build_cascade = False, True, True
@@ -111,14 +116,20 @@ class BerkeleyParser:
         with self._building:  # a parser takes its label table from a static field
             classes["util.Numberer"].setNumberers(loaded[0].getNumbs())
             if len(loaded) > 1:
-                arrays = jpype.JArray(classes["Grammar"])(grammars), jpype.JArray(classes["Lexicon"])(lexicons)
+                arrays = java_array(classes["Grammar"], grammars), java_array(classes["Lexicon"], lexicons)
                 parser = classes["CoarseToFineMaxRuleProductParser"](*arrays, *modes)
             elif options.kbest > 1:
                 parser = classes["CoarseToFineNBestParser"](grammars[0], lexicons[0], options.kbest, *modes)
             else:
                 parser = classes["CoarseToFineMaxRuleParser"](grammars[0], lexicons[0], *modes)
         parser.binarization = loaded[0].getBinarization()
-        return parser
+        strings = jpype.JClass("java.util.List")
+        if options.kbest > 1:
+            search = parser.getClass().getMethod("getKBestConstrainedParses", strings, strings, jpype.JInt)
+        else:
+            search = parser.getClass().getMethod("getBestConstrainedParse", strings, strings, jpype.JBoolean)
+        drop_chart = classes["CoarseToFineMaxRuleParser"].class_.getDeclaredMethod("clearArrays")
+        return parser, releasing_on_memory_error(parser, search, drop_chart)
 
 
 def _read(text: str, words: tuple[str, ...]) -> SpanTree | None:

@@ -21,7 +21,7 @@ _RULE_MAPS = "binaryRuleMap", "unaryRuleMap"
 class Resumption:
     def __init__(self, run: Run, start: Path) -> None:
         """Writes the grammar to give to `-in` as `start`."""
-        self._run, classes = run, Classes()
+        self._run, classes = run, run.classes
         self._own_numberers: JavaObject = None
         unsplit = _unsplit_grammar(classes, run.trees, run.flags)
         self._rule_order = {name: [_identity(rule) for rule in getattr(unsplit, name).keySet()] for name in _RULE_MAPS}
@@ -51,9 +51,13 @@ class Resumption:
 
 def share_numbers(grammar: JavaObject) -> None:
     """Loaded numbers are copies of Java's shared ones, which would show in the bytes of the next saved grammar."""
+    method = grammar.splitTrees[0].getClass().getMethod("setLabel", jpype.JObject)
+    set_label = jpype.JClass("java.lang.invoke.MethodHandles").publicLookup().unreflect(method)
+    # Taking a primitive makes Java do the boxing. JPype's would be one more copy.
+    set_label = set_label.asType(set_label.type().changeParameterType(1, jpype.JShort))
     for tree in grammar.splitTrees:
         for node in tree.getPreOrderTraversal():
-            node.setLabel(jpype.JShort(node.getLabel()))
+            set_label.invokeWithArguments(node, jpype.JShort(node.getLabel()))
 
 
 def _identity(rule: JavaObject) -> tuple[int, ...]:

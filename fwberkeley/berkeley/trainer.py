@@ -10,7 +10,7 @@ from pathlib import Path
 from fwberkeley.berkeley.checkpoints import Checkpoints
 from fwberkeley.berkeley.flags import read_flags
 from fwberkeley.berkeley.jvm import Classes
-from fwberkeley.berkeley.options import TrainerOptions
+from fwberkeley.berkeley.options import FEWEST_PRODUCT_CYCLES, TrainerOptions
 from fwberkeley.berkeley.run import Run
 from fwberkeley.berkeley.stock_trainer import train_stock
 from fwberkeley.errors import FwberkeleyError
@@ -39,7 +39,7 @@ def train_grammar_file(
     threads: int = 1,
     judge: Callable[[Path], float] | None = None,
 ) -> TrainedGrammar:
-    """With a `judge`, stop at the first cycle that scores no better than the one before, and keep the best.
+    """With a `judge`, score each cycle from the second on, stop at the first that is no better, and keep the best.
 
     A path stands for a corpus that the jar reads by itself, under a `-treebank` flag other than `SINGLEFILE`.
     """
@@ -68,7 +68,7 @@ def train_grammar_file(
             run = Run(classes, flags, corpus, Path(scratch), checkpoints, done, threads, report)
             with closing(_cycles(run, options.engine)) as finished:
                 for cycle in finished:
-                    if judge:
+                    if judge and cycle >= FEWEST_PRODUCT_CYCLES:
                         scores[cycle] = judge(checkpoints.grammar(cycle))
                         log.info("%s, cycle %d: F1 %.2f on dev.", output.name, cycle, scores[cycle])
                         best = max(scores, key=scores.__getitem__)

@@ -16,6 +16,7 @@ _MODEL, _LEXICON = "segmenter.crfsuite", "segmenter.json"
 _LONGEST_LISTED_WORD = 5
 _FOLDS = 10
 _CLOSERS = frozenset(map(fold, "”’」』）》】"))
+_ALONE = frozenset("。，！？；：、“”‘’「」『』（）()《》【】")
 # No boundary is ever put inside a run of Latin letters or digits, or before a combining mark or an emoji joiner.
 _UNIT = re.compile(
     r"[0-9０-９]+(?:[.,．][0-9０-９]+)*|[A-Za-zＡ-Ｚａ-ｚ]+|\S(?:[\u0300-\u036f\ufe0f\U0001f3fb-\U0001f3ff]|\u200d\S)*"
@@ -59,7 +60,7 @@ class Segmenter:
         units, words = _UNIT.findall(stretch), list[str]()
         labels = self._crf.labels(_features(units, self._words))
         for unit, label in zip(units, labels):
-            if not words or label in "BS" or "。" in (unit, words[-1]):
+            if not words or label in "BS" or not _ALONE.isdisjoint((unit, words[-1])):
                 words.append(unit)
             else:
                 words[-1] += unit

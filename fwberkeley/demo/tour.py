@@ -17,7 +17,7 @@ from fwberkeley.treebank.sentences import Sentence
 from fwberkeley.writing import check_output
 
 SAMPLE_WARNING = "The sample's trees are model-labelled and few, so its scores prove nothing."
-_CYCLES = 1
+_CYCLES = 2
 
 
 def run_demo(output: Path) -> dict[str, Any]:
@@ -36,7 +36,7 @@ def run_demo(output: Path) -> dict[str, Any]:
     )
     tagged = model.tag(sentences_of(load_trees(data / "test.mrg"), tags=True), 1)
     _show(model, *max(tagged, key=lambda each: (len({phrase.kind for phrase in each[1]}), -len(each[0].words))))
-    return experiment(data, folder / "run", cycles=_CYCLES)
+    return experiment(data, folder / "run", cycles=_CYCLES, engine="fast")
 
 
 def _show(model: Model, sentence: Sentence, phrases: list[Phrase]) -> None:

@@ -42,8 +42,8 @@ def boundary_tables(outcome: Outcome) -> Iterator[Table]:
 
 def _function_words(reports: list[FunctionWordReport], number: int, kind: str) -> Table:
     note = (
-        f"How often the baseline builds a phrase with both gold ends on the word. Words that occur {_FREQUENT} times or "
-        f"more in the test set, and at least the {_FEWEST_WORDS} commonest. {_OWN_TREEBANK}"
+        f"How often the baseline builds a phrase with both gold ends on the word. Words that occur {_FREQUENT} times "
+        f"or more in the test set, and at least the {_FEWEST_WORDS} commonest. {_OWN_TREEBANK}"
     )
     table = Table(f"table-2.{number}", f"Table 2.{number}: the baseline's boundaries of {KIND_NAMES[kind]}", note)
     for scores in zip(*(report.words for report in reports)):
@@ -58,9 +58,9 @@ def _function_words(reports: list[FunctionWordReport], number: int, kind: str) -
 
 def _taggers(outcome: Outcome) -> Table:
     note = (
-        "Outermost phrases; both ends must be right. Each kind is trained and scored on the sentences that hold it, and "
-        "'all kinds' on all sentences, with gold tags. Gains are over the boundaries in the baseline's own trees, which "
-        "the paper leaves out. The rules are this project's. The paper's figures are from CTB 8.0."
+        "Outermost phrases; both ends must be right. Each kind is trained and scored on the sentences that hold it, "
+        "and 'all kinds' on all sentences, with gold tags. Gains are over the boundaries in the baseline's own trees, "
+        "which the paper leaves out. The rules are this project's. The paper's figures are from CTB 8.0."
     )
     table = Table("table-2.5", "Table 2.5: finding the boundaries", note)
     for kind in (*outcome.settings.kinds, None):

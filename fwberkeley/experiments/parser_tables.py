@@ -43,7 +43,7 @@ def paper_tables(outcome: Outcome) -> Iterator[Table]:
 def overall_tables(outcome: Outcome) -> Iterator[Table]:
     general = [system for system in outcome.systems.values() if system.kind is None]
     with_tags = [system.name for system in general if system.gold_tags]
-    note = f"Splicing is the paper's method, here with one grammar for all kinds. Guided parsing is this project's. {_ORACLE}"
+    note = f"Splicing is the paper's, here with one grammar for all kinds; guided parsing is ours. {_ORACLE}"
     table = Table("all-sentences", "All sentences, gold tags given", note)
     _compare(table, outcome, with_tags, None)
     _compare(table, outcome, ["baseline", "splice-oracle"], None, without=outcome.settings.kinds)

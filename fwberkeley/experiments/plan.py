@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fwberkeley.berkeley.options import STOCK_CYCLES, TrainerOptions
+from fwberkeley.berkeley.options import FEWEST_PRODUCT_CYCLES, STOCK_CYCLES, TrainerOptions
 from fwberkeley.boundaries.protocol import TaggerOptions
 from fwberkeley.errors import FwberkeleyError
 from fwberkeley.experiments import steps
@@ -85,7 +85,7 @@ class Plan:
         else:
             baseline = self._grammar("baseline")
         self._baseline("baseline", "Baseline", [baseline])
-        if settings.product > 1:
+        if settings.product > 1 and (settings.cycles is None or settings.cycles >= FEWEST_PRODUCT_CYCLES):
             others = [
                 self._grammar(f"baseline-{n}", seed_offset=n * _PRODUCT_SEED_STEP) for n in range(1, settings.product)
             ]

@@ -70,8 +70,8 @@ def _introduction(outcome: Outcome, provenance: dict[str, dict[str, Any]]) -> li
         f"{len(outcome.train)} training and {len(outcome.gold)} test sentences. The brackets are "
         f"{provenance['data']['brackets']}. Every grammar has {settings['cycles']} split-merge cycles "
         f"({settings['cycles chosen']}), trained by the {settings['engine']} engine. {spread}",
-        "Scores are labelled bracket precision, recall and F1 in percent, with punctuation ignored and no sentence left "
-        f"out. Intervals and two-sided p-values come from {RESAMPLES:,} paired bootstrap resamples of the test sentences.",
+        "Scores are labelled bracket precision, recall and F1 in percent, with punctuation ignored and no sentence "
+        f"left out. Intervals and two-sided p-values come from {RESAMPLES:,} paired bootstrap resamples of sentences.",
         f"Numbered tables follow {paper.CITATION}. Its figures, in shaded columns, were measured on other data and "
         "cannot be compared with ours.",
     ]

@@ -1,7 +1,7 @@
 """Weigh the span model's evidence against the Berkeley grammar's.
 
-Each gives every bracket a probability: the span model directly, the grammar through its k best trees. The two are
-mixed, and the tree with the most expected correct brackets is built. It need not be one of the k.
+Each gives every bracket a probability: the span model directly, the grammar through its k best trees. Their log-odds
+are mixed, and the tree with the most expected correct brackets is built. It need not be one of the k.
 """
 
 import json
@@ -21,10 +21,12 @@ from fwberkeley.treebank.sentences import Sentence
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
 WEIGHTS_FILE = "guided.json"
-_LIST_LENGTH = 10
+_LIST_LENGTH = 5
 # A max-rule score counts one disagreement in several rules, so it overstates differences between trees.
 _TEMPERATURE = 2.0
 _NEGLIGIBLE = 0.02
+# Neither side is ever quite sure, least of all a short list about what it leaves out.
+_SPAN_DOUBT, _GRAMMAR_DOUBT = 0.001, 0.01
 
 
 @dataclass(frozen=True)
@@ -87,10 +89,17 @@ class Guide:
 
     def decode(self, evidence: Evidence, weights: Weights) -> SpanTree:
         share = np.where(self._is_function_word, weights.function_words, weights.other_spans)
-        mixed = share * evidence.from_spans + (1 - share) * evidence.from_grammar
+        odds = _odds(evidence.from_spans, _SPAN_DOUBT) ** share * _odds(evidence.from_grammar, _GRAMMAR_DOUBT) ** (
+            1 - share
+        )
+        mixed = odds / (1 + odds)
         chosen = best_chains(evidence.spans, (mixed - weights.threshold) @ self._holds.T, len(evidence.words))
         brackets = (Bracket(start, end, label) for start, end, chain in chosen for label, _ in self._chains[chain])
         return SpanTree(evidence.words, evidence.tags, tuple(brackets))
+
+
+def _odds(probability: np.ndarray, doubt: float) -> np.ndarray:
+    return (probability + doubt) / (1 - probability + doubt)
 
 
 @dataclass(frozen=True)

@@ -264,7 +264,7 @@ def scan_trees(lines: Iterable[Line], source: str, *, eager: bool = True) -> Ite
     after errors must not be eager: a later line can still show that the tree closed too early.
     """
     reader = _Reader(source)
-    for number, line in lines:
+    for number, line in _with_labels_joined(lines):
         reader.feed(number, line)
         if eager and not reader.builder:
             reader.release()
@@ -272,6 +272,20 @@ def scan_trees(lines: Iterable[Line], source: str, *, eager: bool = True) -> Ite
         reader.ready.clear()
     reader.end()
     yield from reader.ready
+
+
+def _with_labels_joined(lines: Iterable[Line]) -> Iterator[Line]:
+    """Undo any line break between a bracket and its label."""
+    held: Line | None = None
+    for number, line in lines:
+        if held and line.lstrip().startswith(("(", ")")):
+            yield held
+        elif held:
+            number, line = held[0], held[1].rstrip() + line.lstrip()
+        held = (number, line) if line.rstrip().endswith("(") else None
+        if not held:
+            yield number, line
+    yield from filter(None, [held])
 
 
 def parse_tree(text: str, source: str = "tree") -> SpanTree:

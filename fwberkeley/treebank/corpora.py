@@ -144,7 +144,7 @@ def _group_files(files: list[Path], split: str | None) -> tuple[str, dict[str, l
     ranges = FileSplit.parse(split)
     groups: dict[str, list[Path]] = {part: [] for part in PARTS}
     seen: dict[int, Path] = {}
-    for file, number in zip(files, numbers):
+    for file, number in sorted(zip(files, numbers), key=lambda pair: pair[1] or 0):
         if number is None:
             raise FwberkeleyError(f"--split {split} needs CTB files named like chtb_0001.nw, but found {file.name}.")
         if seen.setdefault(number, file) != file:

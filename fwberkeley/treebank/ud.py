@@ -21,9 +21,10 @@ _BY_UPOS = {
     "NOUN": "NN", "PROPN": "NR", "PRON": "PN", "VERB": "VV", "AUX": "VV", "ADV": "AD", "NUM": "CD", "DET": "DT",
     "CONJ": "CC", "CCONJ": "CC", "SCONJ": "CS", "PART": "SP", "INTJ": "IJ", "PUNCT": "PU", "SYM": "PU",
 }  # fmt: skip
-_SUBORDINATORS = frozenset(
-    "雖然 虽然 雖 虽 如果 若 儘管 尽管 即使 無論 无论 不論 不论 只要 只有 不僅 不仅 不但 就算 一旦 假如 除非 既然".split()  # noqa: SIM905
-)
+_SUBORDINATORS = {
+    "雖然", "虽然", "雖", "虽", "如果", "若", "儘管", "尽管", "即使", "無論", "无论", "不論", "不论",
+    "只要", "只有", "不僅", "不仅", "不但", "就算", "一旦", "假如", "除非", "既然",
+}  # fmt: skip
 
 
 def scan_conllu(lines: Iterable[Line], source: str) -> Iterator[Found | InputError]:

@@ -1,5 +1,7 @@
 """Hand the steps that are not hot to the jar: splitting, merging, smoothing weights, and the saved objects."""
 
+from itertools import pairwise
+
 import jpype
 import numpy as np
 
@@ -77,8 +79,8 @@ class Bridge:
         substates = np.array(grammar.numSubStates, np.int64)
         first = starts_of(substates)
         losses = np.where(losses == 0, 1e-300, losses)  # the jar takes a loss of exactly zero for "never merge"
-        weights = [shares[start:end] for start, end in zip(first, first[1:])]
-        deltas = [np.diag(losses[start : end - 1], 1) for start, end in zip(first, first[1:])]
+        weights = [shares[start:end] for start, end in pairwise(first)]
+        deltas = [np.diag(losses[start : end - 1], 1) for start, end in pairwise(first)]
         chosen = self.classes["GrammarMerger"].determineMergePairs(
             jpype.JArray(jpype.JDouble, 3)([jpype.JArray.of(each) for each in deltas]),
             self._values.separateMergingThreshold,

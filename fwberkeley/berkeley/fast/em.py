@@ -50,8 +50,7 @@ class Estimator:
         return Expectation(uses, Lexicon(lexicon.layout, words))
 
     def log_likelihood(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> float:
-        """Less the constant factors that `Lexicon.emissions` leaves out."""
-        total = 0.0
+        total = lexicon.omitted_log_factor()
         for chart in self._charts_for(rules, lexicon.layout):
             scores = chart.score(rules, emissions)
             total -= float(chart.occurrences(scores)[-len(scores.scales) :] @ np.log(scores.scales))

@@ -92,6 +92,14 @@ class Lexicon:
                 block[:] = np.einsum("wk,ik->wi", block, mixing[row : row + size, :size])
         return scores
 
+    def omitted_log_factor(self) -> float:
+        """What `emissions` leaves out of the treebank's log-likelihood: each rare word's share of its tag's."""
+        classes = self.layout.classes
+        rare = classes.is_rare[classes.entry_class]
+        tokens, tags = classes.entry_tokens[rare], classes.entry_tag[rare]
+        share = tokens / np.bincount(tags, tokens)[tags] + FAINT_PRIOR / tokens.sum()
+        return float(tokens @ np.log(share / (1 + FAINT_PRIOR / classes.word_counts[classes.entry_word[rare]])))
+
     def split(self, substates: Array) -> "Lexicon":
         return Lexicon(LexiconLayout(self.layout.classes, substates), np.repeat(self.counts / 2, 2))
 

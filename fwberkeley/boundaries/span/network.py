@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from fwberkeley.boundaries.span.vocabulary import LONGEST_WORD, UNKNOWN, Vocabulary
 
-_WORD, _CHARACTER, _TAG, _STATE, _SPAN = 96, 64, 64, 160, 128
+_WORD, _CHARACTER, _TAG, _STATE, _SPAN = 96, 64, 64, 128, 128
 _WIDEST = 40
 _DROPOUT, _WORD_DROPOUT, _CHARACTER_DROPOUT = 0.3, 0.2, 0.05
 

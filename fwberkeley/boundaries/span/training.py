@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import torch
@@ -11,8 +11,9 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from fwberkeley.boundaries.span.encoder import Encoder, best_device
+from fwberkeley.boundaries.span.examples import IGNORED, Example, Grafter
 from fwberkeley.boundaries.span.network import SpanNetwork
-from fwberkeley.boundaries.span.vocabulary import EDGE, UNKNOWN, Vocabulary, chains_of
+from fwberkeley.boundaries.span.vocabulary import EDGE, UNKNOWN, Vocabulary
 from fwberkeley.boundaries.torch_setup import batches_by_length, repeatable, save_weights
 from fwberkeley.limits import MAX_PARSE_WORDS
 from fwberkeley.progress import log, progress
@@ -20,22 +21,14 @@ from fwberkeley.scoring.counts import Counts
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.writing import write_json
 
-_PADDING = -100
+_GRAFTED = 0.5
 _LEARNING_RATE, _WORDS_IN_A_BATCH = 3e-3, 500
 # Users give gold tags, tags from some tagger, or none, so training sees all three.
 _TAGS_HIDDEN, _TAGS_CORRUPTED = 0.35, 0.02
 
 
-@dataclass(frozen=True)
-class _Example:
-    words: Tensor
-    tags: Tensor
-    spans: Tensor  # rows of (start, end, chain)
-    encoded: Tensor | None
-
-
 def _epochs(words: int) -> int:
-    return max(10, min(30, round(3e6 / words)))
+    return max(10, min(30, round(2.2e6 / words)))
 
 
 def train_span_network(
@@ -45,7 +38,7 @@ def train_span_network(
         vocabulary, encoder = Vocabulary.of(train), Encoder(encoder_name) if encoder_name else None
         trees = [tree for tree in (*train, *dev) if len(tree) <= MAX_PARSE_WORDS]
         encoded = encoder.encode([tree.words for tree in trees], report) if encoder else [None] * len(trees)
-        examples = [_example(vocabulary, *each) for each in zip(trees, encoded)]
+        examples = [Example.of(vocabulary, *each) for each in zip(trees, encoded)]
         boundary = sum(len(tree) <= MAX_PARSE_WORDS for tree in train)
         examples, held_out = examples[:boundary], examples[boundary:]
 
@@ -53,16 +46,17 @@ def train_span_network(
         lengths = [len(example.tags) for example in examples]
         epochs, batch_words = _epochs(sum(lengths)), min(_WORDS_IN_A_BATCH, sum(lengths) // 10)
         optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-        best_score, best = -1.0, network
+        grafter, best_score, best = Grafter(examples, seed), -1.0, network
         for epoch in range(epochs):
-            batches = batches_by_length(lengths, batch_words, shuffle=True)
+            varied = grafter.vary(_GRAFTED)
+            batches = batches_by_length([len(example.tags) for example in varied], batch_words, shuffle=True)
             network.train()
             for number, batch in enumerate(batches):
                 done = (epoch + number / len(batches)) / epochs
                 report(done, f"epoch {epoch + 1}/{epochs}")
                 optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(0.1 + done * 30, 1, 1.5 * (1 - done))
                 optimiser.zero_grad()
-                _loss(network, [examples[each] for each in batch]).backward()
+                _loss(network, [varied[each] for each in batch]).backward()
                 torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
                 optimiser.step()
             if epoch >= epochs * 0.8 and (score := _dev_score(network, held_out)) >= best_score:
@@ -71,27 +65,22 @@ def train_span_network(
     write_json(folder / "span.json", {"encoder": encoder and encoder.name, "vocabulary": asdict(vocabulary)})
 
 
-def _example(vocabulary: Vocabulary, tree: SpanTree, encoded: Tensor | None) -> _Example:
-    spans = [(*span, vocabulary.chain_numbers.get(chain, _PADDING)) for span, chain in chains_of(tree).items()]
-    words, tags = map(torch.from_numpy, (vocabulary.word_features(tree.words), vocabulary.tag_numbers(tree.tags)))
-    return _Example(words, tags, torch.tensor(spans, dtype=torch.long).reshape(-1, 3), encoded)
-
-
-def _collate(network: SpanNetwork, examples: list[_Example]) -> tuple[Tensor, Tensor, Tensor | None, Tensor]:
+def _collate(network: SpanNetwork, examples: list[Example]) -> tuple[Tensor, Tensor, Tensor | None, Tensor]:
     """Words, tags, encoder features, and the right chain for each span."""
     words, tags = (pad_sequence([getattr(each, name) for each in examples], True, EDGE) for name in ("words", "tags"))
     gaps = tags.shape[1] - 1
-    chains = torch.full((len(examples), gaps, gaps), _PADDING)
+    chains = torch.full((len(examples), gaps, gaps), IGNORED)
     for chart, example in zip(chains, examples):
         chart[:, : len(example.tags) - 1] = 0
-        chart[example.spans[:, 0], example.spans[:, 1]] = example.spans[:, 2]
+        starts, ends, right = torch.tensor(example.spans, dtype=torch.long).reshape(-1, 3).T
+        chart[starts, ends] = right
     start, end = torch.triu_indices(gaps, gaps, 1)
     device, features = network.chains.weight.device, [each.encoded for each in examples if each.encoded is not None]
     encoded = pad_sequence(features, True).to(device, torch.float32) if features else None
     return words.to(device), tags.to(device), encoded, chains[:, start, end].to(device)
 
 
-def _loss(network: SpanNetwork, examples: list[_Example]) -> Tensor:
+def _loss(network: SpanNetwork, examples: list[Example]) -> Tensor:
     words, tags, encoded, chains = _collate(network, examples)
     is_word, is_hidden = tags != EDGE, torch.rand(len(tags), 1, device=tags.device) < _TAGS_HIDDEN
     pool = tags[is_word]
@@ -107,7 +96,7 @@ def _loss(network: SpanNetwork, examples: list[_Example]) -> Tensor:
 
 
 @torch.no_grad()
-def _dev_score(network: SpanNetwork, examples: list[_Example]) -> float:
+def _dev_score(network: SpanNetwork, examples: list[Example]) -> float:
     """F1 of the likeliest chain of each span, summed over reading with tags and without."""
     network.eval()
     with_tags = without_tags = Counts()
@@ -129,5 +118,5 @@ def _dev_score(network: SpanNetwork, examples: list[_Example]) -> float:
 
 
 def _chain_counts(logits: Tensor, chains: Tensor) -> Counts:
-    found = logits.argmax(-1).masked_fill(chains == _PADDING, 0)
+    found = logits.argmax(-1).masked_fill(chains == IGNORED, 0)
     return Counts(int(((found == chains) & (chains > 0)).sum()), int((chains > 0).sum()), int((found > 0).sum()))

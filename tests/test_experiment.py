@@ -1,0 +1,123 @@
+import csv
+import json
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import psutil
+import pytest
+from support import CLEAN, cli, start, unzipped, wait_for, write_trees
+
+import fwberkeley
+from fwberkeley.experiments.table import Table
+from fwberkeley.treebank.loading import load_trees
+
+SMALL = {"cycles": 1, "engine": "fast", "phrases": "pp", "taggers": "crf", "seeds": 2}
+SMALL_OPTIONS = [text for name, value in SMALL.items() for text in (f"--{name}", value)]
+
+
+@pytest.fixture(scope="module")
+def run(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("experiment") / "run"
+    fwberkeley.experiment(data, folder, **SMALL)
+    return folder
+
+
+def results(folder):
+    return json.loads((folder / "results.json").read_bytes())
+
+
+def finished(folder):
+    return {done.parent.relative_to(folder).as_posix() for done in folder.glob("jobs/*/*/.done")}
+
+
+def test_tables_hold_what_evaluate_gives_for_the_published_trees(data, run):
+    gold, row = data / "test.mrg", results(run)["tables"]["all-sentences"]["rows"][1]
+    scores = [fwberkeley.evaluate(gold, run / "trees" / seed / "splice-oracle.mrg").f1 for seed in ("", "seed-3")]
+    assert "oracle" in row["System"]
+    assert (row["F1"], row["F1 s.d."]) == pytest.approx((sum(scores) / 2, abs(scores[0] - scores[1]) / 2**0.5))
+    for file in (run / "trees").glob("*.mrg"):
+        assert fwberkeley.evaluate(gold, file).failed == 0
+
+
+def test_a_kinds_baseline_is_trained_on_that_kinds_sentences(data, run, tmp_path):
+    trees = [tree for tree in load_trees(data / "train.mrg") if "(PP (P " in str(tree)]
+    expected = fwberkeley.train_grammar(trees, tmp_path / "X.gr", cycles=1, engine="fast")
+    assert unzipped(run / "grammars" / "PP_BASELINE.gr") == unzipped(expected)
+
+
+def test_a_change_redoes_exactly_what_depends_on_it(data, run, tmp_path):
+    copy, changed = shutil.copytree(run, tmp_path / "run"), shutil.copytree(data, tmp_path / "data")
+    fwberkeley.experiment(changed, copy, **SMALL)
+    assert finished(copy) == finished(run)
+    write_trees(changed / "test.mrg", load_trees(data / "test.mrg")[1:])
+    outcome = fwberkeley.experiment(changed, copy, **SMALL | {"seeds": 1})
+    redone = {name.split("/")[1] for name in finished(copy) - finished(run)}
+    assert redone == {f"parse-{system}-seed2" for system in outcome["systems"]}
+    assert not list(copy.glob("trees/seed-3/*"))
+    files = changed / "test.mrg", copy / "trees" / "baseline.mrg", copy / "trees" / "splice-oracle.mrg"
+    row = outcome["tables"]["all-sentences"]["rows"][1]
+    assert [row[name] for name in ("Gain", "95% low", "95% high", "p")] == [
+        *vars(fwberkeley.evaluate(*files).difference).values()
+    ]
+
+
+def test_a_killed_run_takes_its_workers_along_and_goes_on(data, run, tmp_path):
+    with start("experiment", data, "-o", tmp_path / "run", *SMALL_OPTIONS) as process:
+        wait_for(lambda: len(finished(tmp_path / "run")) >= 5)
+        workers = psutil.Process(process.pid).children()
+        process.kill()
+    wait_for(lambda: not any(each.is_running() and each.status() != "zombie" for each in workers), 20)
+    message = cli("experiment", data, "-o", tmp_path / "run", *SMALL_OPTIONS).stderr
+    assert int(re.search(r"kept (\d+)", message)[1]) >= 5
+    assert results(tmp_path / "run") == results(run)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(data, run, tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = str(probe.getsockname()[1])
+    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = [["scheduler", "--port", port], *[["worker", address, "--nthreads", "1", "--no-nanny"]] * 2]
+    cluster = [subprocess.Popen([*dask, *command, *local], stderr=subprocess.DEVNULL) for command in commands]
+    try:
+        with start("experiment", data, "-o", tmp_path / "run", "--scheduler", address, *SMALL_OPTIONS) as process:
+            wait_for(lambda: len(finished(tmp_path / "run")) >= 4 or process.poll() is not None)
+            cluster[-1].kill()
+            errors = process.communicate(timeout=240)[1]
+        assert process.returncode == 0, errors
+    finally:
+        for member in cluster:
+            member.kill()
+            member.wait()
+    assert results(tmp_path / "run") == results(run)
+
+
+def test_a_folder_of_other_files_or_a_newer_run_is_refused(data, tmp_path):
+    (tmp_path / "notes.txt").touch()
+    with pytest.raises(fwberkeley.FwberkeleyError, match="not a run folder"):
+        fwberkeley.experiment(data, tmp_path)
+    (tmp_path / "run.json").write_text('{"format": 2}')
+    with pytest.raises(fwberkeley.FwberkeleyError, match="newer"):
+        fwberkeley.experiment(data, tmp_path)
+
+
+def test_words_stay_text_in_csv_and_latex():
+    table = Table("t", "T", "N", [{"Word": word, "Gain": -1.5} for word in ("=1+1", "@x", r"\input{a}%_&")])
+    assert list(csv.reader(table.as_csv().splitlines()))[1:3] == [["'=1+1", "-1.5"], ["'@x", "-1.5"]]
+    assert r"\textbackslash{}input\{a\}\%\_\& & -1.50 \\" in table.as_latex()
+
+
+def test_words_stay_text_in_pictures_and_wrong_brackets_are_marked(tmp_path):
+    gold = CLEAN[0].replace("學校", "<script>&")
+    predicted = gold.replace("(LCP", "(NP")
+    svg = ElementTree.parse(fwberkeley.draw([predicted], tmp_path / "t.svg", gold=[gold]))
+    texts = [(node.get("class"), node.text) for node in svg.iter("{http://www.w3.org/2000/svg}text")]
+    assert texts.count(("word", "<script>&")) == 2
+    assert [text for role, text in texts if role == "wrong"] == ["NP"]
+    page = fwberkeley.draw([predicted], tmp_path / "t.html").read_text(encoding="utf-8")
+    assert "<script>" not in page and "&lt;script&gt;&amp;" in page

@@ -1,0 +1,142 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+from support import QUICK_FLAGS, SAMPLE_TREES, stock, stock_train, unzipped, write_trees
+
+import fwberkeley
+from fwberkeley.berkeley.console import listening
+from fwberkeley.berkeley.corpus import binarised_trees
+from fwberkeley.berkeley.fast import shards
+from fwberkeley.berkeley.fast.engine import Training
+from fwberkeley.berkeley.flags import read_flags
+from fwberkeley.berkeley.grammar_file import grammar_as_text
+from fwberkeley.berkeley.jvm import Classes, field
+from fwberkeley.berkeley.options import TrainerOptions
+from fwberkeley.errors import FwberkeleyError
+
+# Its probability is far below the smallest double.
+LONG_TREE = f"(ROOT (IP {' '.join(f'(NP (NN 词{number}))' for number in range(200))}))"
+
+
+class Pair:
+    """A model in the middle of its second cycle, in our arrays and as the jar's objects."""
+
+    def __init__(self, trees, smoothed):
+        self.classes = classes = Classes()
+        flags = read_flags(classes, TrainerOptions())
+        self.ours = ours = Training(classes, trees, flags, 2)
+        for begin in (ours.split, ours.merge, ours.split, *[ours.smooth] * smoothed):
+            begin()
+            for _ in range(12):
+                ours.step(prune=True)
+            ours.grammar = ours.bridge.to_grammar(ours.rules, ours.grammar)
+        self.grammar = ours.grammar
+        self.lexicon = ours.bridge.to_lexicon(ours.lexicon, ours.word_smoother if smoothed else None)
+        numberer = classes["util.Numberer"].getGlobalNumberer("tags")
+        binarised = binarised_trees(classes, trees, flags)
+        self.trees = classes["StateSetTreeList"](binarised, self.grammar.numSubStates, False, numberer)
+
+    def close(self):
+        self.ours.close()
+
+
+@pytest.fixture(scope="module")
+def trees(tmp_path_factory):
+    return write_trees(tmp_path_factory.mktemp("fast") / "trees.mrg", [*SAMPLE_TREES, LONG_TREE])
+
+
+def lexicon_table(lexicon, name):
+    tables = field(lexicon, name).get(lexicon)
+    return {(tag, str(word)): list(row) for tag, table in enumerate(tables) if table for word, row in table.items()}
+
+
+@pytest.mark.parametrize("smoothed", [False, True])
+def test_one_em_step_equals_the_jars(trees, smoothed):
+    with listening(), closing(Pair(trees, smoothed)) as pair:
+        ours, classes = pair.ours, pair.classes
+        smoother = ours.rule_smoother if smoothed else pair.grammar.smoother
+        counted = classes["Grammar"](pair.grammar.numSubStates, True, smoother, pair.grammar, 1e-30)
+        words = classes["SophisticatedLexicon"](pair.grammar.numSubStates, 10, [0.5, 0.1], smoother, 1e-30)
+        likelihood = classes["GrammarTrainer"].doOneEStep(
+            pair.grammar, pair.lexicon, counted, words, pair.trees, False, 20
+        )
+
+        emissions = ours.lexicon.emissions(ours.word_mixing)
+        our_likelihood = ours.estimator.log_likelihood(ours.rules, ours.lexicon, emissions)
+        assert our_likelihood == pytest.approx(likelihood, rel=1e-12)
+
+        expected = ours.estimator.expect(ours.rules, ours.lexicon, emissions)
+        unary, binary = (field(counted, name).get(counted) for name in ("unaryRuleCounter", "binaryRuleCounter"))
+        our_counts = type(ours.rules)(**vars(ours.rules) | {"weights": expected.rule_counts})
+        for (parent, left, right), tensor in zip(ours.rules.labels.tolist(), our_counts.dense()):
+            rows = (
+                binary.getCount(parent, left, right) if right >= 0 else [[row] for row in unary.getCount(parent, left)]
+            )
+            theirs = [[list(row or [0] * tensor.shape[2]) for row in block] for block in rows]
+            np.testing.assert_allclose(tensor, theirs, rtol=1e-9, atol=1e-12)
+
+        ours.step()
+        counted.optimize(0.0)
+        for tensor, theirs in zip(ours.rules.dense(), ours.bridge.from_grammar(counted).dense()):
+            np.testing.assert_allclose(tensor, theirs, rtol=1e-9, atol=1e-12)
+        exported = ours.bridge.to_lexicon(ours.lexicon, None)
+        for name in ("wordToTagCounters", "unseenWordToTagCounters"):
+            theirs = lexicon_table(words, name)
+            assert lexicon_table(exported, name) == {key: pytest.approx(row, abs=1e-9) for key, row in theirs.items()}
+        for word in words.getWordCounter().keySet():
+            assert exported.getWordCounter().getCount(word) == pytest.approx(words.getWordCounter().getCount(word))
+
+
+def test_merge_losses_equal_the_jars(trees):
+    with listening(), closing(Pair(trees, False)) as pair:
+        merger, ours = pair.classes["GrammarMerger"], pair.ours
+        weights = merger.computeMergeWeights(pair.grammar, pair.lexicon, pair.trees)
+        deltas = np.array(merger.computeDeltas(pair.grammar, pair.lexicon, weights, pair.trees))
+        shares, losses = ours.estimator.merge_evidence(ours.rules, ours.lexicon, ours.lexicon.emissions(None, 0.1))
+    for label, (first, size) in enumerate(zip(ours.lexicon.layout.first_substate, ours.rules.substates)):
+        np.testing.assert_allclose(shares[first : first + size], weights[label][:size], atol=1e-9)
+        np.testing.assert_allclose(
+            losses[first : first + size - 1 : 2], deltas[label].diagonal(1)[: size - 1 : 2], atol=1e-7
+        )
+
+
+def test_the_grammar_is_the_same_for_any_number_of_threads(trees, tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "_NODES_IN_A_SHARD", 1000)
+    grammars = [
+        unzipped(
+            fwberkeley.train_grammar(
+                trees, tmp_path / f"{seed}-{jobs}.gr", cycles=2, engine="fast", seed=seed, jobs=jobs
+            )
+        )
+        for seed, jobs in ((2, 1), (2, 2), (2, 5), (3, 2))
+    ]
+    assert grammars[0] == grammars[1] == grammars[2] != grammars[3]
+
+
+def test_the_unmodified_jar_parses_with_a_fast_grammar(trees, tmp_path):
+    grammar = fwberkeley.train_grammar(trees, tmp_path / "X.gr", cycles=3, engine="fast")
+    output = stock("BerkeleyParser", "-gr", grammar, stdin="".join(f"{' '.join(t.words)}\n" for t in SAMPLE_TREES[:30]))
+    assert fwberkeley.evaluate(SAMPLE_TREES[:30], output.splitlines()).f1 > 90
+
+
+@pytest.mark.parametrize("flags", ["-hor 1 -b LEFT -lowercase", "-ver 2 -rare 3 -maxL 12 -trfr 0.5 -sep"])
+def test_flags_shape_the_grammar_as_they_do_the_stock_one(trees, tmp_path, flags):
+    flags = [*QUICK_FLAGS, *flags.split()]
+    ours = grammar_as_text(fwberkeley.train_grammar(trees, tmp_path / "X.gr", cycles=1, engine="fast", flags=flags))
+    theirs = grammar_as_text(stock_train(trees, tmp_path / "stock.gr", "-SMcycles", 1, *flags))
+    assert sorted(ours["words"].split()) == sorted(theirs["words"].split())
+    assert [line.split()[0] for line in ours["splits"].splitlines()] == [
+        line.split()[0] for line in theirs["splits"].splitlines()
+    ]
+
+
+@pytest.mark.parametrize("flag", ["-simpleLexicon", "-filter 1e-5", "-smooth NoSmoothing", "-mergingPercentage 0"])
+def test_a_flag_that_it_cannot_honour_is_refused_by_name(trees, tmp_path, flag):
+    with pytest.raises(FwberkeleyError, match=f"cannot honour {flag.split()[0]}"):
+        fwberkeley.train_grammar(trees, tmp_path / "X.gr", engine="fast", flags=flag.split())
+
+
+def test_a_single_tree_trains(tmp_path):
+    grammar = fwberkeley.train_grammar(SAMPLE_TREES[:1], tmp_path / "X.gr", cycles=2, engine="fast")
+    assert fwberkeley.parse(grammar, [list(SAMPLE_TREES[0].words)])[0].fallback is None

@@ -1,0 +1,178 @@
+"""Kills, interrupts, full disks and other people's files. The processes are real."""
+
+import gzip
+import json
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+from collections import namedtuple
+
+import jpype
+import pytest
+from support import SAMPLE_TREES, cli, refusal, start, unzipped, wait_for, write_trees
+
+import fwberkeley
+from fwberkeley.berkeley import jvm
+from fwberkeley.berkeley.grammar_file import serialise
+from fwberkeley.errors import FwberkeleyError
+from fwberkeley.treebank.corpora import SAMPLE
+
+ENDLESS = ["--", "-splitMaxIt", "1000000"]
+
+
+@pytest.mark.parametrize("engine", ["berkeley", "fast"])
+def test_a_killed_training_goes_on_to_the_same_bytes(tmp_path, engine):
+    # Many labels crowd the hash maps whose order decides which rule gets which random number.
+    trees = [str(tree).replace("(VP (", f"(VP{number % 23} (") for number, tree in enumerate(SAMPLE_TREES)]
+    source, output = write_trees(tmp_path / "t.mrg", trees), tmp_path / "out" / "X.gr"
+    command = ["train-grammar", source, "-o", output, "--cycles", 3, "--engine", engine, "--", "-splitMaxIt", 20]
+    with start(*command) as process:
+        wait_for(lambda: list(tmp_path.glob("out/X.gr.partial/*/cycle-1.gr")))
+        process.kill()
+    assert not output.exists()
+    resumed = cli(*command)
+    assert resumed.returncode == 0 and "Resuming after cycle" in resumed.stderr, resumed.stderr
+    assert list(output.parent.iterdir()) == [output]
+    whole = fwberkeley.train_grammar(
+        source, tmp_path / "whole.gr", cycles=3, engine=engine, flags=["-splitMaxIt", "20"]
+    )
+    assert unzipped(output) == unzipped(whole)
+
+
+def test_a_killed_model_goes_on_to_the_same_files(data, model, tmp_path):
+    output = tmp_path / "model"
+    command = ["train", data / "train.mrg", "--dev", data / "dev.mrg", "-o", output, "--cycles", 2, "--tagger", "crf"]
+    with start(*command) as process:
+        wait_for(lambda: list(tmp_path.glob("model.partial/*/baseline.json")))
+        process.kill()
+    assert not output.exists()
+    assert "Training the baseline" not in cli(*command).stderr
+    assert (output / "manifest.json").read_bytes() == (model / "manifest.json").read_bytes()
+
+
+@pytest.mark.parametrize("engine", ["berkeley", "fast"])
+def test_ctrl_c_stops_the_command_and_a_second_one_is_kept_out(tmp_path, engine):
+    command = ["train-grammar", SAMPLE, "-o", tmp_path / "X.gr", "--engine", engine, *ENDLESS]
+    with start(*command) as process:
+        wait_for(lambda: list(tmp_path.glob("X.gr.partial/*/")))
+        assert "Another command is writing" in refusal(cli(*command))
+        process.send_signal(signal.SIGINT)
+        assert process.wait(2) == 130
+        assert process.stderr.read().endswith("Interrupted.\n")
+    assert not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_stops_a_long_parse(grammar):
+    with start("parse", grammar) as process:
+        print("他 来\n" + "在 书 的 " * 100, file=process.stdin, flush=True)
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(2) == 130
+
+
+def test_the_library_is_usable_after_ctrl_c(tmp_path):
+    script = f"""
+import os, signal, threading, time, fwberkeley
+trees = {str(SAMPLE)!r}
+fwberkeley.train_grammar(trees, "first.gr", cycles=0)
+threading.Timer(2, os.kill, [os.getpid(), signal.SIGINT]).start()
+started = time.monotonic()
+try:
+    fwberkeley.train_grammar(trees, "X.gr", flags={ENDLESS[1:]!r})
+except KeyboardInterrupt:
+    print(time.monotonic() - started < 4)
+print(len(fwberkeley.parse(fwberkeley.train_grammar(trees, "X.gr", cycles=0), ["a b"])[0].leaves()))
+"""
+    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert (result.returncode, result.stdout) == (0, "True\n2\n")
+
+
+def test_a_failed_write_is_an_error_and_leaves_no_output(tmp_path):
+    def small_files_only():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    trees = write_trees(tmp_path / "t.mrg", SAMPLE_TREES[:60])
+    for command in (["train-grammar", trees, "--cycles", 3], ["mark", SAMPLE]):
+        assert "File too large" in refusal(cli(*command, "-o", tmp_path / "out", preexec_fn=small_files_only))
+        assert not (tmp_path / "out").exists()
+    assert "No space left" in refusal(cli("mark", trees, "-o", "/dev/full"))
+
+
+def test_an_unwritable_path_or_a_full_disk_is_found_before_training(tmp_path, monkeypatch):
+    with pytest.raises(FwberkeleyError, match="Cannot write"):
+        fwberkeley.train(SAMPLE, write_trees(tmp_path / "file", []) / "model")
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: namedtuple("Usage", "free")(1000))
+    with pytest.raises(FwberkeleyError, match="of space left"):
+        fwberkeley.train_grammar(SAMPLE, tmp_path / "X.gr", flags=ENDLESS[1:])
+
+
+def test_only_force_replaces_a_model_and_it_spares_other_files(data, model, tmp_path):
+    copy = shutil.copytree(model, tmp_path / "model")
+    (copy / "notes.txt").write_text("mine")
+    with pytest.raises(FwberkeleyError, match="--force"):
+        fwberkeley.train(data / "dev.mrg", copy)
+    with pytest.raises(FwberkeleyError, match="--force"):
+        fwberkeley.train_grammar(data / "dev.mrg", copy / "baseline.gr")
+    with pytest.raises(FwberkeleyError, match="not a model"):
+        fwberkeley.train(data / "dev.mrg", tmp_path, force=True)
+    fwberkeley.train(data / "dev.mrg", copy, cycles=0, tagger="rules", force=True)
+    assert fwberkeley.load(copy).manifest.tagger == "rules"
+    assert (copy / "notes.txt").read_text() == "mine" and not (copy / "boundaries.crfsuite").exists()
+
+
+def test_two_commands_fill_an_empty_cache_together(grammar, tmp_path):
+    fresh = {"FWBERKELEY_CACHE": str(tmp_path), "FWBERKELEY_JAR_SOURCE": "index", "FWBERKELEY_JAR": ""}
+    processes = [start("parse", grammar, env=fresh) for _ in range(2)]
+    results = [process.communicate("他 来 了 。\n") for process in processes]
+    assert [process.returncode for process in processes] == [0, 0]
+    assert results[0][0] == results[1][0] != ""
+    assert sum("Fetching" in errors for _, errors in results) <= 1
+
+
+def test_running_out_of_heap_names_the_option(grammar):
+    assert "--heap" in refusal(cli("parse", grammar, "--heap", "32m", stdin="在 书 的 " * 100))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lambda whole: whole[: len(whole) // 2], "cut off"),
+        (lambda whole: gzip.compress(gzip.decompress(whole)[:5000]), "cut off"),
+        (lambda whole: b"ROOT -> IP", "not a Berkeley grammar"),
+        (lambda whole: b"", "not a Berkeley grammar"),
+        (lambda whole: gzip.compress(serialise(jpype.JClass("java.util.HashMap")())), "HashMap, not a Berkeley"),
+        (
+            lambda whole: gzip.compress(serialise(jpype.JClass("java.util.PriorityQueue")())),
+            "Refused.*java.util.PriorityQueue",
+        ),
+        (
+            lambda whole: gzip.compress(gzip.decompress(whole).replace(b"util.HashSet", b"util.TreeSet")),
+            "Refused.*TreeSet",
+        ),
+    ],
+)
+def test_a_foreign_grammar_gives_one_clear_message(grammar, tmp_path, content, message):
+    jvm.start()
+    (tmp_path / "X.gr").write_bytes(content(grammar.read_bytes()))
+    with pytest.raises(FwberkeleyError, match=message):
+        fwberkeley.parse(tmp_path / "X.gr", ["他"])
+    with pytest.raises(FwberkeleyError, match=message):
+        fwberkeley.train_grammar(SAMPLE_TREES[:3], tmp_path / "Y.gr", flags=["-in", str(tmp_path / "X.gr")])
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("boundaries.crfsuite", lambda whole: whole[:200], "boundaries.crfsuite is missing, cut off or changed"),
+        ("manifest.json", lambda whole: whole[:50], "cut off"),
+        ("manifest.json", lambda whole: b"[1]", "not a fwberkeley model"),
+        ("manifest.json", lambda whole: json.dumps({"format": 2}).encode(), "format 2, which is newer"),
+    ],
+)
+def test_a_damaged_or_newer_model_gives_one_clear_message(model, tmp_path, name, damage, message):
+    copy = shutil.copytree(model, tmp_path / "model")
+    (copy / name).write_bytes(damage((copy / name).read_bytes()))
+    with pytest.raises(FwberkeleyError, match=message):
+        fwberkeley.load(copy)

@@ -1,0 +1,62 @@
+import random
+from itertools import combinations
+
+import pytest
+from support import CLEAN, SAMPLE_TREES, cli, one_line, random_tree
+
+import fwberkeley
+from fwberkeley.boundaries.labels import from_labels, to_labels
+from fwberkeley.phrases.find import KINDS, all_phrases, outermost_phrases, window_size
+from fwberkeley.phrases.mark import mark_tree
+from fwberkeley.phrases.splice import splice, strip_marks
+from fwberkeley.treebank.brackets import parse_tree
+
+GENERATOR = random.Random(5)
+TREES = SAMPLE_TREES + [random_tree(GENERATOR, GENERATOR.randint(1, 15)) for _ in range(400)]
+
+
+def naive_kind(node):
+    tags = [child.label() if child.height() == 2 else None for child in node]
+    if len(tags) > 1 and (node.label(), tags[0]) == ("PP", "P"):
+        return "pp"
+    if len(tags) > 1 and (node.label(), tags[-1]) in (("DNP", "DEG"), ("CP", "DEC")):
+        return "de"
+    return "cc" if "CC" in tags[1:-1] else None
+
+
+def test_phrases_are_those_of_a_naive_search():
+    for tree in TREES:
+        nodes = [node for top in tree.to_nltk() for node in top.subtrees(lambda node: node.height() > 2)]
+        expected = [(naive_kind(node), node.label(), node.leaves()) for node in nodes if naive_kind(node)]
+        assert [(kind, label, list(tree.words[a:b])) for a, b, kind, label in all_phrases(tree)] == expected
+
+
+@pytest.mark.parametrize("kinds", [kinds for size in (1, 2, 3) for kinds in combinations(KINDS, size)])
+def test_marking_then_splicing_gives_the_tree_back(kinds):
+    for tree in TREES:
+        marked, subtrees = mark_tree(tree, kinds)
+        inner = [strip_marks(parse_tree(str(each))) for each in subtrees]
+        assert splice(parse_tree(str(marked)), outermost_phrases(tree, kinds), inner) == tree
+
+
+def test_labels_hold_the_phrases_and_a_broken_run_is_no_phrase():
+    for tree in TREES:
+        assert from_labels(to_labels(outermost_phrases(tree), len(tree))) == outermost_phrases(tree)
+    assert from_labels(["B-pp:PP", "O", "E-pp:PP", "B-pp:PP", "E-de:CP", "I-de:CP", "B-cc:NP"]) == []
+
+
+def test_the_marked_treebank_has_placeholders_and_subtrees():
+    expected = [
+        "(ROOT (IP (NP (_CC_NP_ _CC_NP_)) (VP (VV 借) (NP (DNP (_DE_DNP_ _DE_DNP_)) (NP (NN 書)))) (PU 。)))",
+        "(ROOT (_SUB_CC_ (_OPEN_CC_ <CC>) (NP (NN 哥哥) (CC 和) (NN 妹妹)) (_CLOSE_CC_ </CC>)))",
+        "(ROOT (_SUB_DE_ (_OPEN_DE_ <DE>) (DNP (NP (PN 我)) (DEG 的)) (_CLOSE_DE_ </DE>)))",
+    ]
+    assert cli("mark", "-", stdin=CLEAN[2]).stdout.splitlines() == expected
+    assert list(map(one_line, fwberkeley.mark(CLEAN[2:3], phrases="pp"))) == CLEAN[2:3]
+    with pytest.raises(fwberkeley.FwberkeleyError, match="marked already"):
+        fwberkeley.mark(expected)
+
+
+def test_the_window_is_the_mean_length_from_three_words_up():
+    trees = [parse_tree(f"(ROOT (PP (P 在) {'(NN 家) ' * nouns}))") for nouns in (1, 2, 6)]
+    assert window_size(trees, "pp") == 5

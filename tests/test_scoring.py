@@ -1,0 +1,89 @@
+import json
+import random
+
+import pytest
+from support import CLEAN, cli, random_tree, refusal, write_trees
+
+import fwberkeley
+from fwberkeley.scoring.brackets import bracket_counts
+from fwberkeley.scoring.counts import Counts, total
+from fwberkeley.scoring.significance import paired_bootstrap
+from fwberkeley.treebank.brackets import parse_tree
+from fwberkeley.treebank.tree import Bracket, SpanTree
+
+GOLD = ["(TOP (IP (NP (PN 我)) (VP (VV 跑)) (PU 。)))", "(TOP (IP (NP (PN 你)) (VP (VV 跳)) (PU 。)))"]
+
+
+def test_a_failed_parse_stays_in_the_score(tmp_path):
+    predicted = write_trees(tmp_path / "p.mrg", [GOLD[0].replace("TOP", ""), "(())"])
+    scores = json.loads(cli("evaluate", write_trees(tmp_path / "g.mrg", GOLD), predicted, "--json").stdout)
+    names = "precision", "recall", "f1", "sentences", "failed", "exact_match", "tag_accuracy", "no_crossing"
+    assert [round(scores[name], 2) for name in names] == [100, 50, 66.67, 2, 1, 50, 50, 50]
+
+
+def test_the_gold_tag_decides_what_is_punctuation():
+    predicted = ["(ROOT (IP (NP (PN 我)) (VP (VV 跑) (NN 。))))", GOLD[1]]
+    assert fwberkeley.evaluate(GOLD, predicted).f1 == 100
+    assert round(fwberkeley.evaluate(GOLD, predicted, punctuation="count").f1, 2) == 83.33
+
+
+@pytest.mark.parametrize(("predicted", "number"), [(GOLD[1:], 1), (GOLD[:1], 2), (GOLD * 2, 3)])
+def test_shifted_files_name_the_first_sentence_that_differs(tmp_path, predicted, number):
+    files = write_trees(tmp_path / "g.mrg", GOLD), write_trees(tmp_path / "p.mrg", predicted)
+    assert f"Sentence {number} differs" in refusal(cli("evaluate", *files))
+
+
+def test_crossing_brackets_labels_and_function_words():
+    wrong = "(ROOT (IP (NP (NN 學校)) (VP (PP (P 在) (NP (NN 假期))) (VP (LC 中) (VV 修理) (NP (NN 操場)))) (PU 。)))"
+    scores = fwberkeley.evaluate(CLEAN[:2], [wrong, CLEAN[1]])
+    assert (scores.crossing, scores.no_crossing, scores.exact_match) == (1, 50, 50)
+    assert (scores.by_label["PP"], scores.by_label["LCP"]) == (Counts(0, 1, 1), Counts(0, 1, 0))
+    assert [(each.word, each.count, each.accuracy) for each in scores.function_words.words] == [
+        ("在", 1, 0),
+        ("的", 1, 100),
+    ]
+    assert scores.function_words.error_share == 50
+
+
+def test_counts_equal_those_of_a_naive_scorer():
+    def naive(tree, kept):
+        numbered = SpanTree(tuple(map(str, range(len(tree)))), tree.tags, tree.brackets).to_nltk()
+        nodes = [node for top in numbered for node in top.subtrees(lambda node: node.height() > 2)]
+        spans = [(node.label(), [leaf for leaf in node.leaves() if kept[int(leaf)]]) for node in nodes]
+        return [span for span in spans if span[1]]
+
+    generator = random.Random(6)
+    for _ in range(300):
+        length = generator.randint(1, 8)
+        gold, predicted = random_tree(generator, length), random_tree(generator, length)
+        wanted, found = (naive(tree, [tag != "PU" for tag in gold.tags]) for tree in (gold, predicted))
+        sizes, matched = (len(wanted), len(found)), 0
+        for span in wanted:
+            if span in found:
+                found.remove(span)
+                matched += 1
+        assert bracket_counts(gold, predicted) == Counts(matched, *sizes)
+
+
+def test_given_brackets_count_on_neither_side():
+    tree = parse_tree(GOLD[0])
+    assert bracket_counts(tree, tree, without=[Bracket(0, 1, "NP")]) == Counts(2, 2, 2)
+
+
+def test_the_bootstrap_agrees_with_a_naive_one():
+    generator = random.Random(7)
+    first = [Counts(generator.randint(4, 9), 10, 10) for _ in range(80)]
+    second = [Counts(each.matched + generator.choice([-1, 0, 0, 1, 1]), 10, 10) for each in first]
+    draws = (generator.choices(range(80), k=80) for _ in range(2000))
+    gains = sorted(total(second[i] for i in draw).f1 - total(first[i] for i in draw).f1 for draw in draws)
+    result = paired_bootstrap(first, second)
+    assert result.f1 == pytest.approx(total(second).f1 - total(first).f1)
+    assert (result.low, result.high) == pytest.approx((gains[50], gains[1949]), abs=0.2)
+    naive_p = sum(abs(gain - result.f1) >= abs(result.f1) - 1e-9 for gain in gains) / 2000
+    assert result.p_value == pytest.approx(naive_p, abs=0.02)
+    assert paired_bootstrap(first, first).p_value == 1
+
+
+def test_two_predictions_get_an_interval(tmp_path):
+    gold, failed = write_trees(tmp_path / "g.mrg", GOLD), write_trees(tmp_path / "p.mrg", ["(())"] * 2)
+    assert "+100.00 (95% interval +100.00 to +100.00, p = 0.0001)" in cli("evaluate", gold, failed, gold).stdout

@@ -1,0 +1,139 @@
+import random
+import re
+
+import nltk
+import pytest
+from support import CLEAN, random_tree, write
+
+from fwberkeley.errors import FwberkeleyError, InputError
+from fwberkeley.treebank.brackets import parse_tree, scan_trees
+from fwberkeley.treebank.loading import Reading, load_trees
+
+TEXT = "\n".join(CLEAN) + "\n"
+UNROOTED = [tree[len("(ROOT ") : -1] for tree in CLEAN]
+LAYOUTS = {
+    "crlf": TEXT.replace("\n", "\r\n"),
+    "cr": TEXT.replace("\n", "\r"),
+    "notepad": "\ufeff練習樹庫 (第一批)\r\n\r\n" + "\r\n\r\n".join(CLEAN).replace("ROOT", "TOP"),
+    "joined files": "".join(f"\ufeff{tree}\n" for tree in CLEAN),
+    "one line": " ".join(CLEAN),
+    "no spaces": TEXT.replace(" (", "("),
+    "a token a line": TEXT.replace("(", "(\n").replace(")", "\n)").replace(" ", "\n"),
+    "a node a line": TEXT.replace(" (", "\n("),
+    "indented": "\n".join(nltk.Tree.fromstring(tree).pformat(margin=20) for tree in CLEAN),
+    "unrooted": "\n".join(UNROOTED),
+    "unrooted and indented": "\n".join(nltk.Tree.fromstring(tree).pformat(margin=20) for tree in UNROOTED),
+    "blank root": TEXT.replace("(ROOT", "("),
+    "two roots": "\n".join(f"( {tree} )" for tree in CLEAN),
+    "wide spaces": TEXT.replace(" ", "\u3000"),
+    "comments": "".join(f"# sentence {number} (checked)\n{tree}\n" for number, tree in enumerate(CLEAN)),
+    "sgml": "<DOC>\n<HEADLINE>甲 & 乙</HEADLINE>\n<TURN>\n" + "".join(f"<S ID=1>\n{t}\n</S>\n" for t in CLEAN),
+    "inline markup": "".join(f'<su id="a(1)">{tree}</su>' for tree in UNROOTED),
+    "xml": '<?xml version="1.0"?>\n<!-- from\n(x) -->\n<c\n n="4">\n'
+    + "".join(f"<s>{tree.replace('<', '&lt;').replace('>', '&gt;')}</s>\n" for tree in CLEAN)
+    + "</c>",
+    "cdata": "".join(f"<s><![CDATA[{tree}]]></s>\n" for tree in CLEAN),
+}
+
+
+def read(tmp_path, text, encoding="utf-8", **reading):
+    return list(map(str, Reading(**reading).all(write(tmp_path / "trees.mrg", text, encoding))))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_layout_gives_the_clean_trees(tmp_path, layout):
+    assert read(tmp_path, LAYOUTS[layout]) == CLEAN
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5"])
+def test_other_encodings_are_detected_and_named(tmp_path, encoding, caplog):
+    assert read(tmp_path, TEXT, encoding) == CLEAN
+    assert "is not UTF-8" in caplog.text
+
+
+def test_a_wrong_encoding_names_the_line(tmp_path):
+    path = write(tmp_path / "trees.mrg", "(ROOT (X (FW a)))\n" + TEXT, "gb18030")
+    with pytest.raises(InputError, match=r"line 2: .*--encoding"):
+        Reading(encoding="utf-8").all(path)
+
+
+def test_ctb_annotation_is_stripped(tmp_path):
+    text = """<S ID=2>
+( (IP-HLN (NP-SBJ=2 (CP (WHNP-1 (-NONE- *OP*))
+                  (CP (IP (NP-SBJ (PN 她)) (VP (VV 寫) (NP-OBJ (-NONE- *T*-1)))) (DEC 的)))
+              (NP (NN-SHORT 信
+)))
+      (VP (VA 長)) (PU 。)) )
+</S>"""
+    assert read(tmp_path, text, "gb18030") == [CLEAN[1]]
+
+
+def test_a_word_with_a_space_stays_one_word(tmp_path, caplog):
+    (tree,) = read(tmp_path, "\n( (IP (NP (NR Bo Li)) (VP (VV 走) (AS 了)) (PU 。)) )")
+    assert parse_tree(tree).words == ("Bo_Li", "走", "了", "。")
+    assert "line 2" in caplog.text
+
+
+def test_brackets_that_the_stock_parser_prints_raw_are_words():
+    assert parse_tree("( (NP (PU () (NN 稅) (PU ))) )").words == ("-LRB-", "稅", "-RRB-")
+
+
+DAMAGE = {
+    "lacks a close": lambda tree: tree[:-1],
+    "has an extra close": lambda tree: tree + ")",
+    "closes early": lambda tree: tree.replace("信))", "信)))))"),
+    "lacks its first open": lambda tree: tree[1:],
+    "lacks an inner open": lambda tree: tree.replace("(NN 信)", "NN 信)"),
+    "lacks a word": lambda tree: tree.replace(" 信", ""),
+    "lacks a tag": lambda tree: tree.replace("(PU 。)", "。"),
+    "has full-width brackets": lambda tree: tree.replace("(", "（").replace(")", "）"),
+    "has no brackets": lambda tree: re.sub("[()]", "", tree),
+    "is cut off": lambda tree: tree[:40],
+    "is too deep": lambda tree: "(ROOT " + "(A (B " * 3000 + tree[6:] + "))" * 3000,
+}
+
+
+@pytest.mark.parametrize("trees", [CLEAN, UNROOTED], ids=["rooted", "unrooted"])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_tree_is_named_or_skipped_alone(tmp_path, caplog, trees, damage):
+    text = "\n".join([trees[0], DAMAGE[damage](trees[1]), *trees[2:]])
+    with pytest.raises(InputError, match=r"trees\.mrg, line 2: .*--skip-malformed"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, skip_malformed=True) == [CLEAN[0], *CLEAN[2:]]
+    assert [record.getMessage().count("line 2:") for record in caplog.records] == [1]
+
+
+@pytest.mark.parametrize("trees", [CLEAN, UNROOTED], ids=["rooted", "unrooted"])
+def test_faults_that_cancel_out_do_not_merge_two_trees(tmp_path, trees):
+    with pytest.raises(InputError, match="line 1"):
+        read(tmp_path, f"{trees[0][:-1]}\n{trees[1]})\n")
+
+
+def test_a_file_without_trees_is_an_error(tmp_path):
+    with pytest.raises(FwberkeleyError, match="No bracketed trees"):
+        read(tmp_path, "他 来 了 。\n")
+
+
+def test_a_tree_too_long_to_train_on_is_refused(tmp_path):
+    with pytest.raises(InputError, match="1001 words, past the limit of 1000"):
+        read(tmp_path, f"(ROOT (NP {'(NN 字) ' * 1001}))", for_training=True)
+
+
+def test_trees_survive_printing_and_nltk():
+    generator = random.Random(1)
+    for _ in range(300):
+        tree = random_tree(generator, generator.randint(1, 12))
+        assert parse_tree(str(tree)) == tree
+        assert tree.to_nltk() == nltk.Tree.fromstring(str(tree))
+        assert load_trees([tree.to_nltk()]) == [tree]
+
+
+def test_fuzzed_brackets_are_reported_and_never_lose_a_tree_in_silence():
+    generator = random.Random(2)
+    for _ in range(3000):
+        characters = list(LAYOUTS[generator.choice(["crlf", "indented", "sgml", "unrooted"])].replace("\r", ""))
+        brackets = [place for place, character in enumerate(characters) if character in "()"]
+        place = generator.choice(brackets)
+        characters[place] = generator.choice(["", characters[place] * 2, " "])
+        found = list(scan_trees(enumerate("".join(characters).split("\n"), 1), "fuzz", eager=False))
+        assert any(isinstance(each, InputError) for each in found), "".join(characters)
