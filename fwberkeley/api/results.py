@@ -1,7 +1,8 @@
 """`evaluate` and `draw`."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from itertools import islice, zip_longest
+from itertools import islice, repeat, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -103,18 +104,19 @@ def draw(
     if suffix not in (".svg", ".html"):
         raise FwberkeleyError(f"The output must end in .svg or .html, unlike {output}.")
     path = check_output(output, [trees, gold])
-    pairs: Any = ((tree, None) for tree in Reading(encoding, skip_malformed).stream(trees))
-    if gold is not None:
+    pairs: Iterable[tuple[SpanTree, SpanTree | None]]
+    if gold is None:
+        pairs = zip(Reading(encoding, skip_malformed).stream(trees), repeat(None))
+    else:
         wanted = _gold(gold, encoding)
         pairs = zip(_aligned(wanted, gold, trees, encoding), (found.tree for found in wanted))
-    chosen = list(
-        islice(enumerate(pairs, 1), start - 1, start - 1 + min(count or MAX_DRAWN_TREES + 1, MAX_DRAWN_TREES + 1))
-    )
+    numbered = ((number, tree, right) for number, (tree, right) in enumerate(pairs, 1) if number >= start)
+    chosen = list(islice(islice(numbered, count), MAX_DRAWN_TREES + 1))
     if not chosen:
         raise FwberkeleyError(f"{name_of(trees)} has fewer than {start} trees.")
     if len(chosen) > MAX_DRAWN_TREES:
         raise FwberkeleyError(
             f"The limit is {MAX_DRAWN_TREES} trees in one picture. Choose some with --start and --count."
         )
-    write_lines(path, [trees_page([(number, *pair) for number, pair in chosen], suffix)])
+    write_lines(path, [trees_page(chosen, suffix)])
     return path

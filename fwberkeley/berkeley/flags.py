@@ -42,8 +42,15 @@ class StockFlags:
 
 
 def read_flags(classes: Classes, options: TrainerOptions) -> StockFlags:
-    arguments = ("-treebank", "SINGLEFILE", "-SMcycles", str(options.cycles), "-randSeed", str(options.seed))
-    arguments += options.flags
+    arguments = (
+        "-treebank",
+        "SINGLEFILE",
+        "-SMcycles",
+        str(options.cycles),
+        "-randSeed",
+        str(options.seed),
+        *options.flags,
+    )
     names = _check(classes, arguments)
     values = _parse(classes, arguments)
     if not 0 <= values.numSplits <= MOST_CYCLES:

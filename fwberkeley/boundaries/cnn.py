@@ -28,7 +28,7 @@ from fwberkeley.writing import write_json
 _DIMENSIONS, _HIDDEN = 50, 200
 _PLACES = "BIEO"
 _EDGE = 0
-_MOST_EPOCHS, _PATIENCE = 30, 4
+_MOST_EPOCHS, _PATIENCE = 40, 8
 
 
 class _Tokens:
@@ -127,7 +127,7 @@ def _fit(
     lengths, best, best_f1, best_epoch = list(map(len, train)), network, -1.0, 0
     for epoch in range(_MOST_EPOCHS):
         network.train()
-        for batch in batches_by_length(lengths, min(1000, sum(lengths) // 20), shuffle=True):
+        for batch in batches_by_length(lengths, min(400, sum(lengths) // 20), shuffle=True):
             report(epoch / _MOST_EPOCHS, f"{kind}, epoch {epoch + 1}")
             scores = network(pad_sequence([inputs[each] for each in batch], True, _EDGE))
             wanted = pad_sequence([targets[each] for each in batch], True, -1)
@@ -143,5 +143,5 @@ def _fit(
         elif epoch - best_epoch >= _PATIENCE:
             break
         else:
-            optimiser.param_groups[0]["lr"] *= 0.6
+            optimiser.param_groups[0]["lr"] *= 0.85
     return best

@@ -169,7 +169,7 @@ class Plan:
             settings.extra_text if name == "cnn" else None,
             encoder,
         )
-        title = "-".join(filter(None, ["train", kind, name, encoder and "encoder", is_neural and f"seed{seed}"]))
+        title = "-".join(filter(None, ["train", kind, name, encoder and "encoder", f"seed{seed}" * is_neural]))
         arguments = {"train": self._data["train"], "dev": self._data["dev"] if is_neural else None, "only": kind}
         job = Job(title, steps.train_tagger, arguments | {"options": options}, slow=name == "span")
         return self.jobs.setdefault(title, job) / ""

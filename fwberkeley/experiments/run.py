@@ -8,7 +8,7 @@ from typing import Any
 from fwberkeley.berkeley.jar import ensure_jar
 from fwberkeley.errors import FwberkeleyError, require_extra
 from fwberkeley.experiments.executors import job_executor
-from fwberkeley.experiments.jobs import run_jobs
+from fwberkeley.experiments.jobs import Output, run_jobs
 from fwberkeley.experiments.outcome import Outcome
 from fwberkeley.experiments.plan import Plan, Settings
 from fwberkeley.experiments.report import write_report
@@ -100,7 +100,7 @@ def _copy_inputs(folder: Path, parts: Parts, settings: Settings) -> tuple[dict[s
 
 def _publish(folder: Path, plan: Plan, outcome: Outcome, earlier: list[str]) -> None:
     """Copy trees and grammars out of the jobs, and remove those of systems that this run no longer has."""
-    copies = {}
+    copies: dict[str, Output] = {}
     for seed in plan.systems:
         within = "" if seed == outcome.settings.seeds[0] else f"seed-{seed}/"
         copies |= {f"trees/{within}{name}.mrg": system.trees for name, system in plan.systems[seed].items()}

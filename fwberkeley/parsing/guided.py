@@ -64,11 +64,11 @@ class Guide:
         analysis = self._tagger.analyse(sentence.words, sentence.tags)
         from_spans = analysis.chains @ self._holds
         parse = self._grammar(replace(sentence, tags=analysis.tags))
+        fallback = parse.fallback if sentence.tags else None
         if parse.fallback == Fallback.FLAT:
             from_grammar, fallback = from_spans, Fallback.SPANS
         else:
             from_grammar = self._votes(parse.trees, np.array(parse.scores)[:, 0], from_spans.shape)
-            fallback = parse.fallback if sentence.tags else None
         kept = np.maximum(from_spans, from_grammar).max(1, initial=0) > _NEGLIGIBLE
         kept[span_index(0, len(sentence.words), len(sentence.words))] = True
         spans = all_spans(len(sentence.words))[kept]

@@ -1,7 +1,7 @@
 """Normalised trees from wherever a user keeps them: a file, a folder, or Python objects."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
@@ -82,7 +82,7 @@ def name_of(trees: object) -> str:
     return source_name(trees) if isinstance(trees, str | os.PathLike) else "the given list"
 
 
-def files_under(path: PathLike) -> list[PathLike]:
+def files_under(path: PathLike) -> Sequence[PathLike]:
     if not Path(path).is_dir():
         return [path]
     files = (file for file in Path(path).rglob("*") if file.is_file())

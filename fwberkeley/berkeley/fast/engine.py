@@ -59,7 +59,8 @@ class Training:
         self.rules = Rules.from_dense(treebank.rules, np.ones(len(treebank.labels), np.int64), counts)
         self.lexicon = Lexicon.unsplit(word_classes, len(treebank.labels))
         self.grammar = self.bridge.to_grammar(self.rules, None, self._values.randomization)
-        self._stop_smoothing()
+        self.rule_mixing: Array | None = None
+        self.word_mixing: Array | None = None
 
     def close(self) -> None:
         self.estimator.close()
@@ -74,7 +75,7 @@ class Training:
         self.grammar = self.bridge.split(self.grammar)
         self.rules = self.bridge.from_grammar(self.grammar)
         self.lexicon = self.lexicon.split(self.rules.substates)
-        self._stop_smoothing()
+        self.rule_mixing = self.word_mixing = None
 
     def merge(self) -> None:
         emissions = self.lexicon.emissions(None, self._values.smoothingParameter2)
@@ -87,10 +88,6 @@ class Training:
     def smooth(self) -> None:
         self.rule_smoother, self.rule_mixing = self.bridge.smoother(RULE_SMOOTHING, self.grammar)
         self.word_smoother, self.word_mixing = self.bridge.smoother(WORD_SMOOTHING, self.grammar)
-
-    def _stop_smoothing(self) -> None:
-        self.rule_mixing: Array | None = None
-        self.word_mixing: Array | None = None
 
     def save(self, checkpoints: Checkpoints, cycle: int) -> None:
         self.grammar = self.bridge.to_grammar(self.rules, self.grammar)

@@ -40,8 +40,8 @@ class Rules:
     def dense(self) -> Iterator[Array]:
         for (_, left, right), (parents, blocks, row, start, _) in zip(self.labels.tolist(), self.table.tolist()):
             tensor = np.zeros((self.substates[left], 1 if right == NO_CHILD else self.substates[right], parents))
-            values = self.weights[start : start + blocks * parents * LANES].reshape(blocks, parents, LANES)
-            values = values.transpose(0, 2, 1).reshape(-1, parents)
+            stored = self.weights[start : start + blocks * parents * LANES].reshape(blocks, parents, LANES)
+            values = stored.transpose(0, 2, 1).reshape(-1, parents)
             live = values.any(1)
             pairs = self.pairs[row : row + blocks * LANES][live]
             tensor[pairs[:, 0], pairs[:, 1]] = values[live]
