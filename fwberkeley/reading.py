@@ -60,8 +60,9 @@ def decode_lines(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
     try:
         # Escaping bad bytes delays the error until we know the line that they are on.
         for number, line in enumerate(io.TextIOWrapper(stream, encoding, "surrogateescape"), 1):
-            if _NOT_TEXT.search(line):
-                raise InputError(name, number, problem)
+            if found := _NOT_TEXT.search(line):
+                control = f"it holds the control character U+{ord(found[0]):04X}, so " * (found[0] < " ")
+                raise InputError(name, number, control + problem)
             yield number, _INVISIBLE.sub("", line)
     except UnicodeError:
         raise InputError(name, number + 1, problem) from None

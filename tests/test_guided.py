@@ -3,6 +3,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+import torch
 from support import SAMPLE_TREES
 
 import fwberkeley
@@ -10,6 +11,8 @@ from fwberkeley.boundaries.protocol import TaggerOptions
 from fwberkeley.boundaries.span import training
 from fwberkeley.boundaries.span.decoding import all_spans, best_chains, span_index
 from fwberkeley.boundaries.span.examples import Example, Grafter
+from fwberkeley.boundaries.span.inference import FrozenNetwork
+from fwberkeley.boundaries.span.network import SpanNetwork
 from fwberkeley.boundaries.span.tagger import SpanTagger
 from fwberkeley.boundaries.span.vocabulary import Vocabulary
 from fwberkeley.parsing.baseline import Baseline
@@ -81,6 +84,20 @@ def test_decoding_finds_the_best_of_all_sets_that_do_not_cross():
         chosen = best_chains(spans, gains, length)
         assert sum(gains[span_index(a, b, length), chain] for a, b, chain in chosen) == pytest.approx(best + whole)
         assert chosen == sorted(chosen, key=lambda span: (span[0], -span[1]))
+
+
+@pytest.mark.parametrize("encoder_size", [0, 7])
+def test_numpy_inference_equals_the_torch_network(encoder_size):
+    torch.manual_seed(0)
+    vocabulary = Vocabulary.of(SAMPLE_TREES)
+    network = SpanNetwork(vocabulary, encoder_size).eval().requires_grad_(False)
+    frozen = FrozenNetwork({name: value.numpy() for name, value in network.state_dict().items()})
+    for words, tags in [(("书",), ("NN",)), (SAMPLE_TREES[5].words * 6, SAMPLE_TREES[5].tags * 6)]:
+        encoded = torch.randn(len(words) + 2, encoder_size).numpy() if encoder_size else None
+        inputs = vocabulary.word_features(words), vocabulary.tag_numbers(tags), encoded
+        _, *expected = network(*(each if each is None else torch.from_numpy(each)[None] for each in inputs))
+        for ours, theirs in zip(frozen(*inputs), expected):
+            np.testing.assert_allclose(ours, theirs[0], atol=1e-4)
 
 
 def test_grafted_examples_are_well_formed_trees():

@@ -43,6 +43,7 @@ class _Notes(logging.Handler):
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", line_buffering=True)  # type: ignore[union-attr]
     sys.stderr.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads already fill the cores
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)
     log.propagate = False

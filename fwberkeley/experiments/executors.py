@@ -22,7 +22,8 @@ def job_executor(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, i
     # Loky starts fresh interpreters, as the JVM needs, without importing the user's script again in each.
     from loky import ProcessPoolExecutor
 
-    settings = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # it would take a Java heap for a leak
+    # Each job keeps to one core; and Loky would take a Java heap for a leak.
+    settings = {"OPENBLAS_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
     pool = ProcessPoolExecutor(jobs, initializer=_follow_parent, initargs=(os.getpid(),), env=settings)
     try:
         yield pool, jobs

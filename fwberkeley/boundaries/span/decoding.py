@@ -1,5 +1,7 @@
 """Find the best set of spans that do not cross."""
 
+from functools import lru_cache
+
 import numpy as np
 
 Chosen = list[tuple[int, int, int]]
@@ -10,6 +12,7 @@ def span_index(start: int, end: int, length: int) -> int:
     return start * (2 * length - start + 1) // 2 + end - start - 1
 
 
+@lru_cache(maxsize=128)
 def all_spans(length: int) -> np.ndarray:
     return np.stack(np.triu_indices(length + 1, 1), 1)
 

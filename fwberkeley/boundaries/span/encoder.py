@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -60,6 +61,10 @@ class Encoder:
                 sizes = list(map(len, pieces))
                 target[: len(sizes)] = torch.stack([word.mean(0) for word in states[1 : 1 + sum(sizes)].split(sizes)])
         return results
+
+    def encode_one(self, words: Sequence[str]) -> np.ndarray:
+        torch.set_num_threads(1)  # callers work on several sentences at once instead
+        return self.encode([words])[0].float().numpy()
 
     def _run(self, windows: list[list[list[int]]]) -> Tensor:
         first, last = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id

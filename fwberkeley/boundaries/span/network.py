@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from fwberkeley.boundaries.span.vocabulary import LONGEST_WORD, UNKNOWN, Vocabulary
+from fwberkeley.boundaries.span.vocabulary import FIRST_NUMBER, LONGEST_WORD, UNKNOWN, Vocabulary
 
 _WORD, _CHARACTER, _TAG, _STATE, _SPAN = 96, 64, 64, 128, 128
 _WIDEST = 40
@@ -13,10 +13,10 @@ _DROPOUT, _WORD_DROPOUT, _CHARACTER_DROPOUT = 0.3, 0.2, 0.05
 class SpanNetwork(nn.Module):
     def __init__(self, vocabulary: Vocabulary, encoder_size: int = 0) -> None:
         super().__init__()
-        tags, read = len(vocabulary.tags) + 2, _WORD + 3 * _CHARACTER
-        self.words = nn.Embedding(len(vocabulary.words) + 2, _WORD)
+        tags, read = len(vocabulary.tags) + FIRST_NUMBER, _WORD + 3 * _CHARACTER
+        self.words = nn.Embedding(len(vocabulary.words) + FIRST_NUMBER, _WORD)
         self.lengths = nn.Embedding(LONGEST_WORD + 1, _WORD)
-        self.characters = nn.Embedding(len(vocabulary.characters) + 2, _CHARACTER)
+        self.characters = nn.Embedding(len(vocabulary.characters) + FIRST_NUMBER, _CHARACTER)
         self.tags = nn.Embedding(tags, _TAG)
         self.widths = nn.Embedding(_WIDEST + 1, _SPAN)
         for table in (self.words, self.lengths, self.characters, self.widths):

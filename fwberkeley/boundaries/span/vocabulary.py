@@ -17,7 +17,7 @@ Label = tuple[str, str | None]
 Chain = tuple[Label, ...]
 """The nodes over one span, outermost first. It is empty if the span is no constituent."""
 
-UNKNOWN, EDGE = 0, 1
+UNKNOWN, EDGE, FIRST_NUMBER = 0, 1, 2
 LONGEST_WORD = 5
 # A word's features: itself, its length, and its first, last, second and next-to-last characters.
 FEATURES = 6
@@ -36,7 +36,7 @@ def _key(word: str) -> str:
 
 @dataclass
 class Vocabulary:
-    """In `words`, `characters` and `tags`, numbers start after `UNKNOWN` and `EDGE`. Chain 0 is the empty one."""
+    """In `words`, `characters` and `tags`, numbers start at `FIRST_NUMBER`. Chain 0 is the empty one."""
 
     words: list[str]
     characters: list[str]
@@ -61,7 +61,8 @@ class Vocabulary:
     @cached_property
     def _numbers(self) -> list[dict[str, int]]:
         return [
-            {item: number for number, item in enumerate(items, 2)} for items in (self.words, self.characters, self.tags)
+            {item: number for number, item in enumerate(items, FIRST_NUMBER)}
+            for items in (self.words, self.characters, self.tags)
         ]
 
     @cached_property
