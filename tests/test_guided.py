@@ -124,7 +124,7 @@ def test_an_encoder_from_a_folder_feeds_a_repeatable_span_model(tmp_path, monkey
     )
     sizes = {"hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2, "intermediate_size": 16}
     transformers.BertModel(transformers.BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(tmp_path / "bert")
-    monkeypatch.setattr(training, "_epochs", lambda words: 1)
+    monkeypatch.setattr(training, "_epochs", lambda words, has_encoder: 1)
     for name in "ab":
         (tmp_path / name).mkdir()
         SpanTagger.train(TEST, TEST[:5], tmp_path / name, TaggerOptions("span", encoder=str(tmp_path / "bert")), 1)

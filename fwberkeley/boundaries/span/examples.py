@@ -45,8 +45,7 @@ class Example:
             for left, right, chain in donor.spans
             if first <= left and right <= last
         ]
-        encoded = None if self.encoded is None or donor.encoded is None else join(self.encoded, donor.encoded)
-        return Example(join(self.words, donor.words), join(self.tags, donor.tags), encoded, spans)
+        return Example(join(self.words, donor.words), join(self.tags, donor.tags), None, spans)
 
 
 class Grafter:

@@ -27,8 +27,8 @@ _LEARNING_RATE, _WORDS_IN_A_BATCH = 3e-3, 500
 _TAGS_HIDDEN, _TAGS_CORRUPTED = 0.35, 0.02
 
 
-def _epochs(words: int) -> int:
-    return max(10, min(30, round(2.2e6 / words)))
+def _epochs(words: int, has_encoder: bool) -> int:
+    return max(10, min(30, round((1.3e6 if has_encoder else 2.2e6) / words)))
 
 
 def train_span_network(
@@ -44,11 +44,11 @@ def train_span_network(
 
         network = SpanNetwork(vocabulary, encoder.size if encoder else 0).to(best_device() if encoder else "cpu")
         lengths = [len(example.tags) for example in examples]
-        epochs, batch_words = _epochs(sum(lengths)), min(_WORDS_IN_A_BATCH, sum(lengths) // 10)
+        epochs, batch_words = _epochs(sum(lengths), bool(encoder)), min(_WORDS_IN_A_BATCH, sum(lengths) // 10)
         optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
         grafter, best_score, best = Grafter(examples, seed), -1.0, network
         for epoch in range(epochs):
-            varied = grafter.vary(_GRAFTED)
+            varied = examples if encoder else grafter.vary(_GRAFTED)  # an encoder's features belong to their sentence
             batches = batches_by_length([len(example.tags) for example in varied], batch_words, shuffle=True)
             network.train()
             for number, batch in enumerate(batches):
