@@ -1,6 +1,5 @@
 """Turn a file, or standard input, into numbered lines of text."""
 
-import codecs
 import io
 import os
 import re
@@ -44,7 +43,8 @@ def _detect(sample: bytes, name: str) -> str:
     found = chardet.detect(
         sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
     )
-    encoding = found["encoding"] or "utf-8"
+    # Windows, where Big5 files come from, reads some punctuation differently from the Hong Kong variant.
+    encoding = (found["encoding"] or "utf-8").replace("big5hkscs", "cp950")
     if not encoding.startswith("utf-8"):
         log.warning("%s is not UTF-8; reading it as %s (--encoding overrides this).", name, encoding)
     return encoding
@@ -52,14 +52,14 @@ def _detect(sample: bytes, name: str) -> str:
 
 def decode_lines(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
     try:
-        codecs.lookup(encoding)
+        # Escaping bad bytes delays the error until we know the line that they are on.
+        text = io.TextIOWrapper(stream, encoding, "surrogateescape")
     except LookupError:
         raise FwberkeleyError(f"Unknown encoding '{encoding}'. Try utf-8, utf-16, gb18030 or big5.") from None
     problem = f"this is not {encoding} text. If it is text, name its encoding with --encoding."
     number = 0
     try:
-        # Escaping bad bytes delays the error until we know the line that they are on.
-        for number, line in enumerate(io.TextIOWrapper(stream, encoding, "surrogateescape"), 1):
+        for number, line in enumerate(text, 1):
             if found := _NOT_TEXT.search(line):
                 control = f"it holds the control character U+{ord(found[0]):04X}, so " * (found[0] < " ")
                 raise InputError(name, number, control + problem)

@@ -37,7 +37,7 @@ def workspace(output: Path) -> Iterator[Path]:
         try:
             yield folder
         except BaseException:
-            if not any(folder.rglob("*.gr")):
+            if not any(map(Path.is_file, folder.rglob("[!.]*"))):
                 shutil.rmtree(folder, ignore_errors=True)
             raise
         shutil.rmtree(folder, ignore_errors=True)

@@ -20,7 +20,8 @@ def check_output(path: PathLike, inputs: Iterable[object] = (), *, folder: bool 
     """Fail now, not after hours of work, if `path` cannot be written or would replace one of `inputs`."""
     path = Path(path)
     for source in inputs:
-        if isinstance(source, str | os.PathLike) and source != STANDARD_INPUT and _overlap(path, Path(source)):
+        source = "/dev/stdin" if source == STANDARD_INPUT else source
+        if isinstance(source, str | os.PathLike) and _overlap(path, Path(source)):
             raise FwberkeleyError(f"The output {path} would overwrite the input {source}. Choose another output.")
     if path.exists() and path.is_dir() != folder:
         raise FwberkeleyError(f"Cannot write {path}: it is a {'file' if folder else 'folder'}.")
@@ -31,6 +32,13 @@ def check_output(path: PathLike, inputs: Iterable[object] = (), *, folder: bool 
                 probe.write(b"probe")
         except OSError as error:
             raise FwberkeleyError(f"Cannot write {path}: {error.strerror}.") from None
+    return path
+
+
+def check_new_file(path: PathLike, inputs: Iterable[object], force: bool) -> Path:
+    path = check_output(path, inputs)
+    if path.exists() and not force:
+        raise FwberkeleyError(f"{path} exists. Choose another name, or replace it with --force.")
     return path
 
 
@@ -79,7 +87,7 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def text_output(path: PathLike | None) -> Iterator[IO[str]]:
     """A UTF-8 file, or standard output if there is no path."""
-    if path is None or path == "-":
+    if path is None or str(path) in ("-", "/dev/stdout"):
         yield sys.stdout
         return
     with replacing(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:

@@ -50,7 +50,8 @@ def words_of(text):
 def cli(*arguments, stdin="", env=None, **options):
     command = [*COMMAND, *map(str, arguments)]
     env = os.environ | (env or {})
-    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=env, **options)
+    options["input" if isinstance(stdin, str) else "stdin"] = stdin
+    return subprocess.run(command, capture_output=True, encoding="utf-8", env=env, **options)
 
 
 def start(*arguments, env=None):

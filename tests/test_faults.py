@@ -64,6 +64,16 @@ def test_ctrl_c_stops_the_command_and_a_second_one_is_kept_out(tmp_path, engine)
     assert not list(tmp_path.iterdir())
 
 
+def test_an_interrupt_keeps_the_finished_tagger(data, tmp_path, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("fwberkeley.parsing.training.train_baseline", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fwberkeley.train(data / "dev.mrg", tmp_path / "model", tagger="crf")
+    assert list(tmp_path.glob("model.partial/*/boundaries.crfsuite"))
+
+
 def test_ctrl_c_stops_a_long_parse(grammar):
     with start("parse", grammar) as process:
         print("他 来\n" + "在 书 的 " * 100, file=process.stdin, flush=True)
@@ -110,7 +120,7 @@ def test_an_unwritable_path_or_a_full_disk_is_found_before_training(tmp_path, mo
 
 def test_only_force_replaces_a_model_and_it_spares_other_files(data, model, tmp_path):
     copy = shutil.copytree(model, tmp_path / "model")
-    (copy / "notes.txt").write_text("mine")
+    (copy / "rules.crfsuite").write_text("mine")
     with pytest.raises(FwberkeleyError, match="--force"):
         fwberkeley.train(data / "dev.mrg", copy)
     with pytest.raises(FwberkeleyError, match="--force"):
@@ -119,7 +129,7 @@ def test_only_force_replaces_a_model_and_it_spares_other_files(data, model, tmp_
         fwberkeley.train(data / "dev.mrg", tmp_path, force=True)
     fwberkeley.train(data / "dev.mrg", copy, cycles=0, tagger="rules", force=True)
     assert fwberkeley.load(copy).manifest.tagger == "rules"
-    assert (copy / "notes.txt").read_text() == "mine" and not (copy / "boundaries.crfsuite").exists()
+    assert (copy / "rules.crfsuite").read_text() == "mine" and not (copy / "boundaries.crfsuite").exists()
 
 
 def test_two_commands_fill_an_empty_cache_together(grammar, tmp_path):

@@ -123,6 +123,17 @@ def test_raw_text_is_split_into_sentences_and_words(loaded):
     assert "".join(quoted) == "他说：“买iPhone15要3.5万-LRB-含税-RRB-！”"
 
 
+def test_raw_text_is_not_cut_at_abbreviations_or_inside_straight_quotes(loaded):
+    trees = fwberkeley.parse(loaded, ['看 www.example.com 吧。Mr. Li 说"好。"我走了。'], format="raw")
+    assert ["".join(tree.leaves()) for tree in trees] == ["看www.example.com吧。", 'Mr.Li说"好。"', "我走了。"]
+
+
+def test_one_tree_is_one_sentence_and_one_tagged_sentence_needs_a_list(loaded):
+    assert len(fwberkeley.parse(loaded, SAMPLE_TREES[0].to_nltk()[0])) == 1
+    with pytest.raises(FwberkeleyError, match="list of sentences"):
+        fwberkeley.parse(loaded, [("他", "PN"), ("来", "VV")])
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -150,3 +161,5 @@ def test_no_output_overwrites_an_input(model, tmp_path):
         ["train", trees, "-o", tmp_path, "--force"],
     ):
         assert "would overwrite the input" in refusal(cli(*command))
+    with trees.open() as redirected:
+        assert "would overwrite the input" in refusal(cli("mark", "-", "-o", trees, stdin=redirected))

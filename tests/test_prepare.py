@@ -79,6 +79,24 @@ def test_a_random_split_is_seeded_and_shares_no_sentence(tmp_path):
     assert sentences(tmp_path / "a") == sentences(tmp_path / "b") != sentences(tmp_path / "c")
 
 
+def test_sinica_in_windows_big5_keeps_its_de_phrases(tmp_path):
+    source = write(tmp_path / "sinica.txt", "".join(map(SINICA.format, range(20))), "cp950")
+    assert fwberkeley.prepare(source, tmp_path / "out")["test"]["de"] == 4
+
+
+def test_every_file_of_a_folder_is_read_and_edited_output_is_kept(tmp_path):
+    for number, name in enumerate(["raw/a.mrg", "chtb_001.fid", "b.txt"]):
+        write_trees(tmp_path / "in" / name, SAMPLE_TREES[10 * number : 10 * number + 10])
+    for seed in (1, 2):
+        assert (
+            sum(part["trees"] for part in fwberkeley.prepare(tmp_path / "in", tmp_path / "out", seed=seed).values())
+            == 30
+        )
+    write_trees(tmp_path / "out" / "dev.mrg", CLEAN)
+    with pytest.raises(FwberkeleyError, match="--force"):
+        fwberkeley.prepare(tmp_path / "in", tmp_path / "out")
+
+
 def made_up_ctb(folder, name):
     for number in (1, 50, 271, 301, 400, 440, 1151):
         tree = f"<S ID=1>\n( (IP-HLN (NP-SBJ (CD {number})) (VP (VV 到))) )\n</S>\n"

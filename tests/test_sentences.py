@@ -41,6 +41,8 @@ def test_an_unknown_tag_names_the_line_the_tag_and_the_models_tags():
         ("标题\n(ROOT (IP (NN 雨)))", "line 2.*--format trees"),
         ("今天下雨，我们不出门。", "line 1.*--format raw"),
         ("他/PN 走/VV\n他 走", "line 2.*word/TAG"),
+        ("比例/NN 1 2", "word/TAG"),
+        ("1\t他\t_\t_\tPN\t_\t_\t_\n1\t走\t_\t_\tVV\t_\t_\t_", "line 2.*blank line"),
         ("<PP> 在 家", "never closed"),
         ("<PP> 在 家 </CC>", "closes nothing"),
     ],
@@ -50,8 +52,17 @@ def test_mixed_or_ambiguous_input_names_the_cause(text, named):
         read(text)
 
 
+@pytest.mark.parametrize("text", ["他_PN 走_VV", "他 PN\n走 VV", "他\tpn\n走\tvv", "( (IP\n (PN 他) (VV 走)) )"])
+def test_other_ways_to_write_tags_are_recognised(text):
+    assert [(each.words, each.with_known_tags(TAGS).tags) for each in read(text)] == [(("他", "走"), ("PN", "VV"))]
+
+
+def test_a_slash_in_a_word_is_no_tag():
+    assert [each.words for each in read("TCP/IP\n每 秒 3 米/s")] == [("TCP/IP",), ("每", "秒", "3", "米/s")]
+
+
 def test_marks_are_read_with_their_positions():
-    (sentence,) = read("他/PN <PP> 在/P 家/NN </PP> 睡/VV")
+    (sentence,) = read("他/PN <PP>在/P 家/NN</PP> 睡/VV")
     assert (sentence.words, sentence.marks) == (("他", "在", "家", "睡"), (Bracket(1, 3, "pp"),))
 
 

@@ -76,6 +76,15 @@ def test_progress_names_cycle_iteration_and_time_left(data, tmp_path, caplog, mo
     assert re.search(r"cycle 2/2, merging, iteration 3/4, \d:\d\d:\d\d left", caplog.text)
 
 
+def test_a_long_run_mentions_the_fast_engine_once(data, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr("fwberkeley.berkeley.trainer._LONG_RUN_SECONDS", 0)
+    monkeypatch.setattr("fwberkeley.berkeley.trainer._fast_engine_mentioned", False)
+    caplog.set_level("INFO", "fwberkeley")
+    for name in ("a.gr", "b.gr"):
+        fwberkeley.train_grammar(data / "dev.mrg", tmp_path / name, cycles=1, flags=QUICK_FLAGS)
+    assert caplog.text.count("--engine fast") == 1
+
+
 def test_a_grammar_as_text_is_the_jars(grammar, tmp_path):
     stock("WriteGrammarToTextFile", grammar, tmp_path / "stock")
     assert cli("export-grammar", grammar, "-o", tmp_path / "ours").returncode == 0

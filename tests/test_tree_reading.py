@@ -32,6 +32,10 @@ LAYOUTS = {
     "xml": '<?xml version="1.0"?>\n<!-- from\n(x) -->\n<c\n n="4">\n'
     + "".join(f"<s>{tree.replace('<', '&lt;').replace('>', '&gt;')}</s>\n" for tree in CLEAN)
     + "</c>",
+    "asides": f"(第一批) 樹庫\nChinese Treebank (CTB) sample\n<H>(完)</H><t>好 :)</t>\n{TEXT}",
+    "odd markup": "".join(f"<句 id='a>b'>{tree}</句>\n" for tree in CLEAN),
+    "entities": "<s>\n" + TEXT.replace("中", "&#20013;").replace("<", "&lt;"),
+    "unrooted, a node a line": "\n".join(UNROOTED).replace(" (", "\n("),
     "cdata": "".join(f"<s><![CDATA[{tree}]]></s>\n" for tree in CLEAN),
 }
 
@@ -88,6 +92,7 @@ DAMAGE = {
     "lacks a tag": lambda tree: tree.replace("(PU 。)", "。"),
     "has full-width brackets": lambda tree: tree.replace("(", "（").replace(")", "）"),
     "has no brackets": lambda tree: re.sub("[()]", "", tree),
+    "starts with a hash": lambda tree: "#" + tree[1:],
     "is cut off": lambda tree: tree[:40],
     "is too deep": lambda tree: "(ROOT " + "(A (B " * 3000 + tree[6:] + "))" * 3000,
 }
@@ -107,6 +112,28 @@ def test_a_damaged_tree_is_named_or_skipped_alone(tmp_path, caplog, trees, damag
 def test_faults_that_cancel_out_do_not_merge_two_trees(tmp_path, trees):
     with pytest.raises(InputError, match="line 1"):
         read(tmp_path, f"{trees[0][:-1]}\n{trees[1]})\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "kept"),
+    [
+        (f"<S ID=1>\n{CLEAN[0]}\n</S>\n<S ID=2\n{CLEAN[1]}\n</S>", 4, CLEAN[:2]),
+        (f"{CLEAN[0]}\n<!\nCDATA[{CLEAN[1]}]]>", 2, CLEAN[:1]),
+        (f"{CLEAN[0]}\n<Note: more\n{CLEAN[1]}\n<END>", 2, CLEAN[:2]),
+        (f"{CLEAN[0]} (ROOT (NP 甲 (NN 乙))) {CLEAN[1]}", 1, CLEAN[:2]),
+        (f"{UNROOTED[0]}\n{UNROOTED[1][:-1]}\n{UNROOTED[3]}", 2, [CLEAN[0], CLEAN[3]]),
+        (f"(IP (NP (PN 他))) (VP (VV 來))\n{UNROOTED[0]}", 1, CLEAN[:1]),
+    ],
+)
+def test_a_fault_does_not_swallow_its_neighbours(tmp_path, text, line, kept):
+    with pytest.raises(InputError, match=f"line {line}:"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, skip_malformed=True) == kept
+
+
+def test_a_phrase_label_used_as_a_tag_is_pointed_out(tmp_path, caplog):
+    read(tmp_path, f"(ROOT (IP (NP 他) (VV 來)))\n{TEXT}", for_training=True)
+    assert "line 1: NP is a tag here" in caplog.text
 
 
 def test_a_file_without_trees_is_an_error(tmp_path):

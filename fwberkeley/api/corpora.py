@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from fwberkeley.errors import FwberkeleyError
 from fwberkeley.phrases.find import KINDS, all_phrases, parse_kinds
 from fwberkeley.phrases.mark import marked_treebank
+from fwberkeley.provenance import trees_hash
 from fwberkeley.reading import PathLike
-from fwberkeley.treebank.corpora import CORPUS_FILE, load_corpus
+from fwberkeley.treebank.corpora import CORPUS_FILE, load_corpus, read_description
 from fwberkeley.treebank.loading import Reading, Trees
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.treebank.splits import PARTS
@@ -36,16 +37,19 @@ def prepare(
     files = {part: folder / f"{part}.mrg" for part in PARTS}
     for file in filter(Path.exists, files.values()):
         check_output(file, [source])
-        if not force and not (folder / CORPUS_FILE).exists():
-            raise FwberkeleyError(f"{file} was not written by `prepare`. Choose another folder, or give --force.")
+        if not force and not read_description(folder):
+            raise FwberkeleyError(
+                f"{file} holds work that `prepare` did not write. Choose another folder, or give --force."
+            )
     corpus = load_corpus(source, split, seed, Reading(encoding, skip_malformed, function_labels))
     counts = {part: _count(trees) for part, trees in corpus.parts.items()}
     folder.mkdir(exist_ok=True)
     about = {"source": Path(source).name, "split": corpus.split, "seed": seed, "brackets": corpus.brackets}
-    write_json(folder / CORPUS_FILE, about | {"counts": counts})
     # Parts of two different splits must never stand side by side: they would share sentences.
     for file in files.values():
         file.unlink(missing_ok=True)
+    hashes = {part: trees_hash(trees) for part, trees in corpus.parts.items()}
+    write_json(folder / CORPUS_FILE, about | {"counts": counts, "sha256": hashes})
     for part, file in files.items():
         write_lines(file, corpus.parts[part])
     return counts

@@ -15,6 +15,7 @@ from fwberkeley.reading import STANDARD_INPUT, PathLike
 from fwberkeley.threads import cores
 from fwberkeley.treebank.loading import Reading
 from fwberkeley.treebank.sentences import Sentence, read_sentences, sentence_from_tokens, sentences_from_lines
+from fwberkeley.treebank.tree import NO_TAG
 
 if TYPE_CHECKING:
     import nltk
@@ -40,7 +41,7 @@ def parse(model: Model | PathLike, sentences: Sentences, **options: Any) -> list
     for result in stream_parses(model, sentences, **options):
         trees = [tree.to_nltk() for tree in result.trees] or [nltk.Tree("ROOT", [])]
         for rank, tree in enumerate(trees):
-            tree.scores = dict(zip(options.get("scores", ()), result.scores[rank] if result.scores else ()))
+            tree.scores = dict(zip(_several(options.get("scores", ())), result.scores[rank] if result.scores else ()))
         trees[0].fallback, trees[0].alternatives = result.fallback and result.fallback.value, trees[1:]
         results.append(trees[0])
     return results
@@ -63,7 +64,9 @@ def stream_parses(
 ) -> Iterator[Parse]:
     """`modes` are the stock parser's: the other fields of `ParserOptions`."""
     model = model if isinstance(model, Model) else Model(model)
-    request = Request(method, boundaries, ParserOptions(scores=tuple(scores), **modes), tuple(map(Path, product)))
+    request = Request(
+        method, boundaries, ParserOptions(scores=_several(scores), **modes), tuple(map(Path, _several(product)))
+    )
     reading = Reading(encoding, skip_malformed, request.options.function_labels)
     return model.parse(_sentences(model, sentences, format, reading), request, cores(jobs), max_words)
 
@@ -86,8 +89,12 @@ def stream_tags(
     for sentence, phrases in model.tag(
         _sentences(model, sentences, format, Reading(encoding, skip_malformed)), cores(jobs)
     ):
-        tags = sentence.tags or ["X"] * len(sentence.words)
+        tags = sentence.tags or [NO_TAG] * len(sentence.words)
         yield " ".join(with_marks([f"{word}/{tag}" for word, tag in zip(sentence.words, tags)], phrases))
+
+
+def _several(names: Any) -> tuple[Any, ...]:
+    return (names,) if isinstance(names, str | os.PathLike) else tuple(names)
 
 
 def _sentences(model: Model, given: Sentences, format: str | None, reading: Reading) -> Iterable[Sentence]:
@@ -95,7 +102,9 @@ def _sentences(model: Model, given: Sentences, format: str | None, reading: Read
         if given != STANDARD_INPUT and not os.path.exists(given):  # noqa: PTH110 (a sentence may be too long for a Path)
             raise FwberkeleyError(f"There is no file '{given}'.")
         return read_sentences(given, format, reading, model.segment)
-    items = list(given)
+    items: list[Any] = [given] if hasattr(given, "label") else list(given)
+    if items and all(isinstance(item, tuple) and len(item) == 2 and str(item[1]).isupper() for item in items):
+        raise FwberkeleyError("This looks like one tagged sentence. Give a list of sentences: [sentence].")
     if all(isinstance(item, str) for item in items):
         return sentences_from_lines(enumerate(items, 1), "the given list", format, reading, model.segment)
     if all(hasattr(item, "label") for item in items):

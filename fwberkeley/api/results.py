@@ -106,7 +106,7 @@ def draw(
     path = check_output(output, [trees, gold])
     pairs: Iterable[tuple[SpanTree, SpanTree | None]]
     if gold is None:
-        pairs = zip(Reading(encoding, skip_malformed).stream(trees), repeat(None))
+        pairs = zip(Reading(encoding, skip_malformed, failed_parses=True).stream(trees), repeat(None))
     else:
         wanted = _gold(gold, encoding)
         pairs = zip(_aligned(wanted, gold, trees, encoding), (found.tree for found in wanted))

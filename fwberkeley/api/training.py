@@ -8,14 +8,13 @@ from typing import Any
 
 from fwberkeley.berkeley.options import STOCK_CYCLES, STOCK_SEED, TrainerOptions
 from fwberkeley.boundaries.protocol import TAGGERS, TaggerOptions
-from fwberkeley.errors import FwberkeleyError
 from fwberkeley.phrases.find import KINDS, parse_kinds
 from fwberkeley.progress import log
 from fwberkeley.reading import PathLike
 from fwberkeley.threads import cores
 from fwberkeley.treebank.loading import Reading, Trees
 from fwberkeley.treebank.splits import hold_out
-from fwberkeley.writing import check_output
+from fwberkeley.writing import check_new_file, check_output
 
 
 def train_grammar(
@@ -36,9 +35,7 @@ def train_grammar(
 
     options = TrainerOptions(cycles, seed, engine, tuple(map(str, flags)))
     values = dict(pairwise(options.flags))
-    path = check_output(output, [trees, values.get("-in")])
-    if path.exists() and not force:
-        raise FwberkeleyError(f"{path} exists. Choose another name, or replace it with --force.")
+    path = check_new_file(output, [trees, values.get("-in")], force)
     if values.get("-treebank", "SINGLEFILE") != "SINGLEFILE" and isinstance(trees, str | os.PathLike):
         train_grammar_file(Path(trees), path, options)
     else:

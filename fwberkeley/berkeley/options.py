@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fwberkeley.errors import FwberkeleyError
 
 ENGINES = ("berkeley", "fast")
+FAST_ENGINE_HINT = "This will take a while. --engine fast trains the same kind of grammar many times faster."
 STOCK_CYCLES = 6
 STOCK_SEED = 2
 # The parser has pruning thresholds for this many levels, and crashes on a deeper grammar.

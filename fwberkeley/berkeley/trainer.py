@@ -10,7 +10,7 @@ from pathlib import Path
 from fwberkeley.berkeley.checkpoints import Checkpoints
 from fwberkeley.berkeley.flags import read_flags
 from fwberkeley.berkeley.jvm import Classes
-from fwberkeley.berkeley.options import FEWEST_PRODUCT_CYCLES, TrainerOptions
+from fwberkeley.berkeley.options import FAST_ENGINE_HINT, FEWEST_PRODUCT_CYCLES, TrainerOptions
 from fwberkeley.berkeley.run import Run
 from fwberkeley.berkeley.stock_trainer import train_stock
 from fwberkeley.errors import FwberkeleyError
@@ -19,6 +19,7 @@ from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.workspace import workspace
 from fwberkeley.writing import copy_file, file_hash, fingerprint, require_space, write_lines
 
+# A run is long if it is on course to take this much, judged once a tenth of that has passed.
 _LONG_RUN_SECONDS = 120
 _fast_engine_mentioned = False
 
@@ -103,9 +104,9 @@ def _mentioning_fast_engine(report: Report) -> Report:
     def reporting(done: float, status: str) -> None:
         global _fast_engine_mentioned
         elapsed = time.monotonic() - started
-        if not _fast_engine_mentioned and elapsed > 10 and elapsed > done * _LONG_RUN_SECONDS:
+        if not _fast_engine_mentioned and elapsed > _LONG_RUN_SECONDS * max(done, 0.1):
             _fast_engine_mentioned = True
-            log.info("This will take a while. --engine fast trains the same kind of grammar many times faster.")
+            log.info(FAST_ENGINE_HINT)
         report(done, status)
 
     return reporting

@@ -16,10 +16,10 @@ _MODEL, _LEXICON = "segmenter.crfsuite", "segmenter.json"
 _LONGEST_LISTED_WORD = 5
 _FOLDS = 10
 _CLOSERS = frozenset(map(fold, "”’」』）》】"))
-_ALONE = frozenset("。，！？；：、“”‘’「」『』（）()《》【】")
+_ALONE = frozenset('。，！？；：、“”‘’「」『』（）()《》【】"')
 # No boundary is ever put inside a run of Latin letters or digits, or before a combining mark or an emoji joiner.
 _UNIT = re.compile(
-    r"[0-9０-９]+(?:[.,．][0-9０-９]+)*|[A-Za-zＡ-Ｚａ-ｚ]+|\S(?:[\u0300-\u036f\ufe0f\U0001f3fb-\U0001f3ff]|\u200d\S)*"
+    r"[0-9０-９]+(?:[.,．][0-9０-９]+)*|[A-Za-zＡ-Ｚａ-ｚ]+(?:\.[a-z]+)*|\S(?:[\u0300-\u036f\ufe0f\U0001f3fb-\U0001f3ff]|\u200d\S)*"
 )
 
 
@@ -45,15 +45,17 @@ class Segmenter:
 
     def sentences(self, text: str) -> list[list[str]]:
         sentences: list[list[str]] = []
-        ended = True
+        ended, previous = True, ""
         for word in (word for stretch in text.split() for word in self._segment(stretch)):
             folded = _folded(word)
-            is_ender = folded in self._enders or set(folded) <= self._enders
-            if not sentences or (ended and not is_ender and folded not in _CLOSERS):
+            is_abbreviation = word == "." and previous[-1:].isascii()
+            is_ender = (folded in self._enders or set(folded) <= self._enders) and not is_abbreviation
+            closes = folded in _CLOSERS or (word == '"' and sum(each.count('"') for each in sentences) % 2)
+            if not sentences or (ended and not is_ender and not closes):
                 sentences.append([])
                 ended = False
             sentences[-1].append(word)
-            ended = ended or is_ender
+            ended, previous = ended or is_ender, word
         return sentences
 
     def _segment(self, stretch: str) -> list[str]:

@@ -11,7 +11,7 @@ from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
 from fwberkeley.phrases.find import KIND_NAMES
 from fwberkeley.progress import log
-from fwberkeley.writing import check_output, text_output
+from fwberkeley.writing import check_new_file, text_output
 
 if TYPE_CHECKING:
     from fwberkeley.api.results import Evaluation
@@ -95,11 +95,13 @@ def draw(**arguments: Any) -> None:
 @click.argument("grammar", metavar="X.gr", type=options.FILE)
 @options.output("PREFIX", "Writes PREFIX.grammar, .lexicon, .splits and .words.")
 @options.heap
-def export_grammar(grammar: str, output: str) -> None:
+@options.force
+def export_grammar(grammar: str, output: str, force: bool) -> None:
     """Write a grammar as text."""
     from fwberkeley.berkeley.grammar_file import grammar_as_text
 
-    for suffix, text in grammar_as_text(Path(grammar)).items():
-        with text_output(check_output(f"{output}.{suffix}", [grammar])) as file:
+    texts = grammar_as_text(Path(grammar))
+    for path, text in [(check_new_file(f"{output}.{suffix}", [grammar], force), texts[suffix]) for suffix in texts]:
+        with text_output(path) as file:
             file.write(text)
-        log.info("Wrote %s.%s.", output, suffix)
+        log.info("Wrote %s.", path)

@@ -10,6 +10,7 @@ from fwberkeley.boundaries.protocol import TaggerOptions
 from fwberkeley.errors import FwberkeleyError
 from fwberkeley.experiments import steps
 from fwberkeley.experiments.jobs import Job, Output
+from fwberkeley.progress import log
 
 PAPER_TAGGERS = ("cnn", "crf", "rules")
 TAGGER_NAMES = {"rules": "rule", "crf": "CRF", "cnn": "CNN", "span": "span-model"}
@@ -90,6 +91,8 @@ class Plan:
                 self._grammar(f"baseline-{n}", seed_offset=n * _PRODUCT_SEED_STEP) for n in range(1, settings.product)
             ]
             self._baseline("product", f"Product of {settings.product} grammars", [baseline, *others])
+        elif settings.product > 1 and self._seed == settings.seeds[0]:
+            log.warning("Leaving out the product of grammars: it needs %d cycles or more.", FEWEST_PRODUCT_CYCLES)
         self._splices(baseline, None)
         self._baseline("words-baseline", "Baseline, doing its own tagging", [baseline], tags=False)
         if "span" in settings.taggers:

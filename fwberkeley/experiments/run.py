@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.berkeley.jar import ensure_jar
+from fwberkeley.berkeley.options import FAST_ENGINE_HINT
 from fwberkeley.errors import FwberkeleyError, require_extra
 from fwberkeley.experiments.executors import job_executor
 from fwberkeley.experiments.jobs import Output, run_jobs
@@ -17,7 +18,7 @@ from fwberkeley.phrases.find import KIND_NAMES
 from fwberkeley.progress import log
 from fwberkeley.provenance import trees_hash, versions
 from fwberkeley.reading import read_lines
-from fwberkeley.treebank.corpora import CORPUS_FILE
+from fwberkeley.treebank.corpora import read_description
 from fwberkeley.treebank.loading import Reading
 from fwberkeley.treebank.splits import PARTS, Parts
 from fwberkeley.workspace import exclusive
@@ -25,6 +26,7 @@ from fwberkeley.writing import check_output, copy_file, file_hash, write_json, w
 
 RUN_FORMAT = 1
 _RUN_FILE = "run.json"
+_TREES_OF_A_LONG_RUN = 1000
 
 
 def run_experiment(
@@ -38,6 +40,8 @@ def run_experiment(
     settings = replace(settings, kinds=_kinds_present(parts, settings.kinds))
     if settings.encoder:
         require_extra("encoder", "transformers")
+    if settings.engine == "berkeley" and len(parts["train"]) >= _TREES_OF_A_LONG_RUN:
+        log.info(FAST_ENGINE_HINT)
     software = versions()
     ensure_jar()
     published = _open_run_folder(folder)
@@ -115,7 +119,7 @@ def _publish(folder: Path, plan: Plan, outcome: Outcome, earlier: list[str]) -> 
 
 
 def _describe_data(data: Path, parts: Parts) -> dict[str, Any]:
-    about = json.loads((data / CORPUS_FILE).read_bytes()) if (data / CORPUS_FILE).exists() else {}
+    about = read_description(data)
     return {
         "source": about.get("source", data.resolve().name),
         "brackets": about.get("brackets", "as in the source"),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from fwberkeley.berkeley.options import ParserOptions
 from fwberkeley.boundaries.protocol import BoundaryTagger, tagger_class
@@ -30,6 +30,7 @@ from fwberkeley.treebank.sentences import Sentence
 
 if TYPE_CHECKING:
     from fwberkeley.boundaries.segmenter import Segmenter
+    from fwberkeley.boundaries.span.tagger import SpanTagger
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Model:
                 log.warning("%s", sentence.error(f"past the limit of {MAX_PARSE_WORDS} words, so nothing is marked."))
             if not 0 < len(sentence.words) <= MAX_PARSE_WORDS:
                 return sentence, []
-            tags = sentence.tags or baseline(sentence).tree.tags
+            tags = self._retagged(sentence).tags or baseline(sentence).tree.tags
             return replace(sentence, tags=tags), tagger.phrases(sentence.words, tags)
 
         return map_in_order(tag, (_checked(sentence, baseline.tags, marks=False) for sentence in sentences), threads)
@@ -105,10 +106,17 @@ class Model:
                     f"--method splice needs a model folder, or a grammar of `mark`'s output; {self.path} is neither."
                 )
             find = self._finder(request.boundaries, grammar.kinds)
-            return Splicer(grammar, find, self._baseline if self.manifest else None), grammar.tags
+            splicer = Splicer(grammar, find, self._baseline if self.manifest else None)
+            return lambda sentence: splicer(self._retagged(sentence)), grammar.tags
         is_plain = request == Request("baseline")
         baseline = self._baseline if is_plain else Baseline([self.baseline_grammar, *request.product], request.options)
         return baseline, baseline.tags
+
+    def _retagged(self, sentence: Sentence) -> Sentence:
+        """A span model tags words better than the baseline does."""
+        if sentence.tags or not self.manifest or self.manifest.tagger != "span":
+            return sentence
+        return replace(sentence, tags=cast("SpanTagger", self._tagger).analyse(sentence.words, None).tags)
 
     def _finder(self, boundaries: str | None, kinds: Sequence[str]) -> FindPhrases:
         if boundaries == "marks":

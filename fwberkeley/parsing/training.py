@@ -23,9 +23,6 @@ from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.workspace import workspace
 from fwberkeley.writing import copy_file, file_hash, fingerprint, write_json
 
-_MODEL_FILES = [MANIFEST, BASELINE_GRAMMAR, PHRASE_GRAMMAR, "*.crfsuite", "segmenter.json", "rules.txt", "guided.json"]
-_MODEL_FILES += ["cnn.json", "cnn-??.safetensors", "span.json", "span.safetensors"]
-
 
 @dataclass(frozen=True)
 class Recipe:
@@ -61,7 +58,7 @@ def train_baseline(
 def check_model_output(output: Path, force: bool) -> None:
     if not output.exists() or not any(output.iterdir()):
         return
-    if not (output / MANIFEST).is_file() or not (output / BASELINE_GRAMMAR).is_file():
+    if not (output / BASELINE_GRAMMAR).is_file():
         raise FwberkeleyError(f"{output} is not empty and is not a model, so even --force will not replace it.")
     if not force:
         raise FwberkeleyError(f"{output} holds a finished model. Choose another folder, or replace it with --force.")
@@ -135,15 +132,20 @@ def _choose_method(
 
 
 def _publish(folder: Path, manifest: Manifest, output: Path, work: Path) -> None:
-    """Renames, so that `output` is at no moment a mixture of two models. Files that a user added to it stay."""
-    staged, replaced = work / "staged", work / "replaced"
-    for leftover in (staged, replaced):
-        shutil.rmtree(leftover, ignore_errors=True)
-    if output.exists():
-        shutil.copytree(output, staged, symlinks=True, ignore=shutil.ignore_patterns(*_MODEL_FILES))
-    staged.mkdir(exist_ok=True)
-    for name in (*manifest.files, MANIFEST):
+    """Only renames touch `output`. Files that a user added to an earlier model stay."""
+    staged, names = work / "staged", [*manifest.files, MANIFEST]
+    shutil.rmtree(staged, ignore_errors=True)
+    staged.mkdir()
+    for name in names:
         copy_file(folder / name, staged / name)
-    if output.exists():
-        output.rename(replaced)
-    staged.rename(output)
+    if not output.exists():
+        staged.rename(output)
+        return
+    try:
+        outdated = Manifest.read(output).files.keys() - names
+    except FwberkeleyError:
+        outdated = set()
+    for name in names:
+        (staged / name).replace(output / name)
+    for name in outdated:
+        (output / Path(name).name).unlink()

@@ -4,29 +4,30 @@ Only markup and plain titles are passed over. Whatever else stands outside a tre
 reported as a malformed tree.
 """
 
+import html
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from xml.sax.saxutils import unescape
+from dataclasses import dataclass
 
 from fwberkeley.errors import InputError
-from fwberkeley.limits import MAX_TREE_DEPTH
 from fwberkeley.progress import log
 from fwberkeley.reading import Line
-from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree, escape_word
-
-ROOT_LABELS = frozenset({"", ROOT, "TOP", "S1"})
+from fwberkeley.treebank.tree import SpanTree, escape_word
+from fwberkeley.treebank.tree_builder import MARKUP, ROOT_LABELS, TAG_OPENING, UNFINISHED_MARKUP, Malformed, TreeBuilder
 
 # A whole `(TAG word)` is one token, for speed. The stock parser prints a bracket as a word without escaping it.
 _TOKEN = re.compile(
     r"\s*(?:\(\s*([^\s()]+)\s+([^\s()]+|(?<!ROOT )(?<!TOP )[()])\s*\)|(\()\s*([^\s()]*)|(\))|([^\s()]+))"
 )
-_MARKUP = re.compile(r"\s*(?:<!\[CDATA\[|\]\]>|<!--.*?-->|<(?!!--)[A-Za-z/?!](?:\"[^\"]*\"|[^<>])*?>)")
-_UNFINISHED_MARKUP = re.compile(r"\s*<(?:(!--)|[A-Za-z?!][^<>()]*$)")
-_TEXT = re.compile(r"(?:[^<]|<(?![A-Za-z/?!]))*")
-# An aside such as "(第一批)" or "(draft 2)" may stand in a title.
-_ASIDE = re.compile(r"\((?!\s*[A-Z]+\b)[^()]*\)")
-_TREE_REMAINS = re.compile(r"[()]|[（\[]\s*[A-Z]+[\s（\[]|^\s*(?:ROOT|TOP)\b|(?:\b(?:[INVP]P|NN|VV|PU)\s.*){2}")
+_ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d+|#x[0-9A-Fa-f]+);")
+_TEXT = re.compile(rf"(?:(?!{TAG_OPENING}).)*")
+# An aside such as "(第一批)" or "(CTB)" may stand in a title. A failed parse and a `(TAG word)` may not.
+_ASIDE = re.compile(r"\((?!\s*(?:ROOT|TOP)?\s*\)|\s*[A-Z][A-Z0-9-]*\s)[^()]+\)")
+_NODE_OPENING = re.compile(r"[(（\[]\s*[A-Z]+[\s(（\[]")
+_TREE = re.compile(r"\([A-Z]+\s*\(")
+_SPACE = re.compile(r"\s*")
+_TREE_REMAINS = re.compile(rf"[()]|{_NODE_OPENING.pattern}|^\s*(?:ROOT|TOP)\b|(?:\b(?:[INVP]P|NN|VV|PU)\s.*){{2}}")
+_FRESH_START = re.compile(r"\(\s*(?:ROOT|TOP)\b|(?<![^\s()])</?[^\W\d][^<>()]*>(?!\s*\))|$")
 
 
 @dataclass(slots=True)
@@ -37,89 +38,6 @@ class Found:
     line: int
 
 
-class _Malformed(Exception):
-    def __init__(self, problem: str, *, next_tree_is_here: bool = False) -> None:
-        self.problem, self.next_tree_is_here = problem, next_tree_is_here
-
-
-@dataclass(slots=True)
-class _Node:
-    label: str
-    start: int
-    slot: int
-    atoms: list[str] = field(default_factory=list)
-
-
-class _Builder:
-    """Collects the tokens of one tree."""
-
-    def __init__(self, line: int, column: int) -> None:
-        self.line, self.column = line, column
-        self.words: list[str] = []
-        self.tags: list[str] = []
-        self.brackets: list[Bracket | None] = []
-        self.path: list[_Node] = []
-        self.top_label = ""
-        self.has_empty_node = False
-        self.spaced_words: list[str] = []
-
-    def open(self, label: str) -> None:
-        if self.path and self.path[-1].atoms:
-            raise self._stray_word(self.path[-1])
-        if len(self.path) >= MAX_TREE_DEPTH:
-            raise _Malformed(f"this tree is nested deeper than the limit of {MAX_TREE_DEPTH} levels")
-        if label in ROOT_LABELS and self.words:
-            raise _Malformed("this tree lacks a ')', or a node in it lacks a label", next_tree_is_here=True)
-        if not self.path:
-            self.top_label = label
-        self.path.append(_Node(label, len(self.words), len(self.brackets)))
-        self.brackets.append(None)
-
-    def atom(self, text: str) -> None:
-        node = self.path[-1]
-        if len(self.words) > node.start:
-            if _MARKUP.match(text) or _UNFINISHED_MARKUP.match(text):
-                raise _Malformed("this tree lacks a ')'", next_tree_is_here=True)
-            raise _Malformed(f"'{text}' has no tag, or a bracket near it is missing")
-        node.atoms.append(text)
-
-    def leaf(self, tag: str, word: str) -> None:
-        if self.path and self.path[-1].atoms:
-            raise self._stray_word(self.path[-1])
-        if tag in ROOT_LABELS:
-            raise _Malformed(f"'{word}' has no tag")
-        if not self.path:
-            raise _Malformed(f"'({tag} {word})' stands outside any tree")
-        self.tags.append(tag)
-        self.words.append(word)
-
-    def close(self) -> None:
-        node = self.path.pop()
-        if node.atoms:
-            if len(node.atoms) > 1:
-                if node.atoms[0].isupper() and node.atoms[0].isascii() and node.label.endswith("P"):
-                    raise self._stray_word(node)
-                self.spaced_words.append(" ".join(node.atoms))
-            self.leaf(node.label, "_".join(node.atoms))
-        elif len(self.words) == node.start:
-            if node.label not in ROOT_LABELS:
-                raise _Malformed(f"'({node.label})' has no word")
-            self.has_empty_node = True
-        elif node.label not in ROOT_LABELS:
-            self.brackets[node.slot] = Bracket(node.start, len(self.words), node.label)
-        elif any(outer.label not in ROOT_LABELS for outer in self.path):
-            raise _Malformed("a node in this tree lacks a label")
-
-    def finish(self) -> SpanTree:
-        if self.has_empty_node and self.words:
-            raise _Malformed("this tree holds an empty '()'")
-        return SpanTree(tuple(self.words), tuple(self.tags), tuple(filter(None, self.brackets)))
-
-    @staticmethod
-    def _stray_word(node: _Node) -> _Malformed:
-        return _Malformed(f"'{node.atoms[0]}' has no tag, or a bracket near it is missing")
-
-
 class _Reader:
     """Takes a file line by line. Trees wait in `finished` until a surplus ')' can no longer turn up after them."""
 
@@ -127,21 +45,21 @@ class _Reader:
         self.source = source
         self.ready: list[Found | InputError] = []
         self.finished: list[Found] = []
-        self.builder: _Builder | None = None
-        self.last: _Builder | None = None  # the latest tree, until markup parts it from what follows
+        self.builder: TreeBuilder | None = None
+        self.last: TreeBuilder | None = None  # the latest tree, until markup parts it from what follows
         self.damaged = False  # whether the rest of a malformed tree is still going by
         self.markup_end = ""
         self.markup_line = 0
-        self.is_xml = False
+        self.decodes_entities = False
+        self.one_tree_a_line = False
 
     def feed(self, number: int, line: str) -> None:
-        self.is_xml = self.is_xml or line.startswith("<?xml")
         position, end = 0, len(line.rstrip())
-        if self.builder and self._repeats_top_label(self.builder, line):
+        if self.builder and self._begins_next_tree(self.builder, line):
             self._reject(self.builder.line, "this tree lacks a ')'")
         while position < end:
             if self.builder:
-                position = self._read_inside(self.builder, line, position)
+                position = self._read_inside(self.builder, number, line, position)
             else:
                 position = self._read_outside(number, line, position)
 
@@ -149,8 +67,7 @@ class _Reader:
         if self.builder:
             self._reject(self.builder.line, "this tree lacks a ')'")
         elif self.markup_end:
-            self.release()
-            self.ready.append(InputError(self.source, self.markup_line, f"this markup lacks its '{self.markup_end}'"))
+            self._reject_markup()
         self.release()
 
     def release(self) -> None:
@@ -158,21 +75,29 @@ class _Reader:
         self.finished = []
 
     def _reject(self, line: int, problem: str) -> None:
+        if self.builder and self.builder.last_line > line:
+            problem += f" (it runs on to line {self.builder.last_line})"
         self.ready += [found for found in self.finished if found.line < line]
         self.ready.append(InputError(self.source, line, problem))
         self.finished, self.builder, self.damaged = [], None, True
 
-    @staticmethod
-    def _repeats_top_label(builder: _Builder, line: str) -> bool:
+    def _reject_markup(self) -> None:
+        self.release()
+        self.ready.append(InputError(self.source, self.markup_line, f"this markup lacks its '{self.markup_end}'"))
+        self.markup_end, self.last = "", None
+
+    def _begins_next_tree(self, builder: TreeBuilder, line: str) -> bool:
         """Without an outer bracket, only the layout shows that the next tree has begun."""
+        opening = "(" if self.one_tree_a_line else f"({builder.top_label} "
         return (
             builder.top_label not in ROOT_LABELS
+            and builder.last_line == builder.line
             and len(builder.words) > 1
-            and line.startswith(f"({builder.top_label} ", builder.column)
-            and not line[: builder.column].strip()
+            and line.startswith(opening, builder.column)
+            and builder.column == _skip_space(line, 0)
         )
 
-    def _read_inside(self, builder: _Builder, line: str, position: int) -> int:
+    def _read_inside(self, builder: TreeBuilder, number: int, line: str, position: int) -> int:
         try:
             while token := _TOKEN.match(line, position):
                 tag, word, opening, label, closing, atom = token.groups()
@@ -184,77 +109,107 @@ class _Reader:
                     builder.close()
                 else:
                     builder.atom(self._word(atom))
-                position = token.end()
+                position, builder.last_line = token.end(), number
                 if not builder.path:
-                    self.finished.append(Found(builder.finish(), builder.line))
-                    self.builder = None
-                    for spaced in builder.spaced_words:
-                        log.warning("%s, line %d: the word '%s' holds a space; it is read with '_' in its place.",
-                                    self.source, builder.line, spaced)  # fmt: skip
+                    self._finish(builder)
                     return position
-        except _Malformed as fault:
+        except Malformed as fault:
             self._reject(builder.line, fault.problem)
-            return position if fault.next_tree_is_here else len(line)
+            return position if fault.next_tree_is_here else _past_damage(line, position)
         return len(line)
 
+    def _finish(self, builder: TreeBuilder) -> None:
+        self.finished.append(Found(builder.finish(), builder.line))
+        self.builder, self.one_tree_a_line = None, builder.last_line == builder.line and len(builder.words) > 1
+        for spaced in builder.spaced_words:
+            log.warning("%s, line %d: the space in the word '%s' is read as '_'.", self.source, builder.line, spaced)
+
     def _word(self, text: str) -> str:
-        if text in "()":
-            return escape_word(text)
-        return unescape(text, {"&quot;": '"', "&apos;": "'"}) if self.is_xml else text
+        if self.decodes_entities and "&" in text:
+            return escape_word(_ENTITY.sub(lambda entity: html.unescape(entity[0]).strip() or "_", text))
+        return escape_word(text) if text in "()" else text
 
     def _read_outside(self, number: int, line: str, position: int) -> int:
         if self.markup_end:
-            found = line.find(self.markup_end, position)
-            if found < 0:
-                return len(line)
-            position, self.markup_end = found + len(self.markup_end), ""
-            return position
-        if markup := _MARKUP.match(line, position):
+            return self._pass_markup(number, line, position)
+        if markup := MARKUP.match(line, position):
+            self._note_hidden_tree(number, markup[0])
             self.release()
-            self.last, self.damaged = None, False
+            self.last, self.damaged, self.decodes_entities = None, False, not markup[1]
             return markup.end()
-        if unfinished := _UNFINISHED_MARKUP.match(line, position):
+        if unfinished := UNFINISHED_MARKUP.match(line, position):
             self.markup_end, self.markup_line = "-->" if unfinished[1] else ">", number
             return len(line)
-        column = len(line) - len(line[position:].lstrip())
-        if line[column] == "(":
+        column = _skip_space(line, position)
+        if line[column] == "(" and not _ASIDE.match(line, column):
             return self._start_tree(number, line, column)
         if self.damaged:
-            return len(line)
+            return _past_damage(line, column)
         if line[column] == ")":
             self._reject(self.last.line if self.last else number, "this tree has one ')' too many")
-            return len(line)
+            return _past_damage(line, column)
         return self._pass_title(number, line, column)
 
+    def _pass_markup(self, number: int, line: str, position: int) -> int:
+        """The rest of a comment or a tag that began on an earlier line."""
+        inside, end, _ = line[position:].partition(self.markup_end)
+        if self.markup_end == ">" and (re.search(r"^\s*\(|<", inside) or _TREE.search(inside)):
+            self._reject_markup()
+            return position
+        self._note_hidden_tree(number, inside)
+        if end:
+            self.markup_end = ""
+        return position + len(inside) + len(end)
+
     def _start_tree(self, number: int, line: str, column: int) -> int:
-        token = _TOKEN.match(line, column)
+        token, last = _TOKEN.match(line, column), self.last
         assert token
-        is_rooted = token[4] in ROOT_LABELS
-        last = self.last
-        begins_line = not line[:column].strip()
-        if is_rooted or last is None or (begins_line and column <= last.column):
-            self.release()
-            self.damaged = False
-        elif self.damaged:
-            return len(line)
-        elif last.top_label in ROOT_LABELS or begins_line:
-            self._reject(last.line, "this tree closes too early: it has one ')' too many, or lacks a '('")
-            return len(line)
-        self.builder = self.last = _Builder(number, column)
+        begins_line = column == _skip_space(line, 0)
+        if last is None or token[4] in ROOT_LABELS:
+            is_new = True
+        elif self.damaged:  # with no indentation, the rest of a rooted tree also stands at the margin
+            is_new = (
+                begins_line
+                and column <= last.column
+                and (last.last_line == last.line or last.top_label not in ROOT_LABELS)
+            )
+        else:
+            is_new = (begins_line and column <= last.column) or token[4] == last.top_label
+        if last and not is_new:
+            if not self.damaged:
+                self._reject(last.line, "this tree closes too early: it has one ')' too many, or lacks a '('")
+            return _past_damage(line, column)
+        self.release()
+        self.builder = self.last = TreeBuilder(number, column)
+        self.damaged = False
         return column
 
     def _pass_title(self, number: int, line: str, column: int) -> int:
+        if line.startswith(("#", "%", "//"), column) and not _TREE.search(line, column):
+            return len(line)
         text = _TEXT.match(line, column)
-        assert text
-        title = text[0] or line[column:]
-        is_comment = title.startswith(("#", "%", "//"))
-        follows_tree = self.last is not None and line[:column].rstrip().endswith(")")
-        if not is_comment and (follows_tree or _TREE_REMAINS.search(_ASIDE.sub("", title))):
+        title = (text and text[0]) or line[column:]
+        before, after = line[:column].rstrip(), line[column + len(title) :]
+        is_element = before.endswith(">") and after.startswith("</")
+        remains = _NODE_OPENING if is_element else _TREE_REMAINS
+        if (self.last and before.endswith(")")) or remains.search(_ASIDE.sub("", title)):
             self._reject(number, f"'{title[:30].strip()}' stands outside any tree, and may be a damaged one")
             return len(line)
-        if is_comment and re.search(r"\([A-Z]+\s+\(", title):
+        return column + len(title)
+
+    def _note_hidden_tree(self, number: int, comment: str) -> None:
+        if _TREE.search(comment):
             log.warning("%s, line %d: passing over a tree that is commented out.", self.source, number)
-        return len(line) if is_comment else column + len(title)
+
+
+def _skip_space(line: str, position: int) -> int:
+    space = _SPACE.match(line, position)
+    return space.end() if space else position
+
+
+def _past_damage(line: str, position: int) -> int:
+    fresh = _FRESH_START.search(line, position + 1)
+    return fresh.start() if fresh else len(line)
 
 
 def scan_trees(lines: Iterable[Line], source: str, *, eager: bool = True) -> Iterator[Found | InputError]:

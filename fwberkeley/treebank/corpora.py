@@ -1,5 +1,6 @@
 """Recognise a corpus, read it, and split it."""
 
+import json
 import re
 import tempfile
 import zipfile
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from fwberkeley.downloads import fetch_from_github
 from fwberkeley.errors import FwberkeleyError, InputError
@@ -18,6 +20,7 @@ from fwberkeley.treebank.sinica import scan_sinica
 from fwberkeley.treebank.splits import NAMED_SPLITS, PARTS, FileSplit, Parts, ctb_number, random_split, without_overlap
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.treebank.ud import scan_conllu
+from fwberkeley.writing import file_hash
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,8 @@ _BRACKET_ORIGINS = {
     "sample": "model-labelled and few, so these scores prove nothing",
     "conllu": "rule-derived from dependencies",
 }
-_NOT_TREES = re.compile(r"(?i)^(readme|licen[cs]e|copying|contributing|changelog)|\.(md|json|dtd|html?|pdf|log)$")
-# What CTB and the Sinica sample keep beside their trees.
-_OTHER_LAYERS = frozenset({"raw", "segmented", "postagged", "docs"})
+# What CTB keeps beside its trees.
+_OTHER_LAYERS = frozenset({"raw", "segmented", "postagged"})
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,25 @@ class Corpus:
     brackets: str
 
 
+def read_description(folder: Path) -> dict[str, Any]:
+    """What `prepare` recorded about the files in `folder`; nothing if they are not as it left them."""
+    try:
+        about = json.loads((folder / CORPUS_FILE).read_bytes())
+        files = {part: folder / f"{part}.mrg" for part in PARTS}
+        return (
+            about
+            if all(file_hash(file) == about["sha256"][part] for part, file in files.items() if file.exists())
+            else {}
+        )
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
 def load_corpus(source: PathLike, split: str | None, seed: int, reading: Reading) -> Corpus:
-    is_named = source in OPEN_CORPORA and not Path(source).is_file()
+    # A folder of the user's wins over a name, unless it is empty or an earlier `prepare` wrote it.
+    is_named = source in OPEN_CORPORA and (
+        Path(source, CORPUS_FILE).exists() or not (Path(source).is_file() or any(Path(source).glob("*")))
+    )
     paths = OPEN_CORPORA[str(source)].fetch() if is_named else [Path(source)]
     with tempfile.TemporaryDirectory() as scratch:
         files = [file for path in paths for file in _tree_files(path, Path(scratch))]
@@ -117,13 +136,16 @@ def _tree_files(path: Path, scratch: Path) -> list[Path]:
         path = scratch
     if not path.is_dir():
         return [path]
-    files = [
-        file
-        for file in map(Path, files_under(path))
-        if not _NOT_TREES.search(file.name) and not _OTHER_LAYERS.intersection(file.relative_to(path).parts)
-    ]
-    files = [file for file in files if "bracketed" in file.relative_to(path).parts] or files
-    return [file for file in files if ctb_number(file) is not None or file.suffix == ".conllu"] or files
+    files = list(map(Path, files_under(path)))
+    if bracketed := [file for file in files if "bracketed" in file.relative_to(path).parts and ctb_number(file)]:
+        log.info("Reading the %d CTB files under bracketed/, and no others.", len(bracketed))
+        return bracketed
+    return [file for file in files if not _is_other_layer(file)]
+
+
+def _is_other_layer(file: Path) -> bool:
+    is_sinicas_text = file.name == "raw" and file.with_name("parsed").exists()
+    return is_sinicas_text or (file.parent.name in _OTHER_LAYERS and ctb_number(file) is not None)
 
 
 def _group_files(files: list[Path], split: str | None) -> tuple[str, dict[str, list[Path]] | None]:

@@ -1,6 +1,7 @@
 """Normalised trees from wherever a user keeps them: a file, a folder, or Python objects."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     import nltk
 
 Trees = Union[PathLike, Iterable[Union["nltk.Tree", SpanTree, str]]]  # noqa: UP007
+_NOT_TREES = re.compile(r"(?i)^(readme|licen[cs]e|copying|contributing|changelog)|\.(md|json|dtd|html?|pdf|log)$")
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,13 @@ class Reading:
 
     def accept(self, found: Iterable[Found | InputError], source: str) -> Iterator[Found]:
         """Normalise what a reader found, and stop at, or list, whatever is malformed."""
+        clashes = _LabelClashes(source)
         for each in found:
             if isinstance(each, Found):
                 each = self._checked(each, source)
             if isinstance(each, Found):
+                if self.for_training:
+                    clashes.note(each)
                 yield each
             elif self.skip_malformed:
                 log.warning("Skipped %s.", each)
@@ -58,7 +63,7 @@ class Reading:
 
     def located(self, trees: Trees) -> Iterator[Found]:
         if not isinstance(trees, str | os.PathLike):
-            return self.accept(_convert(trees), name_of(trees))
+            return self.accept(_convert([trees] if hasattr(trees, "label") else trees), name_of(trees))
         return (found for file in files_under(trees) for found in self.file(file))
 
     def stream(self, trees: Trees) -> Iterator[SpanTree]:
@@ -74,6 +79,24 @@ class Reading:
         return list(self.stream(trees))
 
 
+class _LabelClashes:
+    """Berkeley never tags with a label that is also a phrase's. The usual cause is a word that lost its tag."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._first_tagged: dict[str, int] = {}
+        self._phrase_labels: set[str] = set()
+
+    def note(self, found: Found) -> None:
+        tags = set(found.tree.tags).difference(self._first_tagged)
+        labels = {bracket.label for bracket in found.tree.brackets} - self._phrase_labels
+        self._first_tagged |= dict.fromkeys(tags, found.line)
+        self._phrase_labels |= labels
+        for label in (tags | labels) & self._phrase_labels & self._first_tagged.keys():
+            problem = f"{label} is a tag here and a phrase label elsewhere. Did a word lose its tag?"
+            log.warning("%s", InputError(self._source, self._first_tagged[label], problem))
+
+
 def load_trees(trees: Trees) -> list[SpanTree]:
     return Reading().all(trees)
 
@@ -85,7 +108,7 @@ def name_of(trees: object) -> str:
 def files_under(path: PathLike) -> Sequence[PathLike]:
     if not Path(path).is_dir():
         return [path]
-    files = (file for file in Path(path).rglob("*") if file.is_file())
+    files = (file for file in Path(path).rglob("*") if file.is_file() and not _NOT_TREES.search(file.name))
     return sorted(file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts))
 
 

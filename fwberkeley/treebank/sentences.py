@@ -11,19 +11,21 @@ from fwberkeley.reading import Line, PathLike, read_lines, source_name
 from fwberkeley.treebank.brackets import scan_trees
 from fwberkeley.treebank.loading import Reading
 from fwberkeley.treebank.normalise import base_label
-from fwberkeley.treebank.tree import Bracket, SpanTree, escape_word
+from fwberkeley.treebank.tree import NO_TAG, Bracket, SpanTree, escape_word
 
 FORMATS = ("words", "tagged", "conll", "trees", "raw")
 Segment = Callable[[str], list[list[str]]]
 """Turns a line of running text into sentences of words."""
 
 _FORMAT_OF_SUFFIX = {".mrg": "trees", ".fid": "trees", ".conll": "conll", ".conllu": "conll"}
-_MARK = re.compile(r"<(/?)(PP|CC|DE)>", re.IGNORECASE)
+_MARK = re.compile(r"<(/?)(PP|CC|DE)>(?![/／])", re.IGNORECASE)
+_CTB_TAG = "(?i:AD|AS|BA|CC|CD|CS|DE[CGRV]|DT|ETC|FW|IJ|JJ|L[BC]|M|MSP|N[NRT]|OD|P[NU]?|S[BP]|V[ACEV])"
 _TAGGED = re.compile(r".+[/／][A-Za-z][A-Za-z0-9_$-]*")
-_TREE = re.compile(
-    r"\s*(?:<[^<>]*>\s*)*\(\s*(?:\(\s*)?[A-Z][^\s()]*\s*\(\s*[A-Z]|\s*<(?:\?xml|DOC\b|S ID=)|\s*\(ROOT\s*$"
+_SURELY_TAGGED = re.compile(rf".*[^\x00-\x7f][/／_]{_CTB_TAG}(?<![/／][a-z])")
+_TREE = re.compile(r"\s*(?:<[^<>]*>\s*)*\(\s*(?:\(\s*)?[A-Z][^\s()]*\s*(?:\(\s*[A-Z]|$)|\s*<(?:\?xml|DOC\b|S ID=)")
+_CONLL = re.compile(
+    rf"\d+(?:\t[^\t]+){{7}}|# (?:sent_id|text|newdoc|newpar|global)\b|(?:\S+\t|[^\x00-\x7f]+ +){_CTB_TAG}\s*$"
 )
-_CONLL = re.compile(r"\d+(?:\t[^\t]+){7}|# (?:sent_id|text|newdoc|newpar|global)\b|[^\x00-\x7f]\S*\t[A-Z]{1,4}\s*$")
 _RUNNING_TEXT = re.compile(r"[\u3400-\u9fff]{2}[，。！？；]|[\u3400-\u9fff]{16}")
 
 
@@ -49,6 +51,8 @@ class Sentence:
         """Tags as the model spells them, whatever their case and function labels."""
         if self.tags is None or known.issuperset(self.tags):
             return self
+        if set(self.tags) == {NO_TAG}:
+            return replace(self, tags=None)
         spellings, tags = {tag.upper(): tag for tag in known}, []
         for tag in self.tags:
             found = tag if tag in known else spellings.get(tag.upper()) or spellings.get(base_label(tag).upper())
@@ -103,7 +107,9 @@ def _looks_like(text: str) -> str:
         return "trees"
     if _CONLL.match(text):
         return "conll"
-    if 2 * sum(bool(_TAGGED.fullmatch(token)) for token in tokens) > len(tokens):
+    tagged = [token for token in tokens if _TAGGED.fullmatch(token)]
+    is_lone_name = len(tokens) == 1 and tokens[0].isascii()  # such as TCP/IP
+    if (2 * len(tagged) > len(tokens) and not is_lone_name) or any(map(_SURELY_TAGGED.fullmatch, tokens)):
         return "tagged"
     return "raw" if len(tokens) < 3 and _RUNNING_TEXT.search(text) else "words"
 
@@ -113,7 +119,7 @@ def _line_sentence(text: str, is_tagged: bool, source: str, number: int) -> Sent
     tags: list[str] = []
     marks: list[Bracket] = []
     unclosed: list[tuple[int, str]] = []
-    for token in text.split():
+    for token in _MARK.sub(r" \g<0> ", text).split():
         if mark := _MARK.fullmatch(token):
             kind = mark[2].lower()
             if not mark[1]:
@@ -124,7 +130,7 @@ def _line_sentence(text: str, is_tagged: bool, source: str, number: int) -> Sent
                 raise InputError(source, number, f"the mark {token} closes nothing. Marks are for --boundaries marks.")
         elif not is_tagged:
             words.append(escape_word(token))
-        elif pair := re.fullmatch(r"(.+)[/／]([^/／]+)", token):
+        elif pair := re.fullmatch(r"(.+)[/／]([^/／_]+)", token) or re.fullmatch(r"(.+)[/／_]([^/／_]+)", token):
             words.append(escape_word(pair[1]))
             tags.append(escape_word(pair[2]))
         else:
@@ -138,7 +144,10 @@ def _line_sentence(text: str, is_tagged: bool, source: str, number: int) -> Sent
 def _conll_sentences(lines: Iterable[Line], source: str) -> Iterator[Sentence]:
     """The stock parser's two columns of word and tag, or CoNLL-X and CoNLL-U."""
     for has_text, group in groupby(lines, key=lambda line: bool(line[1].strip())):
-        rows = [(number, row) for number, text in group if has_text and (row := _conll_row(text, source, number))]
+        rows: list[tuple[int, tuple[str, str]]] = []
+        for number, text in group:
+            if has_text and (row := _conll_row(text, source, number, len(rows) + 1)):
+                rows.append((number, row))
         if rows:
             words, tags = zip(*(row for _, row in rows))
             if "_" in tags and set(tags) != {"_"}:
@@ -146,13 +155,15 @@ def _conll_sentences(lines: Iterable[Line], source: str) -> Iterator[Sentence]:
             yield Sentence(words, None if "_" in tags else tags, source=source, line=rows[0][0])
 
 
-def _conll_row(text: str, source: str, number: int) -> tuple[str, str] | None:
+def _conll_row(text: str, source: str, number: int, position: int) -> tuple[str, str] | None:
     columns = [column.strip() for column in text.strip().split("\t")] if "\t" in text else text.split()
     if text.startswith("#") and (len(columns) != 2 or "\t" not in text):
         return None
     if len(columns) >= 5 and re.fullmatch(r"\d+([-.]\d+)?", columns[0]):
         if not columns[0].isdigit():
             return None  # a multi-word token or an empty node
+        if int(columns[0]) != position:
+            raise InputError(source, number, f"expected word {position}, not {columns[0]}. Is a blank line missing?")
         columns = [columns[1], columns[3] if columns[4] == "_" else columns[4]]
     if len(columns) != 2 or not all(columns):
         raise InputError(source, number, "expected a word and its tag, or the ten columns of CoNLL.")

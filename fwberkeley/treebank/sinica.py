@@ -76,7 +76,7 @@ def _by_prefix(table: dict[str, str], name: str, default: str) -> str:
 
 
 def _label(category: str) -> str:
-    inner, _, particle = category.partition("‧")
+    inner, _, particle = re.sub("[•·・]", "‧", category).partition("‧")
     if particle == "的":
         return "CP" if inner in ("S", "VP", "V") else "DNP"
     return "DVP" if particle == "地" else _by_prefix(_LABELS, inner, "FRAG")

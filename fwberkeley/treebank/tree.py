@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import nltk
 
 ROOT = "ROOT"
+NO_TAG = "X"  # in a flat tree
 PUNCTUATION_TAGS = frozenset({"PU", ",", ".", ":", "``", "''"})
 
 
@@ -86,7 +87,7 @@ class SpanTree:
 
 def flat_tree(words: Sequence[str], tags: Sequence[str] | None) -> SpanTree:
     """What a sentence gets when nothing better can be had."""
-    return SpanTree(tuple(words), tuple(tags or ["X"] * len(words)), (Bracket(0, len(words), "FRAG"),))
+    return SpanTree(tuple(words), tuple(tags or [NO_TAG] * len(words)), (Bracket(0, len(words), "FRAG"),))
 
 
 def escape_word(word: str) -> str:

@@ -50,7 +50,10 @@ class _Lstm:
         def both(part: str) -> Array:
             # sigmoid(x) = (1 + tanh(x / 2)) / 2, so with three gates halved one tanh serves all four.
             stacked = np.stack([weights[f"{name}.{part}_l0{direction}"] for direction in ("", "_reverse")])
-            gates = stacked.reshape(2, 4, stacked.shape[1] // 4, -1) * np.float32([0.5, 0.5, 1, 0.5])[:, None, None]
+            gates = (
+                stacked.reshape(2, 4, stacked.shape[1] // 4, -1)
+                * np.array([0.5, 0.5, 1, 0.5], np.float32)[:, None, None]
+            )
             return np.ascontiguousarray(gates.reshape(2, stacked.shape[1], -1).transpose(0, 2, 1))
 
         self._input, self._recurrent, self._bias = (
