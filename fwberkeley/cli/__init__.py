@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import sys
+import threading
 from typing import NoReturn
 
 import click
@@ -65,4 +66,6 @@ def _stop(message: str, status: int) -> NoReturn:
     print(message, file=sys.stderr, flush=True)
     with contextlib.suppress(OSError):
         sys.stdout.flush()
+        if all(thread.daemon or thread is threading.main_thread() for thread in threading.enumerate()):
+            sys.exit(status)
     os._exit(status)
