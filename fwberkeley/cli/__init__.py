@@ -66,6 +66,6 @@ def _stop(message: str, status: int) -> NoReturn:
     print(message, file=sys.stderr, flush=True)
     with contextlib.suppress(OSError):
         sys.stdout.flush()
-        if all(thread.daemon or thread is threading.main_thread() for thread in threading.enumerate()):
+        if not any(thread.name.startswith("fwberkeley") for thread in threading.enumerate()):
             sys.exit(status)
     os._exit(status)
