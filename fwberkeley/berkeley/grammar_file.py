@@ -89,7 +89,7 @@ def serialise(value: JavaObject) -> bytes:
 
 def save_grammar(data: JavaObject, path: Path) -> None:
     with replacing(path) as draft:
-        # Probabilities hardly compress: higher levels take three times as long to save a tenth.
+        # The lowest level, since the fast engine saves after every cycle.
         draft.write_bytes(gzip.compress(serialise(data), compresslevel=1, mtime=0))
 
 

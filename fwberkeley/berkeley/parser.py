@@ -1,6 +1,5 @@
 """The real Berkeley parser, callable from any number of threads."""
 
-import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,10 +12,10 @@ from fwberkeley.berkeley.console import listening
 from fwberkeley.berkeley.grammar_file import labels_of, load_grammar
 from fwberkeley.berkeley.jvm import Classes, JavaObject, java_array, java_list, memory_errors, releasing_on_memory_error
 from fwberkeley.berkeley.options import FEWEST_PRODUCT_CYCLES, ParserOptions
+from fwberkeley.berkeley.printed_trees import NODE
 from fwberkeley.errors import FwberkeleyError
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
-_NODE = re.compile(r"\(([^ ()]+) (?:([^ ()]+)\))?|\)")
 _UNARY_PENALTY, _ALL_LEVELS = 1.0, -1
 
 
@@ -137,7 +136,7 @@ def _read(text: str, words: tuple[str, ...]) -> SpanTree | None:
     tags: list[str] = []
     nodes: list[list] = []
     path = []
-    for label, word in _NODE.findall(text):
+    for label, word in NODE.findall(text):
         if word:
             tags.append(label)
         elif label:

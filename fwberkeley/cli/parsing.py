@@ -10,7 +10,7 @@ import click
 from fwberkeley.berkeley.options import SCORES
 from fwberkeley.cli import options
 from fwberkeley.limits import MAX_PARSE_WORDS, MAX_TRAINING_WORDS
-from fwberkeley.parsing.manifest import METHODS
+from fwberkeley.parsing.manifest import BOUNDARIES, METHODS
 from fwberkeley.treebank.sentences import FORMATS
 from fwberkeley.writing import check_output, write_lines
 
@@ -32,9 +32,7 @@ _format = click.option(
 @_input
 @_format
 @click.option("--method", type=click.Choice(METHODS), help="[default: the model's best on dev]")
-@click.option(
-    "--boundaries", type=click.Choice(["predicted", "marks", "gold"]), help="For splice.  [default: predicted]"
-)
+@click.option("--boundaries", type=click.Choice(BOUNDARIES), help="For splice.  [default: predicted]")
 @options.optional_output
 @click.option(
     "--max-words",

@@ -10,18 +10,18 @@ from fwberkeley.boundaries.protocol import TaggerOptions
 from fwberkeley.errors import FwberkeleyError
 from fwberkeley.experiments import steps
 from fwberkeley.experiments.jobs import Job, Output
+from fwberkeley.parsing.tuning import SORTS
 from fwberkeley.progress import log
 
 PAPER_TAGGERS = ("cnn", "crf", "rules")
 TAGGER_NAMES = {"rules": "rule", "crf": "CRF", "cnn": "CNN", "span": "span-model"}
 # The grammars of a product get seeds that no run with `--seeds` will use as well.
 _PRODUCT_SEED_STEP = 1000
-_BOTH_SORTS = ("function_words", "other_spans")
 _GUIDED_VARIANTS = {
     "guided-no-spans": ("Guided, without the span model (control)", ()),
     "guided-function-words": ("Guided, function-word phrases alone", ("function_words",)),
     "guided-other-spans": ("Guided, all other spans alone", ("other_spans",)),
-    "guided": ("Guided", _BOTH_SORTS),
+    "guided": ("Guided", SORTS),
 }
 
 
@@ -98,11 +98,11 @@ class Plan:
         if "span" in settings.taggers:
             trained = self._tagger("span", None)
             self._guided(baseline, trained, _GUIDED_VARIANTS, tags=True)
-            tagged = self._guided(baseline, trained, {"words-guided": ("Guided", _BOTH_SORTS)}, tags=False)
+            tagged = self._guided(baseline, trained, {"words-guided": ("Guided", SORTS)}, tags=False)
             job = self._job("parse-words-baseline-our-tags", steps.parse_retagged, tagged=tagged, grammar=baseline)
             self._add(System("words-baseline-our-tags", "Baseline, given our predicted tags", job / steps.TREES, False))
         if settings.encoder:
-            trained, variant = self._tagger("span", None, settings.encoder), ("Guided, pretrained encoder", _BOTH_SORTS)
+            trained, variant = self._tagger("span", None, settings.encoder), ("Guided, pretrained encoder", SORTS)
             self._guided(baseline, trained, {"guided-encoder": variant}, tags=True)
             self._guided(baseline, trained, {"words-guided-encoder": variant}, tags=False)
 

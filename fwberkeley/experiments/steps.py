@@ -10,9 +10,11 @@ from fwberkeley.berkeley.options import TrainerOptions
 from fwberkeley.berkeley.trainer import train_grammar_file
 from fwberkeley.boundaries.protocol import TaggerOptions, tagger_class
 from fwberkeley.parsing.baseline import Baseline
+from fwberkeley.parsing.guided import Guide
 from fwberkeley.parsing.result import Fallback, Method, parse_stream, sentences_of
 from fwberkeley.parsing.splicing import PhraseGrammar, Splicer, gold_phrases, predicted_phrases
 from fwberkeley.parsing.training import train_baseline
+from fwberkeley.parsing.tuning import decode_all, gather, tune
 from fwberkeley.phrases.find import all_phrases
 from fwberkeley.phrases.mark import marked_treebank
 from fwberkeley.treebank.loading import load_trees
@@ -74,9 +76,6 @@ def parse_guided(
     folder: Path, dev: Path, test: Path, grammar: Path, trained: Path, tags: bool, variants: dict[str, tuple[str, ...]]
 ) -> None:
     """Each variant lets the span model speak on some sorts of bracket, and gets its own weights from dev."""
-    from fwberkeley.parsing.guided import Guide
-    from fwberkeley.parsing.tuning import decode_all, gather, tune
-
     guide, dev_trees, test_trees = Guide(grammar, trained), load_trees(dev), load_trees(test)
     on_dev, on_test = (gather(guide, trees, 1, tags=tags) for trees in (dev_trees, test_trees))
     chosen = {}

@@ -11,6 +11,7 @@ from fwberkeley.writing import file_hash, write_json
 MODEL_FORMAT = 1
 MANIFEST, BASELINE_GRAMMAR, PHRASE_GRAMMAR = "manifest.json", "baseline.gr", "ALL_MODEL.gr"
 METHODS = ("baseline", "splice", "guided")
+BOUNDARIES = ("predicted", "marks", "gold")
 
 
 @dataclass(frozen=True)

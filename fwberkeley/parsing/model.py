@@ -11,10 +11,9 @@ from fwberkeley.boundaries.protocol import BoundaryTagger, tagger_class
 from fwberkeley.errors import FwberkeleyError
 from fwberkeley.limits import MAX_PARSE_WORDS
 from fwberkeley.parsing.baseline import Baseline
-from fwberkeley.parsing.manifest import BASELINE_GRAMMAR, METHODS, PHRASE_GRAMMAR, Manifest
+from fwberkeley.parsing.manifest import BASELINE_GRAMMAR, BOUNDARIES, METHODS, PHRASE_GRAMMAR, Manifest
 from fwberkeley.parsing.result import Method, Parse, parse_stream, reporting_fallbacks
 from fwberkeley.parsing.splicing import (
-    BOUNDARIES,
     FindPhrases,
     PhraseGrammar,
     Splicer,

@@ -13,7 +13,6 @@ from fwberkeley.phrases.splice import has_reserved_labels, splice, strip_marks
 from fwberkeley.treebank.sentences import Sentence
 from fwberkeley.treebank.tree import SpanTree
 
-BOUNDARIES = ("predicted", "marks", "gold")
 FindPhrases = Callable[[Sentence], Sequence[Phrase]]
 
 

@@ -15,6 +15,7 @@ from fwberkeley.parsing.baseline import Baseline
 from fwberkeley.parsing.manifest import BASELINE_GRAMMAR, MANIFEST, PHRASE_GRAMMAR, Manifest
 from fwberkeley.parsing.result import INPUTS, Method, parse_stream, sentences_of
 from fwberkeley.parsing.splicing import PhraseGrammar, Splicer, predicted_phrases
+from fwberkeley.parsing.tuning import tune_guided
 from fwberkeley.phrases.mark import mark_tree, marked_treebank
 from fwberkeley.progress import log, progress
 from fwberkeley.provenance import tagger_settings, trees_hash, versions
@@ -33,8 +34,8 @@ class Recipe:
     seed: int
     engine: str
 
-    def trainer(self, cycles: int | None) -> TrainerOptions:
-        return TrainerOptions(STOCK_CYCLES if cycles is None else cycles, self.seed, self.engine)
+    def trainer(self) -> TrainerOptions:
+        return TrainerOptions(STOCK_CYCLES if self.cycles is None else self.cycles, self.seed, self.engine)
 
 
 def dev_f1(method: Method, dev: Sequence[SpanTree], threads: int, *, tags: bool = True) -> float:
@@ -65,7 +66,7 @@ def check_model_output(output: Path, force: bool) -> None:
 
 
 def train_model(train: list[SpanTree], dev: list[SpanTree], output: Path, recipe: Recipe, threads: int) -> None:
-    options, tagger = recipe.trainer(recipe.cycles), tagger_class(recipe.tagger.name)
+    options, tagger = recipe.trainer(), tagger_class(recipe.tagger.name)
     for tree in train:
         mark_tree(tree)  # refuses reserved labels now, and not after the first grammar
     data = {"train": trees_hash(train), "dev": trees_hash(dev)}
@@ -116,8 +117,6 @@ def _choose_method(
     baseline = Baseline([folder / BASELINE_GRAMMAR])
     scores: dict[str, dict[str, float]] = {}
     if options.name == "span":
-        from fwberkeley.parsing.tuning import tune_guided
-
         challenger, tuned = "guided", tune_guided(folder / BASELINE_GRAMMAR, folder, dev, threads)
     else:
         challenger, tagger = "splice", tagger_class(options.name)(folder, options.kinds)

@@ -1,15 +1,15 @@
 """The binarised training trees as flat arrays."""
 
-import re
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from fwberkeley.berkeley.printed_trees import NODE
+
 Array = np.ndarray
 NO_CHILD = -1
-_NODE = re.compile(r"\(([^ ()]+) (?:([^ ()]+)\))?|\)")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def flatten(trees: Iterable[str]) -> FlatTreebank:
     for text in trees:
         roots.append(len(label))
         path: list[int] = []
-        for name, word in _NODE.findall(text):
+        for name, word in NODE.findall(text):
             if name:
                 node = len(label)
                 if path and path[-1] != node - 1:
