@@ -25,7 +25,7 @@ def cores(jobs: int | None = None) -> int:
 
 def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     """Items are read on a thread of their own, so a result comes out even while a pipe has nothing more to give."""
-    pool = ThreadPoolExecutor(threads, "fwberkeley-worker")
+    pool = ThreadPoolExecutor(threads)
     pending: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(threads * _AHEAD_FOR_EACH_THREAD)
 
     def read() -> None:

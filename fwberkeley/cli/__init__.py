@@ -4,7 +4,6 @@ import contextlib
 import logging
 import os
 import sys
-import threading
 from typing import NoReturn
 
 import click
@@ -54,11 +53,13 @@ def main() -> None:
         error.show()
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
-        _stop("Interrupted.", 130)
+        message, status = "Interrupted.", 130
     except FwberkeleyError as error:
-        _stop(f"Error: {error}", 1)
+        message, status = f"Error: {error}", 1
     except OSError as error:
-        _stop(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.", 1)
+        message, status = f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.", 1
+    # Only now is the traceback gone, and with it the worker pool, which frees its semaphores as it goes.
+    _stop(message, status)
 
 
 def _stop(message: str, status: int) -> NoReturn:
@@ -66,6 +67,4 @@ def _stop(message: str, status: int) -> NoReturn:
     print(message, file=sys.stderr, flush=True)
     with contextlib.suppress(OSError):
         sys.stdout.flush()
-        if not any(thread.name.startswith("fwberkeley") for thread in threading.enumerate()):
-            sys.exit(status)
     os._exit(status)
