@@ -6,7 +6,7 @@ The names below load on first use, so importing the package starts no JVM and im
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fwberkeley.errors import FwberkeleyError
+from fwberkeley.support.errors import FwberkeleyError
 
 if TYPE_CHECKING:
     from fwberkeley.api.corpora import mark, prepare

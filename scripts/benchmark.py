@@ -17,12 +17,12 @@ from statistics import fmean
 import click
 
 import fwberkeley
-from fwberkeley.berkeley.jar import ensure_jar
-from fwberkeley.berkeley.java import find_java
+from fwberkeley.grammar.jar.fetching import ensure_jar
+from fwberkeley.grammar.jar.java import find_java
+from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.writing import write_lines
 
 OURS = [sys.executable, "-m", "fwberkeley"]
 _scratch = tempfile.TemporaryDirectory()

@@ -6,10 +6,10 @@ import subprocess
 import sys
 import time
 
-from fwberkeley.berkeley.jar import ensure_jar
-from fwberkeley.berkeley.java import find_java
+from fwberkeley.corpora.loading import SAMPLE
+from fwberkeley.grammar.jar.fetching import ensure_jar
+from fwberkeley.grammar.jar.java import find_java
 from fwberkeley.treebank.brackets import parse_tree
-from fwberkeley.treebank.corpora import SAMPLE
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.treebank.tree import Bracket, SpanTree

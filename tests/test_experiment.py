@@ -12,7 +12,7 @@ import pytest
 from support import CLEAN, cli, start, unzipped, wait_for, write_trees
 
 import fwberkeley
-from fwberkeley.experiments.table import Table
+from fwberkeley.experiments.report.table import Table
 from fwberkeley.treebank.loading import load_trees
 
 SMALL = {"cycles": 1, "engine": "fast", "phrases": "pp", "taggers": "crf", "seeds": 2}

@@ -5,15 +5,15 @@ import pytest
 from support import QUICK_FLAGS, SAMPLE_TREES, stock, stock_train, unzipped, write_trees
 
 import fwberkeley
-from fwberkeley.berkeley.console import listening
-from fwberkeley.berkeley.corpus import binarised_trees
-from fwberkeley.berkeley.fast import shards
-from fwberkeley.berkeley.fast.engine import Training
-from fwberkeley.berkeley.flags import read_flags
-from fwberkeley.berkeley.grammar_file import grammar_as_text
-from fwberkeley.berkeley.jvm import Classes, field
-from fwberkeley.berkeley.options import TrainerOptions
-from fwberkeley.errors import FwberkeleyError
+from fwberkeley.grammar.compiled import shards
+from fwberkeley.grammar.jar.console import listening
+from fwberkeley.grammar.jar.corpus import binarised_trees
+from fwberkeley.grammar.jar.fast_trainer import Training
+from fwberkeley.grammar.jar.flags import read_flags
+from fwberkeley.grammar.jar.grammar_file import grammar_as_text
+from fwberkeley.grammar.jar.jvm import Classes, field
+from fwberkeley.grammar.options import TrainerOptions
+from fwberkeley.support.errors import FwberkeleyError
 
 # Its probability is far below the smallest double.
 LONG_TREE = f"(ROOT (IP {' '.join(f'(NP (NN 词{number}))' for number in range(200))}))"

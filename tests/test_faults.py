@@ -14,10 +14,10 @@ import pytest
 from support import SAMPLE_TREES, cli, refusal, start, unzipped, wait_for, write_trees
 
 import fwberkeley
-from fwberkeley.berkeley import jvm
-from fwberkeley.berkeley.grammar_file import serialise
-from fwberkeley.errors import FwberkeleyError
-from fwberkeley.treebank.corpora import SAMPLE
+from fwberkeley.corpora.loading import SAMPLE
+from fwberkeley.grammar.jar import jvm
+from fwberkeley.grammar.jar.grammar_file import serialise
+from fwberkeley.support.errors import FwberkeleyError
 
 ENDLESS = ["--", "-splitMaxIt", "1000000"]
 
@@ -68,7 +68,7 @@ def test_an_interrupt_keeps_the_finished_tagger(data, tmp_path, monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("fwberkeley.parsing.training.train_baseline", interrupt)
+    monkeypatch.setattr("fwberkeley.models.training.train_baseline", interrupt)
     with pytest.raises(KeyboardInterrupt):
         fwberkeley.train(data / "dev.mrg", tmp_path / "model", tagger="crf")
     assert list(tmp_path.glob("model.partial/*/boundaries.crfsuite"))

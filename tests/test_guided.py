@@ -7,18 +7,18 @@ import torch
 from support import SAMPLE_TREES
 
 import fwberkeley
-from fwberkeley.boundaries.protocol import TaggerOptions
-from fwberkeley.boundaries.span import training
-from fwberkeley.boundaries.span.decoding import all_spans, best_chains, span_index
-from fwberkeley.boundaries.span.examples import Example, Grafter
-from fwberkeley.boundaries.span.inference import FrozenNetwork
-from fwberkeley.boundaries.span.network import SpanNetwork
-from fwberkeley.boundaries.span.tagger import SpanTagger
-from fwberkeley.boundaries.span.vocabulary import Vocabulary
-from fwberkeley.parsing.baseline import Baseline
-from fwberkeley.parsing.guided import Guide, Weights
-from fwberkeley.parsing.result import sentences_of
+from fwberkeley.methods.baseline import Baseline
+from fwberkeley.methods.guided import Guide, Weights
+from fwberkeley.methods.result import sentences_of
 from fwberkeley.phrases.find import KINDS
+from fwberkeley.spans import training
+from fwberkeley.spans.decoding import all_spans, best_chains, span_index
+from fwberkeley.spans.examples import Example, Grafter
+from fwberkeley.spans.inference import FrozenNetwork
+from fwberkeley.spans.network import SpanNetwork
+from fwberkeley.spans.tagger import SpanTagger
+from fwberkeley.spans.vocabulary import Vocabulary
+from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import Bracket
 
 TRAIN, TEST = [str(tree) for tree in SAMPLE_TREES[0::2]], SAMPLE_TREES[1::4]

@@ -5,9 +5,9 @@ import pytest
 from support import SAMPLE_TREES, cli, one_line, refusal, start, words_of, write, write_trees
 
 import fwberkeley
-from fwberkeley.errors import FwberkeleyError
 from fwberkeley.phrases.find import all_phrases, outermost_phrases
-from fwberkeley.threads import map_in_order
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.threads import map_in_order
 from fwberkeley.treebank.brackets import parse_tree
 
 ODD_LINES = "他  来 了 。\n他\u3000来\u3000了\u3000。\n他\t来\t了\t。 \n\n价格 ( 含 税 ) 上涨\n𠮷田 笑 了 🤣\n"

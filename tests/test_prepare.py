@@ -9,11 +9,11 @@ import pytest
 from support import CLEAN, SAMPLE_TREES, cli, refusal, write, write_trees
 
 import fwberkeley
-from fwberkeley.errors import FwberkeleyError, InputError
-from fwberkeley.treebank import corpora
+from fwberkeley.corpora import loading as corpora
+from fwberkeley.corpora.sinica import scan_sinica
+from fwberkeley.corpora.ud import scan_conllu
+from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.treebank.loading import load_trees
-from fwberkeley.treebank.sinica import scan_sinica
-from fwberkeley.treebank.ud import scan_conllu
 
 PARTS = ("train", "dev", "test")
 SINICA = (

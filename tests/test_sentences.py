@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from fwberkeley.errors import InputError
+from fwberkeley.corpora.sinica import scan_sinica
+from fwberkeley.support.errors import InputError
+from fwberkeley.text.sentences import FORMATS, sentences_from_lines
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.loading import Reading
-from fwberkeley.treebank.sentences import FORMATS, sentences_from_lines
-from fwberkeley.treebank.sinica import scan_sinica
 from fwberkeley.treebank.tree import Bracket
 
 TAGS = frozenset({"PN", "VV", "AS", "PU", "NN", "CD"})

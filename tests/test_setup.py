@@ -6,8 +6,8 @@ import sys
 import pytest
 from support import cli, refusal
 
-from fwberkeley.berkeley.java import find_java
-from fwberkeley.errors import FwberkeleyError
+from fwberkeley.grammar.jar.java import find_java
+from fwberkeley.support.errors import FwberkeleyError
 
 
 def test_importing_and_help_start_no_jvm_and_import_no_torch():

@@ -6,7 +6,7 @@ import pytest
 from support import SAMPLE_TREES, cli, one_line, stock, write
 
 import fwberkeley
-from fwberkeley.errors import FwberkeleyError
+from fwberkeley.support.errors import FwberkeleyError
 
 TREES = SAMPLE_TREES[1::12]
 WORDS = [" ".join(tree.words) for tree in TREES] + ["𠮷田 在 一九九八年 笑 了 🤣 。"]

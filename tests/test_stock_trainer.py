@@ -5,7 +5,7 @@ import pytest
 from support import QUICK_FLAGS, SAMPLE_TREES, cli, stock, stock_train, unzipped, write_trees
 
 import fwberkeley
-from fwberkeley.errors import FwberkeleyError
+from fwberkeley.support.errors import FwberkeleyError
 
 
 def test_the_baseline_grammar_is_byte_identical_to_the_jars(data, grammar, tmp_path):
@@ -70,15 +70,15 @@ def test_a_bad_flag_is_an_error_and_python_lives_on(data, tmp_path, flags, messa
 
 
 def test_progress_names_cycle_iteration_and_time_left(data, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr("fwberkeley.progress._SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr("fwberkeley.support.progress._SECONDS_BETWEEN_LINES", 0)
     caplog.set_level("INFO", "fwberkeley")
     fwberkeley.train_grammar(data / "dev.mrg", tmp_path / "X.gr", cycles=2, flags=QUICK_FLAGS)
     assert re.search(r"cycle 2/2, merging, iteration 3/4, \d:\d\d:\d\d left", caplog.text)
 
 
 def test_a_long_run_mentions_the_fast_engine_once(data, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr("fwberkeley.berkeley.trainer._LONG_RUN_SECONDS", 0)
-    monkeypatch.setattr("fwberkeley.berkeley.trainer._fast_engine_mentioned", False)
+    monkeypatch.setattr("fwberkeley.grammar.trainer._LONG_RUN_SECONDS", 0)
+    monkeypatch.setattr("fwberkeley.grammar.trainer._fast_engine_mentioned", False)
     caplog.set_level("INFO", "fwberkeley")
     for name in ("a.gr", "b.gr"):
         fwberkeley.train_grammar(data / "dev.mrg", tmp_path / name, cycles=1, flags=QUICK_FLAGS)

@@ -6,13 +6,13 @@ import pytest
 import torch
 from support import SAMPLE_TREES, write
 
-from fwberkeley.boundaries.bieo import best_path, log_partition
-from fwberkeley.boundaries.protocol import TaggerOptions, tagger_class
-from fwberkeley.errors import InputError
 from fwberkeley.phrases.find import KINDS, outermost_phrases
 from fwberkeley.phrases.mark import with_marks
 from fwberkeley.scoring.boundaries import boundary_counts
 from fwberkeley.scoring.counts import total
+from fwberkeley.support.errors import InputError
+from fwberkeley.taggers.bieo import best_path, log_partition
+from fwberkeley.taggers.protocol import TaggerOptions, tagger_class
 
 TRAIN, DEV, TEST = SAMPLE_TREES[0::2] + SAMPLE_TREES[1::4], SAMPLE_TREES[3::8], SAMPLE_TREES[7::8]
 

@@ -5,7 +5,7 @@ import nltk
 import pytest
 from support import CLEAN, random_tree, write
 
-from fwberkeley.errors import FwberkeleyError, InputError
+from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.treebank.brackets import parse_tree, scan_trees
 from fwberkeley.treebank.loading import Reading, load_trees
 

@@ -5,17 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fwberkeley.errors import FwberkeleyError
+from fwberkeley.corpora.loading import CORPUS_FILE, load_corpus, read_description
+from fwberkeley.corpora.splits import PARTS
+from fwberkeley.models.provenance import trees_hash
 from fwberkeley.phrases.find import KINDS, all_phrases, parse_kinds
 from fwberkeley.phrases.mark import marked_treebank
-from fwberkeley.provenance import trees_hash
-from fwberkeley.reading import PathLike
-from fwberkeley.treebank.corpora import CORPUS_FILE, load_corpus, read_description
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.reading import PathLike
+from fwberkeley.support.writing import check_output, write_json, write_lines
 from fwberkeley.treebank.loading import Reading, Trees
 from fwberkeley.treebank.normalise import normalise
-from fwberkeley.treebank.splits import PARTS
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.writing import check_output, write_json, write_lines
 
 if TYPE_CHECKING:
     import nltk

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fwberkeley.berkeley.options import ParserOptions
-from fwberkeley.errors import FwberkeleyError
-from fwberkeley.limits import MAX_PARSE_WORDS
-from fwberkeley.parsing.model import Model, Request
-from fwberkeley.parsing.result import Parse
+from fwberkeley.grammar.options import ParserOptions
+from fwberkeley.methods.result import Parse
+from fwberkeley.models.model import Model, Request
 from fwberkeley.phrases.mark import with_marks
-from fwberkeley.reading import STANDARD_INPUT, PathLike
-from fwberkeley.threads import cores
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.limits import MAX_PARSE_WORDS
+from fwberkeley.support.reading import STANDARD_INPUT, PathLike
+from fwberkeley.support.threads import cores
+from fwberkeley.text.sentences import Sentence, read_sentences, sentence_from_tokens, sentences_from_lines
 from fwberkeley.treebank.loading import Reading
-from fwberkeley.treebank.sentences import Sentence, read_sentences, sentence_from_tokens, sentences_from_lines
 from fwberkeley.treebank.tree import NO_TAG
 
 if TYPE_CHECKING:

@@ -6,16 +6,16 @@ from itertools import islice, repeat, zip_longest
 from pathlib import Path
 from typing import Any
 
-from fwberkeley.errors import FwberkeleyError
-from fwberkeley.limits import MAX_DRAWN_TREES
-from fwberkeley.reading import PathLike
 from fwberkeley.scoring.boundaries import FunctionWordReport, function_word_report
 from fwberkeley.scoring.brackets import Scores, score_trees
 from fwberkeley.scoring.significance import Difference, paired_bootstrap
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.limits import MAX_DRAWN_TREES
+from fwberkeley.support.reading import PathLike
+from fwberkeley.support.writing import check_output, write_lines
 from fwberkeley.treebank.brackets import Found
 from fwberkeley.treebank.loading import Reading, Trees, name_of
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.writing import check_output, write_lines
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from fwberkeley.berkeley.options import STOCK_CYCLES, STOCK_SEED, TrainerOptions
-from fwberkeley.boundaries.protocol import TAGGERS, TaggerOptions
+from fwberkeley.corpora.splits import hold_out
+from fwberkeley.grammar.options import STOCK_CYCLES, STOCK_SEED, TrainerOptions
 from fwberkeley.phrases.find import KINDS, parse_kinds
-from fwberkeley.progress import log
-from fwberkeley.reading import PathLike
-from fwberkeley.threads import cores
+from fwberkeley.support.progress import log
+from fwberkeley.support.reading import PathLike
+from fwberkeley.support.threads import cores
+from fwberkeley.support.writing import check_new_file, check_output
+from fwberkeley.taggers.protocol import TAGGERS, TaggerOptions
 from fwberkeley.treebank.loading import Reading, Trees
-from fwberkeley.treebank.splits import hold_out
-from fwberkeley.writing import check_new_file, check_output
 
 
 def train_grammar(
@@ -31,7 +31,7 @@ def train_grammar(
     force: bool = False,
 ) -> Path:
     """Train one `.gr`. `flags` go to the stock trainer as they are, such as `["-hor", "1"]`."""
-    from fwberkeley.berkeley.trainer import train_grammar_file
+    from fwberkeley.grammar.trainer import train_grammar_file
 
     options = TrainerOptions(cycles, seed, engine, tuple(map(str, flags)))
     values = dict(pairwise(options.flags))
@@ -63,7 +63,7 @@ def train(
     force: bool = False,
 ) -> Path:
     """Train a model folder. The number of cycles, the weights and the default method are chosen on `dev`."""
-    from fwberkeley.parsing.training import Recipe, check_model_output, train_model
+    from fwberkeley.models.training import Recipe, check_model_output, train_model
 
     options = TaggerOptions(tagger, parse_kinds(phrases), seed, _path(rules), _path(extra_text), encoder)
     folder = check_output(output, [trees, dev, rules, extra_text], folder=True)

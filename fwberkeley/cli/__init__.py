@@ -10,8 +10,8 @@ import click
 
 from fwberkeley import __version__
 from fwberkeley.cli import corpora, parsing, results, setup, training
-from fwberkeley.errors import FwberkeleyError
-from fwberkeley.progress import log
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.progress import log
 
 _COMMANDS = [
     setup.demo,

@@ -7,11 +7,11 @@ import click
 import fwberkeley
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
+from fwberkeley.corpora.splits import NAMED_SPLITS
 from fwberkeley.phrases.find import parse_kinds
 from fwberkeley.phrases.mark import marked_treebank
+from fwberkeley.support.writing import check_output, write_lines
 from fwberkeley.treebank.loading import Reading
-from fwberkeley.treebank.splits import NAMED_SPLITS
-from fwberkeley.writing import check_output, write_lines
 
 
 @click.command()

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fwberkeley.berkeley.options import ENGINES, STOCK_SEED
+from fwberkeley.grammar.options import ENGINES, STOCK_SEED
 from fwberkeley.phrases.find import KINDS
 
 Command = Callable[..., Any]

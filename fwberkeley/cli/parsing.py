@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fwberkeley.berkeley.options import SCORES
 from fwberkeley.cli import options
-from fwberkeley.limits import MAX_PARSE_WORDS, MAX_TRAINING_WORDS
-from fwberkeley.parsing.manifest import BOUNDARIES, METHODS
-from fwberkeley.treebank.sentences import FORMATS
-from fwberkeley.writing import check_output, write_lines
+from fwberkeley.grammar.options import SCORES
+from fwberkeley.models.manifest import BOUNDARIES, METHODS
+from fwberkeley.support.limits import MAX_PARSE_WORDS, MAX_TRAINING_WORDS
+from fwberkeley.support.writing import check_output, write_lines
+from fwberkeley.text.sentences import FORMATS
 
 if TYPE_CHECKING:
-    from fwberkeley.parsing.model import Model
-    from fwberkeley.parsing.result import Parse
+    from fwberkeley.methods.result import Parse
+    from fwberkeley.models.model import Model
 
 _model = click.argument("model", type=click.Path(exists=True))
 _input = click.argument(
@@ -90,8 +90,8 @@ def tag(model: str, sentences: str, output: str | None, **arguments: Any) -> Non
 
 
 def _load(path: str, output: str | None, inputs: list[str]) -> "Model":
-    from fwberkeley.parsing.manifest import MANIFEST
-    from fwberkeley.parsing.model import Model
+    from fwberkeley.models.manifest import MANIFEST
+    from fwberkeley.models.model import Model
 
     model = Model(path)
     if output:

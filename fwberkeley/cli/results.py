@@ -10,8 +10,8 @@ import fwberkeley
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
 from fwberkeley.phrases.find import KIND_NAMES
-from fwberkeley.progress import log
-from fwberkeley.writing import check_new_file, text_output
+from fwberkeley.support.progress import log
+from fwberkeley.support.writing import check_new_file, text_output
 
 if TYPE_CHECKING:
     from fwberkeley.api.results import Evaluation
@@ -98,7 +98,7 @@ def draw(**arguments: Any) -> None:
 @options.force
 def export_grammar(grammar: str, output: str, force: bool) -> None:
     """Write a grammar as text."""
-    from fwberkeley.berkeley.grammar_file import grammar_as_text
+    from fwberkeley.grammar.jar.grammar_file import grammar_as_text
 
     texts = grammar_as_text(Path(grammar))
     for path, text in [(check_new_file(f"{output}.{suffix}", [grammar], force), texts[suffix]) for suffix in texts]:

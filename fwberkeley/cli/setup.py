@@ -10,7 +10,7 @@ import click
 
 from fwberkeley.cli import options
 from fwberkeley.cli.training import print_results
-from fwberkeley.errors import FwberkeleyError
+from fwberkeley.support.errors import FwberkeleyError
 
 
 @click.command()
@@ -27,12 +27,12 @@ def demo(output: str) -> None:
 @options.heap
 def doctor() -> int:
     """Check Java, the jar, the heap and the versions."""
-    from fwberkeley.berkeley.jar import ensure_jar
-    from fwberkeley.berkeley.java import find_java
-    from fwberkeley.berkeley.jvm import heap_megabytes
-    from fwberkeley.downloads import cache_folder
-    from fwberkeley.provenance import library_versions
-    from fwberkeley.threads import cores
+    from fwberkeley.grammar.jar.fetching import ensure_jar
+    from fwberkeley.grammar.jar.java import find_java
+    from fwberkeley.grammar.jar.jvm import heap_megabytes
+    from fwberkeley.models.provenance import library_versions
+    from fwberkeley.support.downloads import cache_folder
+    from fwberkeley.support.threads import cores
 
     def check(name: str, describe: Callable[[], str]) -> bool:
         try:

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 import fwberkeley
-from fwberkeley.berkeley.options import STOCK_CYCLES
-from fwberkeley.boundaries.protocol import TAGGERS
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
-from fwberkeley.progress import log
+from fwberkeley.grammar.options import STOCK_CYCLES
+from fwberkeley.support.progress import log
+from fwberkeley.taggers.protocol import TAGGERS
 
 
 @click.command()
@@ -45,7 +45,7 @@ def train(**arguments: Any) -> None:
 
     If it is stopped, the same command goes on from the last finished part or cycle.
     """
-    from fwberkeley.parsing.manifest import Manifest
+    from fwberkeley.models.manifest import Manifest
 
     folder = fwberkeley.train(**arguments)
     log.info("Wrote %s. Its default method is %s.", folder, Manifest.read(folder).method)
@@ -70,7 +70,7 @@ def experiment(**arguments: Any) -> None:
 
 
 def print_results(results: dict[str, Any], folder: Path) -> None:
-    from fwberkeley.experiments.table import Table
+    from fwberkeley.experiments.report.table import Table
 
     for name in ("all-sentences", "words-alone"):
         table = Table(name, **results["tables"][name])

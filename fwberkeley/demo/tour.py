@@ -5,16 +5,16 @@ from typing import Any
 
 from fwberkeley.api.corpora import prepare
 from fwberkeley.api.training import experiment, train
-from fwberkeley.errors import FwberkeleyError
-from fwberkeley.parsing.model import Model, Request
-from fwberkeley.parsing.result import sentences_of
+from fwberkeley.corpora.loading import SAMPLE
+from fwberkeley.methods.result import sentences_of
+from fwberkeley.models.model import Model, Request
 from fwberkeley.phrases.find import Phrase
 from fwberkeley.phrases.mark import between, mark_words, with_marks, with_placeholders
-from fwberkeley.progress import log
-from fwberkeley.treebank.corpora import SAMPLE
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.progress import log
+from fwberkeley.support.writing import check_output
+from fwberkeley.text.sentences import Sentence
 from fwberkeley.treebank.loading import load_trees
-from fwberkeley.treebank.sentences import Sentence
-from fwberkeley.writing import check_output
 
 SAMPLE_WARNING = "The sample's trees are model-labelled and few, so its scores prove nothing."
 _CYCLES = 2

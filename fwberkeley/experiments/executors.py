@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 
-from fwberkeley.errors import FwberkeleyError, require_extra
+from fwberkeley.support.errors import FwberkeleyError, require_extra
 
 
 @contextmanager

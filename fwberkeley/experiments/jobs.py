@@ -14,8 +14,8 @@ from typing import Any
 from filelock import FileLock
 
 from fwberkeley import __version__
-from fwberkeley.progress import hide_bars, log, progress
-from fwberkeley.writing import file_hash, fingerprint, write_lines
+from fwberkeley.support.progress import hide_bars, log, progress
+from fwberkeley.support.writing import file_hash, fingerprint, write_lines
 
 _DONE = ".done"
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fwberkeley.berkeley.options import FEWEST_PRODUCT_CYCLES, STOCK_CYCLES, TrainerOptions
-from fwberkeley.boundaries.protocol import TaggerOptions
-from fwberkeley.errors import FwberkeleyError
 from fwberkeley.experiments import steps
 from fwberkeley.experiments.jobs import Job, Output
-from fwberkeley.parsing.tuning import SORTS
-from fwberkeley.progress import log
+from fwberkeley.grammar.options import FEWEST_PRODUCT_CYCLES, STOCK_CYCLES, TrainerOptions
+from fwberkeley.methods.tuning import SORTS
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.progress import log
+from fwberkeley.taggers.protocol import TaggerOptions
 
 PAPER_TAGGERS = ("cnn", "crf", "rules")
 TAGGER_NAMES = {"rules": "rule", "crf": "CRF", "cnn": "CNN", "span": "span-model"}

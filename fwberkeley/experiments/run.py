@@ -5,24 +5,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fwberkeley.berkeley.jar import ensure_jar
-from fwberkeley.berkeley.options import FAST_ENGINE_HINT
-from fwberkeley.errors import FwberkeleyError, require_extra
+from fwberkeley.corpora.loading import read_description
+from fwberkeley.corpora.splits import PARTS, Parts
 from fwberkeley.experiments.executors import job_executor
 from fwberkeley.experiments.jobs import Output, run_jobs
-from fwberkeley.experiments.outcome import Outcome
 from fwberkeley.experiments.plan import Plan, Settings
-from fwberkeley.experiments.report import write_report
+from fwberkeley.experiments.report.outcome import Outcome
+from fwberkeley.experiments.report.page import write_report
 from fwberkeley.experiments.steps import GRAMMAR, holding
+from fwberkeley.grammar.jar.fetching import ensure_jar
+from fwberkeley.grammar.options import FAST_ENGINE_HINT
+from fwberkeley.models.provenance import trees_hash, versions
 from fwberkeley.phrases.find import KIND_NAMES
-from fwberkeley.progress import log
-from fwberkeley.provenance import trees_hash, versions
-from fwberkeley.reading import read_lines
-from fwberkeley.treebank.corpora import read_description
+from fwberkeley.support.errors import FwberkeleyError, require_extra
+from fwberkeley.support.progress import log
+from fwberkeley.support.reading import read_lines
+from fwberkeley.support.workspace import exclusive
+from fwberkeley.support.writing import check_output, copy_file, file_hash, write_json, write_lines
 from fwberkeley.treebank.loading import Reading
-from fwberkeley.treebank.splits import PARTS, Parts
-from fwberkeley.workspace import exclusive
-from fwberkeley.writing import check_output, copy_file, file_hash, write_json, write_lines
 
 RUN_FORMAT = 1
 _RUN_FILE = "run.json"

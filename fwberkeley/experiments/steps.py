@@ -6,20 +6,20 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
-from fwberkeley.berkeley.options import TrainerOptions
-from fwberkeley.berkeley.trainer import train_grammar_file
-from fwberkeley.boundaries.protocol import TaggerOptions, tagger_class
-from fwberkeley.parsing.baseline import Baseline
-from fwberkeley.parsing.guided import Guide
-from fwberkeley.parsing.result import Fallback, Method, parse_stream, sentences_of
-from fwberkeley.parsing.splicing import PhraseGrammar, Splicer, gold_phrases, predicted_phrases
-from fwberkeley.parsing.training import train_baseline
-from fwberkeley.parsing.tuning import decode_all, gather, tune
+from fwberkeley.grammar.options import TrainerOptions
+from fwberkeley.grammar.trainer import train_grammar_file
+from fwberkeley.methods.baseline import Baseline
+from fwberkeley.methods.guided import Guide
+from fwberkeley.methods.result import Fallback, Method, parse_stream, sentences_of
+from fwberkeley.methods.splicing import PhraseGrammar, Splicer, gold_phrases, predicted_phrases
+from fwberkeley.methods.tuning import decode_all, gather, tune
+from fwberkeley.models.training import train_baseline
 from fwberkeley.phrases.find import all_phrases
 from fwberkeley.phrases.mark import marked_treebank
+from fwberkeley.support.writing import write_json, write_lines
+from fwberkeley.taggers.protocol import TaggerOptions, tagger_class
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.writing import write_json, write_lines
 
 GRAMMAR, TREES, CYCLES = "grammar.gr", "trees.mrg", "cycles.txt"
 FALLBACKS, PHRASES, WEIGHTS = "fallbacks.json", "phrases.json", "weights.json"

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from fwberkeley.errors import FwberkeleyError
+from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.tree import SpanTree
 
 KINDS = ("pp", "cc", "de")

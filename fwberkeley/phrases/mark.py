@@ -5,8 +5,8 @@ Every label of ours starts and ends with `_` and avoids `-`, `=`, `^`, `@` and `
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from fwberkeley.errors import FwberkeleyError
 from fwberkeley.phrases.find import KINDS, Phrase, bracket_kinds, outermost_phrases
+from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
 

@@ -1,1 +1,1 @@
-"""Read, normalise, import and split trees and sentences. Knows nothing of phrases or Java."""
+"""The tree, and how bracketed trees are read and normalised. Knows nothing of phrases or Java."""

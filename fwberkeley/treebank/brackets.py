@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from fwberkeley.errors import InputError
-from fwberkeley.progress import log
-from fwberkeley.reading import Line
+from fwberkeley.support.errors import InputError
+from fwberkeley.support.progress import log
+from fwberkeley.support.reading import Line
 from fwberkeley.treebank.tree import SpanTree, escape_word
 from fwberkeley.treebank.tree_builder import MARKUP, ROOT_LABELS, TAG_OPENING, UNFINISHED_MARKUP, Malformed, TreeBuilder
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
 
-from fwberkeley.errors import FwberkeleyError, InputError
-from fwberkeley.limits import MAX_TRAINING_WORDS
-from fwberkeley.progress import log
-from fwberkeley.reading import PathLike, read_lines, source_name
+from fwberkeley.support.errors import FwberkeleyError, InputError
+from fwberkeley.support.limits import MAX_TRAINING_WORDS
+from fwberkeley.support.progress import log
+from fwberkeley.support.reading import PathLike, read_lines, source_name
 from fwberkeley.treebank.brackets import Found, parse_tree, scan_trees
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.treebank.tree import SpanTree, escape_word

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from fwberkeley.limits import MAX_TREE_DEPTH
+from fwberkeley.support.limits import MAX_TREE_DEPTH
 from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree
 
 ROOT_LABELS = frozenset({"", ROOT, "TOP", "S1"})

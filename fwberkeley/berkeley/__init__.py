@@ -1,1 +1,0 @@
-"""The jar, the JVM, the trainers and the parser. The only package that imports jpype."""

@@ -1,1 +1,0 @@
-"""A BiLSTM that tags words and scores every span of a sentence."""

@@ -1,0 +1,1 @@
+"""Find, convert and split treebanks: CTB, Sinica, UD and the named corpora."""

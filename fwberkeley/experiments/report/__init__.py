@@ -1,0 +1,1 @@
+"""The tables, the plot and the page of a finished run."""

@@ -1,0 +1,1 @@
+"""Train Berkeley grammars and parse with them, with any engine."""

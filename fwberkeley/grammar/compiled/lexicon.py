@@ -1,0 +1,109 @@
+"""The word side of EM.
+
+Berkeley ties all rare words of a tag to one distribution over substates. So EM needs only one *class* for each
+frequent (tag, word) pair and one for each (tag, unknown-word signature) pair, far fewer than there are words.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fwberkeley.grammar.compiled.treebank import Array, FlatTreebank, number_distinct, runs, starts_of
+
+# The weight of the rare-word distribution in a known word's score, and the count from which it always applies.
+FAINT_PRIOR = 1e-4
+_WELL_KNOWN = 100
+
+
+class WordClasses:
+    """Classes are sorted by tag. An *entry* is a (tag, word) pair of the saved lexicon."""
+
+    def __init__(self, treebank: FlatTreebank, rare_limit: int, signature: Callable[[str, bool], str]) -> None:
+        tags, words = treebank.label[treebank.leaves], treebank.leaf_word
+        self.word_counts = np.bincount(words)
+        is_rare = self.word_counts[words] <= rare_limit
+        spelling, first = number_distinct(words, treebank.leaf_is_first)
+        names = [signature(treebank.words[words[leaf]], bool(treebank.leaf_is_first[leaf])) for leaf in first]
+        self.signatures, of_spelling = np.unique(names, return_inverse=True)
+        signatures = of_spelling[spelling]
+
+        numbers, first = number_distinct(tags, is_rare, np.where(is_rare, signatures, words))
+        order = np.argsort(tags[first], kind="stable")
+        self.of_leaf, first = np.argsort(order)[numbers], first[order]
+        self.tag, self.is_rare, self.signature = tags[first], is_rare[first], signatures[first]
+        self.word_count, self.tokens = self.word_counts[words[first]], np.bincount(self.of_leaf)
+
+        numbers, first = number_distinct(tags, words)
+        self.entry_tag, self.entry_word, self.entry_class = tags[first], words[first], self.of_leaf[first]
+        self.entry_tokens = np.bincount(numbers)
+        self.tag_signatures = np.unique(np.stack([tags, signatures], 1), axis=0)
+
+
+class LexiconLayout:
+    """Where each class's substates lie in one flat array, and what is constant about each cell."""
+
+    def __init__(self, classes: WordClasses, substates: Array) -> None:
+        self.classes, self.substates, self.first_substate = classes, substates, starts_of(substates)
+        self.sizes = substates[classes.tag]
+        self.starts = starts_of(self.sizes)
+        self.substate = runs(self.first_substate[classes.tag], self.sizes)
+        self.is_rare = np.repeat(classes.is_rare, self.sizes)
+        self.word_count = np.repeat(classes.word_count, self.sizes)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Expected counts of each class and substate."""
+
+    layout: LexiconLayout
+    counts: Array
+
+    @classmethod
+    def unsplit(cls, classes: WordClasses, labels: int) -> "Lexicon":
+        return cls(LexiconLayout(classes, np.ones(labels, np.int64)), classes.tokens.astype(float))
+
+    def by_substate(self, *, rare_only: bool = False) -> Array:
+        layout = self.layout
+        counts = self.counts * layout.is_rare if rare_only else self.counts
+        return np.bincount(layout.substate, counts, layout.first_substate[-1])
+
+    def emissions(self, mixing: Array | None, prior: float = FAINT_PRIOR) -> Array:
+        """P(word | substate) for each cell; for a rare class, up to a factor that no posterior depends on.
+
+        A word's counts get a little of the rare words' distribution, weighted by `prior`, before Bayes' rule turns
+        them round.
+        """
+        layout, own_rare = self.layout, self.by_substate(rare_only=True)
+        rare_total = own_rare.sum()
+        rare_share = own_rare / rare_total if rare_total else own_rare + 1
+        weight = np.where(layout.word_count > _WELL_KNOWN, FAINT_PRIOR, prior)
+        frequent = (self.counts + weight * rare_share[layout.substate]) / (1 + weight / layout.word_count)
+        joint, totals = (
+            np.where(layout.is_rare, own_rare[layout.substate], frequent),
+            self.by_substate()[layout.substate],
+        )
+        scores = np.divide(joint, totals, out=np.zeros_like(joint), where=totals > 0)
+        if mixing is not None:
+            for tag in np.unique(layout.classes.tag):
+                first, last = layout.starts[np.searchsorted(layout.classes.tag, [tag, tag + 1])]
+                size, row = layout.substates[tag], layout.first_substate[tag]
+                block = scores[first:last].reshape(-1, size)
+                block[:] = np.einsum("wk,ik->wi", block, mixing[row : row + size, :size])
+        return scores
+
+    def omitted_log_factor(self) -> float:
+        """What `emissions` leaves out of the treebank's log-likelihood: each rare word's share of its tag's."""
+        classes = self.layout.classes
+        rare = classes.is_rare[classes.entry_class]
+        tokens, tags = classes.entry_tokens[rare], classes.entry_tag[rare]
+        share = tokens / np.bincount(tags, tokens)[tags] + FAINT_PRIOR / tokens.sum()
+        return float(tokens @ np.log(share / (1 + FAINT_PRIOR / classes.word_counts[classes.entry_word[rare]])))
+
+    def split(self, substates: Array) -> "Lexicon":
+        return Lexicon(LexiconLayout(self.layout.classes, substates), np.repeat(self.counts / 2, 2))
+
+    def merged(self, substates: Array, absorbed: Array) -> "Lexicon":
+        """`absorbed` marks each substate that joins the one before it."""
+        target = np.cumsum(~absorbed[self.layout.substate]) - 1
+        return Lexicon(LexiconLayout(self.layout.classes, substates), np.bincount(target, self.counts))

@@ -1,0 +1,1 @@
+"""The JVM, `.gr` files, and all that runs Berkeley's own code. The only package that imports JPype."""

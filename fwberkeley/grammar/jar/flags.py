@@ -1,0 +1,90 @@
+"""Check stock trainer flags before they reach the jar, which answers a bad one by ending the process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fwberkeley.grammar.jar.console import listening
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject
+from fwberkeley.grammar.options import MOST_CYCLES, TrainerOptions
+from fwberkeley.support.errors import FwberkeleyError
+
+# With only these, every cycle is a plain split, merge and smooth, which can be resumed and sped up.
+REGULAR_FLAGS = frozenset(
+    "-SMcycles -randSeed -mergingPercentage -sep -splitMaxIt -splitMinIt -mergeMaxIt -mergeMinIt -smoothMaxIt -di "  # noqa: SIM905
+    "-trfr -maxL -b -hor -ver -lowercase -rare -sm1 -sm2 -keepFunctionLabels -treebank".split()
+)
+_OURS = {"-path": "give the trees as the first argument", "-out": "use -o"}
+
+
+@dataclass(frozen=True)
+class StockFlags:
+    """`values` is the jar's own `Options` object, so its defaults are the jar's."""
+
+    arguments: tuple[str, ...]
+    values: JavaObject
+    irregular: tuple[str, ...]
+
+    @property
+    def cycles(self) -> int:
+        return 0 if self.values.baseline else int(self.values.numSplits)
+
+    @property
+    def start_grammar(self) -> Path | None:
+        return Path(self.arguments[self.arguments.index("-in") + 1]) if "-in" in self.irregular else None
+
+    @property
+    def iterations(self) -> tuple[int, int, int]:
+        """EM iterations after splitting, merging and smoothing."""
+        counts = self.values.splitMaxIterations, self.values.mergeMaxIterations, self.values.smoothMaxIterations
+        split, merge, smooth = (max(1, int(count)) for count in counts)
+        return split, merge, smooth
+
+
+def read_flags(classes: Classes, options: TrainerOptions) -> StockFlags:
+    arguments = (
+        "-treebank",
+        "SINGLEFILE",
+        "-SMcycles",
+        str(options.cycles),
+        "-randSeed",
+        str(options.seed),
+        *options.flags,
+    )
+    names = _check(classes, arguments)
+    values = _parse(classes, arguments)
+    if not 0 <= values.numSplits <= MOST_CYCLES:
+        raise FwberkeleyError(f"-SMcycles takes a number from 0 to {MOST_CYCLES}.")
+    if not 0 <= values.mergingPercentage < 1:
+        raise FwberkeleyError("-mergingPercentage takes a share from 0 to below 1, such as 0.5.")
+    irregular = [name for name in names if name not in REGULAR_FLAGS]
+    irregular += [f"-treebank {values.treebank}"] * (str(values.treebank) != "SINGLEFILE")
+    irregular += ["-mergingPercentage 0"] * (values.mergingPercentage == 0)
+    irregular += [f"-di {values.di}"] * (values.di < 1)
+    return StockFlags(arguments, values, tuple(irregular))
+
+
+def _check(classes: Classes, arguments: Sequence[str]) -> list[str]:
+    takes_value = {
+        str(each.getAnnotation(classes["Option"]).name()): str(each.getType()) != "boolean"
+        for each in classes["GrammarTrainer$Options"].class_.getFields()
+    }
+    names, remaining = [], iter(arguments)
+    for name in remaining:
+        if name in _OURS:
+            raise FwberkeleyError(f"The stock flag {name} is set for you: {_OURS[name]}.")
+        if name not in takes_value:
+            raise FwberkeleyError(f"The stock trainer has no flag {name}. It has: {' '.join(sorted(takes_value))}.")
+        if takes_value[name]:
+            value = next(remaining, None)
+            if value is None:
+                raise FwberkeleyError(f"The stock flag {name} needs a value.")
+            if _parse(classes, [name, value]) is None:
+                raise FwberkeleyError(f"The stock trainer cannot use '{name} {value}'.")
+        names.append(name)
+    return names
+
+
+def _parse(classes: Classes, arguments: Sequence[str]) -> JavaObject:
+    with listening():
+        return classes["OptionParser"](classes["GrammarTrainer$Options"]).parse([*arguments, "-out", "unused"], True)

@@ -1,0 +1,115 @@
+"""Read and write `.gr` files, which are gzipped Java serialisations."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+import jpype
+
+from fwberkeley.grammar.jar.console import listening
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, memory_errors
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.writing import replacing
+
+_ALLOWED_CLASSES = [
+    "edu.berkeley.nlp.PCFGLA.**",
+    "edu.berkeley.nlp.syntax.Tree",
+    "edu.berkeley.nlp.util.*",
+    *(f"java.lang.{name}" for name in ("Object", "String", "Enum", "Number", "Short", "Integer", "Double")),
+    *(f"java.util.{name}" for name in ("List", "ArrayList", "Collections$EmptyList", "Collections$SingletonList")),
+    *(f"java.util.{name}" for name in ("Map", "Map$Entry", "HashMap", "HashSet")),
+]
+_FILTER = ";".join(["maxdepth=200", "maxarray=50000000", *_ALLOWED_CLASSES, "!*"])
+_LARGEST_GRAMMAR = 2**31 - 16  # what a Java array holds
+
+
+def load_grammar(classes: Classes, path: Path) -> JavaObject:
+    """The `ParserData` in `path`. No class outside the allow-list is ever instantiated."""
+    try:
+        with gzip.open(path) as file:
+            content = file.read(_LARGEST_GRAMMAR)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise FwberkeleyError(f"{path} is cut off, or is not a Berkeley grammar (.gr).") from None
+    allow_list = jpype.JClass("java.io.ObjectInputFilter$Config").createFilter(_FILTER)
+    try:
+        with memory_errors():
+            data = _deserialise(classes, content, allow_list)
+    except jpype.JException as error:
+        refused = _first_refused(classes, content, allow_list) if "REJECTED" in str(error) else None
+        if isinstance(error, jpype.JClass("java.lang.ClassNotFoundException")):
+            refused = str(error.getMessage())
+        if refused:
+            raise FwberkeleyError(f"Refused {path}: it holds a {refused}, which no Berkeley grammar does.") from None
+        raise FwberkeleyError(f"{path} is cut off, or is not a Berkeley grammar (.gr).") from None
+    if not isinstance(data, classes["ParserData"]) or None in (data.getGrammar(), data.getLexicon(), data.getNumbs()):
+        name = "null" if data is None else data.getClass().getName()
+        raise FwberkeleyError(f"{path} holds a {name}, not a Berkeley grammar.")
+    return data
+
+
+def _deserialise(classes: Classes, content: bytes, object_filter: JavaObject) -> JavaObject:
+    stream = jpype.JClass("java.io.ObjectInputStream")(jpype.JClass("java.io.ByteArrayInputStream")(content))
+    stream.setObjectInputFilter(object_filter)
+    # Java looks classes up in the loader of the nearest caller, and a call from Python has none. So the call goes
+    # through an instance of one of the jar's interfaces, which belongs to this grammar's loader.
+    handles, any_object = jpype.JClass("java.lang.invoke.MethodHandles"), jpype.JObject.class_
+    signature = jpype.JClass("java.lang.invoke.MethodType").methodType(any_object)
+    read = handles.publicLookup().findVirtual(stream.getClass(), "readObject", signature).bindTo(stream)
+    interface, handle = classes["util.functional.Function"], handles.dropArguments(read, 0, any_object)
+    function = jpype.JClass("java.lang.invoke.MethodHandleProxies").asInterfaceInstance(interface, handle)
+    try:
+        return jpype.JObject(function, interface).apply(None)
+    except jpype.JClass("java.lang.reflect.UndeclaredThrowableException") as wrapped:
+        raise wrapped.getCause() from None
+
+
+def _first_refused(classes: Classes, content: bytes, allow_list: JavaObject) -> str | None:
+    """Java does not say what it refused. Asking Python about each object is slow, so it is done only now."""
+    refused: list[str] = []
+
+    def check(info: JavaObject) -> JavaObject:
+        status = allow_list.checkInput(info)
+        if str(status) == "REJECTED" and info.serialClass() is not None:
+            refused.append(str(info.serialClass().getName()))
+        return status
+
+    try:
+        _deserialise(classes, content, jpype.JProxy("java.io.ObjectInputFilter", dict={"checkInput": check}))
+    except jpype.JException:
+        return refused[0] if refused else None
+    return None
+
+
+def serialise(value: JavaObject) -> bytes:
+    buffer = jpype.JClass("java.io.ByteArrayOutputStream")()
+    with jpype.JClass("java.io.ObjectOutputStream")(buffer) as stream:
+        stream.writeObject(value)
+    return bytes(buffer.toByteArray())
+
+
+def save_grammar(data: JavaObject, path: Path) -> None:
+    with replacing(path) as draft:
+        # The lowest level, since the fast engine saves after every cycle.
+        draft.write_bytes(gzip.compress(serialise(data), compresslevel=1, mtime=0))
+
+
+def labels_of(data: JavaObject) -> list[str]:
+    numberer = data.getNumbs().get("tags")
+    return [str(numberer.object(state)) for state in range(data.getGrammar().numStates)]
+
+
+def grammar_as_text(path: Path) -> dict[str, str]:
+    """The contents of the stock `WriteGrammarToTextFile`'s files, by suffix."""
+    classes = Classes()
+    with listening(), memory_errors():
+        data = load_grammar(classes, path)
+        classes["util.Numberer"].setNumberers(data.getNumbs())
+        grammar, lexicon = data.getGrammar(), data.getLexicon()
+        grammar.splitRules()
+        rules, splits = (jpype.JClass("java.io.StringWriter")() for _ in range(2))
+        grammar.writeData(rules)
+        grammar.writeSplitTrees(splits)
+        texts = {"grammar": str(rules), "splits": str(splits), "lexicon": str(lexicon)}
+        if isinstance(lexicon, classes["SophisticatedLexicon"]):
+            texts["words"] = "".join(f"{word}\n" for word in field(lexicon, "wordCounter").get(lexicon).keySet())
+    return texts

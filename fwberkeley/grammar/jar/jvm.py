@@ -1,0 +1,114 @@
+"""Start the JVM once, and give each grammar its own copy of Berkeley's classes."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import jpype
+
+from fwberkeley.grammar.jar import console
+from fwberkeley.grammar.jar.fetching import ensure_jar
+from fwberkeley.grammar.jar.java import find_java
+from fwberkeley.support.errors import FwberkeleyError
+
+JavaObject = Any
+
+_SMALLEST_HEAP = 32 << 20
+_OPTIONS = [
+    # The throughput collector parses fastest. Capping its young generation keeps memory flat on long inputs.
+    "-XX:+UseParallelGC",
+    "-XX:MaxNewSize=256m",
+    "-XX:-UsePerfData",
+    "-Xrs",  # leaves signals to Python
+    "-Xlog:disable",
+    "-Djava.awt.headless=true",
+    "--enable-native-access=ALL-UNNAMED",
+]
+_starting = threading.Lock()
+
+
+def _heap_option() -> str:
+    heap = os.environ.get("FWBERKELEY_HEAP", "").strip().lower()
+    if not heap:
+        return "-XX:MaxRAMPercentage=70"
+    size = re.fullmatch(r"(\d{1,6}(?:\.\d+)?)\s*([mg])b?", heap)
+    megabytes = round(float(size[1]) * (1024 if size[2] == "g" else 1)) if size else 0
+    if megabytes << 20 < _SMALLEST_HEAP:
+        raise FwberkeleyError(f"--heap (FWBERKELEY_HEAP) takes a size such as 800m or 16g, from 32m up, not '{heap}'.")
+    return f"-Xmx{megabytes}m"
+
+
+def start() -> None:
+    with _starting:
+        if not jpype.isJVMStarted():
+            jpype.startJVM(*_OPTIONS, _heap_option(), jvmpath=str(find_java().library), interrupt=False)
+        console.install()
+
+
+def heap_megabytes() -> int:
+    start()
+    return int(jpype.JClass("java.lang.Runtime").getRuntime().maxMemory()) >> 20
+
+
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    try:
+        yield
+    except jpype.JException as error:
+        if not isinstance(error, jpype.JClass("java.lang.OutOfMemoryError")):
+            raise
+        raise FwberkeleyError(
+            f"Java ran out of memory with a heap of {heap_megabytes()} MB. "
+            "Raise it with --heap (such as --heap 16g) or FWBERKELEY_HEAP, or lower --jobs."
+        ) from None
+
+
+def releasing_on_memory_error(owner: JavaObject, method: JavaObject, release: JavaObject) -> JavaObject:
+    """A handle on `owner`'s `method` that calls its `release` before an `OutOfMemoryError` reaches Python.
+
+    JPype needs a little heap to pass an exception on, and aborts the process if it gets none.
+    """
+    handles, error = jpype.JClass("java.lang.invoke.MethodHandles"), jpype.JClass("java.lang.OutOfMemoryError")
+    release.setAccessible(True)
+    call, cleanup = (handles.publicLookup().unreflect(each).bindTo(owner) for each in (method, release))
+    rethrow = handles.throwException(method.getReturnType(), error)
+    return handles.catchException(call, error, handles.foldArguments(rethrow, cleanup))
+
+
+class Classes:
+    """Berkeley keeps label numbers and settings in static fields; a class loader of its own keeps a grammar apart."""
+
+    def __init__(self) -> None:
+        jar = ensure_jar()
+        start()
+        url = jpype.JClass("java.net.URL")(jar.absolute().as_uri())
+        platform = jpype.JClass("java.lang.ClassLoader").getPlatformClassLoader()
+        self._loader = jpype.JClass("java.net.URLClassLoader")([url], platform)
+        self._found: dict[str, JavaObject] = {}
+
+    def __getitem__(self, name: str) -> JavaObject:
+        """A class by its name under `edu.berkeley.nlp`, or by its bare name in the parser's own package."""
+        if name not in self._found:
+            package = "edu.berkeley.nlp" if "." in name else "edu.berkeley.nlp.PCFGLA"
+            self._found[name] = jpype.JClass(f"{package}.{name}", loader=self._loader)
+        return self._found[name]
+
+
+def field(owner: JavaObject, name: str) -> JavaObject:
+    """A handle with `get` and `set` on a field that is not public."""
+    handle = owner.getClass().getDeclaredField(name)
+    handle.setAccessible(True)
+    return handle
+
+
+def java_list(strings: tuple[str, ...]) -> JavaObject:
+    return jpype.JClass("java.util.Arrays").asList(jpype.JArray(jpype.JString)(strings))
+
+
+def java_array(element_class: JavaObject, items: list[JavaObject]) -> JavaObject:
+    """`JArray` would look the class up by name, which fails for one from a loader of ours."""
+    empty = jpype.JClass("java.lang.reflect.Array").newInstance(element_class.class_, 0)
+    return jpype.JClass("java.util.ArrayList")(items).toArray(empty)

@@ -1,0 +1,58 @@
+"""What to train, and how to parse. Plain data: importing this starts nothing."""
+
+from dataclasses import dataclass
+
+from fwberkeley.support.errors import FwberkeleyError
+
+ENGINES = ("berkeley", "fast")
+FAST_ENGINE_HINT = "This will take a while. --engine fast trains the same kind of grammar many times faster."
+STOCK_CYCLES = 6
+STOCK_SEED = 2
+# The parser has pruning thresholds for this many levels, and crashes on a deeper grammar.
+MOST_CYCLES = 8
+# The product parser crashes on shallower grammars.
+FEWEST_PRODUCT_CYCLES = 2
+SCORES = ("tree-likelihood", "sentence-likelihood", "confidence", "model-score")
+
+
+@dataclass(frozen=True)
+class TrainerOptions:
+    """`flags` go to the stock `GrammarTrainer` as they are, and win over `cycles` and `seed`."""
+
+    cycles: int = STOCK_CYCLES
+    seed: int = STOCK_SEED
+    engine: str = "berkeley"
+    flags: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise FwberkeleyError(f"--engine takes {' or '.join(ENGINES)}, not '{self.engine}'.")
+        if not 0 <= self.cycles <= MOST_CYCLES:
+            raise FwberkeleyError(f"--cycles takes a number from 0 to {MOST_CYCLES}, not {self.cycles}.")
+        if not 0 <= self.seed < 2**30:
+            raise FwberkeleyError(f"--seed takes a number from 0 to {2**30 - 1}, not {self.seed}.")
+
+
+@dataclass(frozen=True)
+class ParserOptions:
+    """The stock parser's modes. `scores` names some of `SCORES`, to be computed for each tree."""
+
+    kbest: int = 1
+    viterbi: bool = False
+    accurate: bool = False
+    variational: bool = False
+    chinese: bool = False
+    binarize: bool = False
+    substates: bool = False
+    function_labels: bool = False
+    scores: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.kbest < 1:
+            raise FwberkeleyError("--kbest must be at least 1.")
+        if self.kbest > 1 and self.viterbi:
+            raise FwberkeleyError("Berkeley's k-best parser has no Viterbi mode. Drop --kbest or --viterbi.")
+        if self.substates and not (self.viterbi and self.binarize):
+            raise FwberkeleyError("--substates needs --viterbi and --binarize: only a derivation has substates.")
+        if unknown := set(self.scores).difference(SCORES):
+            raise FwberkeleyError(f"Unknown score '{unknown.pop()}'. Choose from {', '.join(SCORES)}.")

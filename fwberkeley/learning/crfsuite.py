@@ -1,0 +1,53 @@
+"""Train and run a linear-chain CRF."""
+
+import tempfile
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+import pycrfsuite
+
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.progress import Report, progress
+from fwberkeley.support.writing import copy_file
+
+Features = list[list[str]]
+
+
+class _Trainer(pycrfsuite.Trainer):
+    report: Report
+    iterations: int
+
+    def message(self, message: str) -> None:
+        # Running Python here is also what lets Ctrl-C through.
+        if message.startswith("***** Iteration #"):
+            done = int(message.split("#")[1].split()[0])
+            self.report(done / self.iterations, f"iteration {done}/{self.iterations}")
+
+
+def train_crf(examples: Iterable[tuple[Features, list[str]]], path: Path, title: str, iterations: int) -> None:
+    trainer = _Trainer(
+        "lbfgs", {"c1": 0.05, "c2": 0.2, "max_iterations": iterations, "feature.possible_transitions": True}
+    )
+    with progress(title) as report, tempfile.TemporaryDirectory(prefix="fwberkeley-") as scratch:
+        trainer.report, trainer.iterations = report, iterations
+        for features, labels in examples:
+            trainer.append(features, labels)
+        draft = Path(scratch, "model")
+        trainer.train(str(draft))
+        # CRFsuite does not report a failed write, but its header holds the size that the file should have.
+        content = draft.read_bytes() if draft.exists() else b""
+        if not content or int.from_bytes(content[4:8], "little") != len(content):
+            raise FwberkeleyError(f"Could not write a CRF model in {scratch}. Is that disk full?")
+        copy_file(draft, path)
+
+
+class Crf:
+    def __init__(self, path: Path) -> None:
+        self._content = path.read_bytes()  # the tagger points into this
+        self._tagger, self._busy = pycrfsuite.Tagger(), threading.Lock()
+        self._tagger.open_inmemory(self._content)
+
+    def labels(self, features: Features) -> list[str]:
+        with self._busy:
+            return self._tagger.tag(features)

@@ -1,0 +1,1 @@
+"""The baseline, splice and guided methods. Each is given its parser and tagger, never a path."""

@@ -1,0 +1,1 @@
+"""The model folder: how it is trained, stored, opened and parsed with."""

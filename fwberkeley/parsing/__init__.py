@@ -1,1 +1,0 @@
-"""The model folder, and the baseline, splice and guided methods."""

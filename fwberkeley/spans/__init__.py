@@ -1,0 +1,1 @@
+"""Our span model: a BiLSTM that tags words and scores every span of a sentence."""

@@ -1,0 +1,75 @@
+"""Training examples, and new ones made from them by swapping phrases."""
+
+import random
+from collections import defaultdict
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from fwberkeley.spans.vocabulary import Vocabulary, chains_of
+from fwberkeley.treebank.tree import SpanTree
+
+IGNORED = -100
+
+
+@dataclass(frozen=True)
+class Example:
+    """`words`, `tags` and `encoded` have a row for each word and each edge of the sentence."""
+
+    words: Tensor
+    tags: Tensor
+    encoded: Tensor | None
+    spans: list[tuple[int, int, int]]  # start, end and chain
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary, tree: SpanTree, encoded: Tensor | None) -> "Example":
+        spans = [(*span, vocabulary.chain_numbers.get(chain, IGNORED)) for span, chain in chains_of(tree).items()]
+        words, tags = map(torch.from_numpy, (vocabulary.word_features(tree.words), vocabulary.tag_numbers(tree.tags)))
+        return cls(words, tags, encoded, spans)
+
+    def grafted(self, start: int, end: int, donor: "Example", first: int, last: int) -> "Example":
+        """With the phrase from `start` to `end` replaced by the donor's from `first` to `last`."""
+
+        def join(own: Tensor, other: Tensor) -> Tensor:
+            return torch.cat([own[: start + 1], other[first + 1 : last + 1], own[end + 1 :]])
+
+        growth, shift = (last - first) - (end - start), start - first
+        spans = [
+            (left + growth * (left >= end), right + growth * (right >= end), chain)
+            for left, right, chain in self.spans
+            if left < start or right > end
+        ]
+        spans += [
+            (left + shift, right + shift, chain)
+            for left, right, chain in donor.spans
+            if first <= left and right <= last
+        ]
+        return Example(join(self.words, donor.words), join(self.tags, donor.tags), None, spans)
+
+
+class Grafter:
+    """A small treebank is soon learnt by heart. Swapping in phrases of the same label from elsewhere delays that."""
+
+    def __init__(self, examples: list[Example], seed: int) -> None:
+        self._examples, self._random = examples, random.Random(seed)
+        self._donors: dict[int, list[tuple[Example, int, int]]] = defaultdict(list)
+        for example in examples:
+            for start, end, chain in _inner_spans(example):
+                self._donors[chain].append((example, start, end))
+
+    def vary(self, share: float) -> list[Example]:
+        return [self._graft(example) if self._random.random() < share else example for example in self._examples]
+
+    def _graft(self, example: Example) -> Example:
+        for _ in range(1 + len(example.spans) // 6):
+            if spans := _inner_spans(example):
+                start, end, chain = self._random.choice(spans)
+                if donors := self._donors[chain]:
+                    example = example.grafted(start, end, *self._random.choice(donors))
+        return example
+
+
+def _inner_spans(example: Example) -> list[tuple[int, int, int]]:
+    """All but the whole sentence."""
+    return [span for span in example.spans if span[1] - span[0] < len(example.tags) - 2]

@@ -1,0 +1,122 @@
+"""Train the span network."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+from torch.nn.utils.rnn import pad_sequence
+
+from fwberkeley.learning.torch_setup import batches_by_length, repeatable, save_weights
+from fwberkeley.scoring.counts import Counts
+from fwberkeley.spans.encoder import Encoder, best_device
+from fwberkeley.spans.examples import IGNORED, Example, Grafter
+from fwberkeley.spans.network import SpanNetwork
+from fwberkeley.spans.vocabulary import EDGE, UNKNOWN, Vocabulary
+from fwberkeley.support.limits import MAX_PARSE_WORDS
+from fwberkeley.support.progress import log, progress
+from fwberkeley.support.writing import write_json
+from fwberkeley.treebank.tree import SpanTree
+
+_GRAFTED = 0.5
+_LEARNING_RATE, _WORDS_IN_A_BATCH = 3e-3, 500
+# Users give gold tags, tags from some tagger, or none, so training sees all three.
+_TAGS_HIDDEN, _TAGS_CORRUPTED = 0.35, 0.02
+
+
+def _epochs(words: int, has_encoder: bool) -> int:
+    return max(10, min(30, round((1.3e6 if has_encoder else 2.2e6) / words)))
+
+
+def train_span_network(
+    train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, seed: int, threads: int, encoder_name: str | None
+) -> None:
+    with repeatable(seed, threads), progress("Training the span model") as report:
+        vocabulary, encoder = Vocabulary.of(train), Encoder(encoder_name) if encoder_name else None
+        trees = [tree for tree in (*train, *dev) if len(tree) <= MAX_PARSE_WORDS]
+        encoded = encoder.encode([tree.words for tree in trees], report) if encoder else [None] * len(trees)
+        examples = [Example.of(vocabulary, *each) for each in zip(trees, encoded)]
+        boundary = sum(len(tree) <= MAX_PARSE_WORDS for tree in train)
+        examples, held_out = examples[:boundary], examples[boundary:]
+
+        network = SpanNetwork(vocabulary, encoder.size if encoder else 0).to(best_device() if encoder else "cpu")
+        lengths = [len(example.tags) for example in examples]
+        epochs, batch_words = _epochs(sum(lengths), bool(encoder)), min(_WORDS_IN_A_BATCH, sum(lengths) // 10)
+        optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+        grafter, best_score, best = Grafter(examples, seed), -1.0, network
+        for epoch in range(epochs):
+            varied = examples if encoder else grafter.vary(_GRAFTED)  # an encoder's features belong to their sentence
+            batches = batches_by_length([len(example.tags) for example in varied], batch_words, shuffle=True)
+            network.train()
+            for number, batch in enumerate(batches):
+                done = (epoch + number / len(batches)) / epochs
+                report(done, f"epoch {epoch + 1}/{epochs}")
+                optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(0.1 + done * 30, 1, 1.5 * (1 - done))
+                optimiser.zero_grad()
+                _loss(network, [varied[each] for each in batch]).backward()
+                torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+                optimiser.step()
+            if epoch >= epochs * 0.8 and (score := _dev_score(network, held_out)) >= best_score:
+                best_score, best = score, copy.deepcopy(network)
+    save_weights(best, folder / "span.safetensors")
+    write_json(folder / "span.json", {"encoder": encoder and encoder.name, "vocabulary": asdict(vocabulary)})
+
+
+def _collate(network: SpanNetwork, examples: list[Example]) -> tuple[Tensor, Tensor, Tensor | None, Tensor]:
+    """Words, tags, encoder features, and the right chain for each span."""
+    words, tags = (pad_sequence([getattr(each, name) for each in examples], True, EDGE) for name in ("words", "tags"))
+    gaps = tags.shape[1] - 1
+    chains = torch.full((len(examples), gaps, gaps), IGNORED)
+    for chart, example in zip(chains, examples):
+        chart[:, : len(example.tags) - 1] = 0
+        starts, ends, right = torch.tensor(example.spans, dtype=torch.long).reshape(-1, 3).T
+        chart[starts, ends] = right
+    start, end = torch.triu_indices(gaps, gaps, 1)
+    device, features = network.chains.weight.device, [each.encoded for each in examples if each.encoded is not None]
+    encoded = pad_sequence(features, True).to(device, torch.float32) if features else None
+    return words.to(device), tags.to(device), encoded, chains[:, start, end].to(device)
+
+
+def _loss(network: SpanNetwork, examples: list[Example]) -> Tensor:
+    words, tags, encoded, chains = _collate(network, examples)
+    is_word, is_hidden = tags != EDGE, torch.rand(len(tags), 1, device=tags.device) < _TAGS_HIDDEN
+    pool = tags[is_word]
+    others = pool[torch.randint_like(tags, len(pool))]
+    given = torch.where(is_word & (torch.rand(tags.shape, device=tags.device) < _TAGS_CORRUPTED), others, tags)
+    lower_tags, both_tags, spans = network(words, given.masked_fill(is_hidden & is_word, UNKNOWN), encoded)
+    loss = (
+        cross_entropy(spans.transpose(0, 1).flatten(0, 1), chains.T.flatten(), reduction="sum")
+        + cross_entropy(lower_tags[is_word], pool, reduction="sum")
+        + cross_entropy(both_tags[is_word & is_hidden], tags[is_word & is_hidden], reduction="sum")
+    )
+    return loss / len(pool)
+
+
+@torch.no_grad()
+def _dev_score(network: SpanNetwork, examples: list[Example]) -> float:
+    """F1 of the likeliest chain of each span, summed over reading with tags and without."""
+    network.eval()
+    with_tags = without_tags = Counts()
+    right = total = 0
+    for batch in batches_by_length([len(each.tags) for each in examples], _WORDS_IN_A_BATCH, shuffle=False):
+        words, tags, encoded, chains = _collate(network, [examples[each] for each in batch])
+        with_tags += _chain_counts(network(words, tags, encoded)[2], chains)
+        _, tag_logits, spans = network(words, tags.masked_fill(tags != EDGE, UNKNOWN), encoded)
+        without_tags += _chain_counts(spans, chains)
+        right += int((tag_logits.argmax(-1) == tags)[tags != EDGE].sum())
+        total += int((tags != EDGE).sum())
+    log.debug(
+        "Span model on dev: %.2f, %.2f without tags; tags %.2f",
+        with_tags.f1,
+        without_tags.f1,
+        100 * right / max(total, 1),
+    )
+    return with_tags.f1 + without_tags.f1
+
+
+def _chain_counts(logits: Tensor, chains: Tensor) -> Counts:
+    found = logits.argmax(-1).masked_fill(chains == IGNORED, 0)
+    return Counts(int(((found == chains) & (chains > 0)).sum()), int((chains > 0).sum()), int((found > 0).sum()))

@@ -1,0 +1,40 @@
+"""The user's cache of verified downloads."""
+
+import os
+from pathlib import Path
+
+from filelock import FileLock
+
+from fwberkeley.support.errors import FwberkeleyError
+
+
+class DownloadError(FwberkeleyError):
+    """A file could not be fetched, or was not the file expected."""
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    return Path(os.environ.get("FWBERKELEY_CACHE") or platformdirs.user_cache_dir("fwberkeley")).expanduser()
+
+
+def cache_lock() -> FileLock:
+    """Held while the cache is filled, so that commands that start together fetch a file once."""
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    return FileLock(cache_folder() / ".lock", is_singleton=True)
+
+
+def fetch_from_github(repository: str, commit: str, path: str, sha256: str) -> Path:
+    import pooch
+
+    host = os.environ.get("FWBERKELEY_GITHUB_MIRROR") or "https://raw.githubusercontent.com"
+    url = f"{host.rstrip('/')}/{repository}/{commit}/{path}"
+    pooch.get_logger().setLevel("ERROR")
+    with cache_lock():
+        try:
+            downloader = pooch.HTTPDownloader(timeout=15)
+            return Path(pooch.retrieve(url, f"sha256:{sha256}", Path(path).name, cache_folder(), None, downloader))
+        except ValueError:
+            raise DownloadError(f"{url} does not have the expected SHA-256.") from None
+        except OSError as error:
+            raise DownloadError(f"Could not fetch {url} ({type(error).__name__}).") from None

@@ -1,0 +1,100 @@
+"""The rule tagger (§2.2): patterns over the words and tags around a function word, from a table that users extend."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fwberkeley.phrases.find import Phrase, outermost
+from fwberkeley.support.errors import InputError
+from fwberkeley.support.reading import read_lines
+from fwberkeley.support.writing import write_lines
+from fwberkeley.taggers.protocol import TaggerOptions
+from fwberkeley.treebank.tree import SpanTree
+
+BUILT_IN_RULES = Path(__file__).with_name("rules.txt")
+_FILE = "rules.txt"
+_RULE = re.compile(r"(pp|cc|de)(?:\s+(\w+))?\s*[:：](.*)\[\s*(\S+?)\s*\]([^!]*)(?:!(.*))?")
+_DEFINITION = re.compile(r"([A-Z_]+)\s*=\s*(\S+)")
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """The patterns match a sentence written as `word\\ttag\\n` for each word; `before` matches it backwards."""
+
+    kind: str
+    label: str | None
+    before: re.Pattern[str]
+    onward: re.Pattern[str]
+
+
+class RuleTagger:
+    def __init__(self, folder: Path, kinds: tuple[str, ...]) -> None:
+        rules = _read_rules([folder / _FILE], "utf-8")
+        self._rules = {kind: [rule for rule in rules if rule.kind == kind] for kind in kinds}
+
+    @staticmethod
+    def train(
+        train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
+    ) -> None:
+        """Nothing is learnt. The table is copied, so that the model keeps its results when the built-in one changes."""
+        tables = [*filter(None, [options.rules]), BUILT_IN_RULES]
+        _read_rules(tables)
+        write_lines(folder / _FILE, (text for table in tables for _, text in read_lines(table)))
+
+    def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
+        tokens, found = [f"{word}\t{tag}\n" for word, tag in zip(words, tags)], []
+        for position in range(len(tokens)):
+            onward, backward = "".join(tokens[position:]), "".join(reversed(tokens[:position]))
+            for kind, rules in self._rules.items():
+                for rule in rules:
+                    if (right := rule.onward.match(onward)) and (left := rule.before.match(backward)):
+                        start, end = position - left[0].count("\n"), position + right[0].count("\n")
+                        found += [Phrase(start, end, kind, rule.label)] * (end - start > 1)
+                        break
+        return outermost(found)
+
+
+def _read_rules(tables: Iterable[Path], encoding: str | None = None) -> list[_Rule]:
+    lines = [(str(table), number, text.strip()) for table in tables for number, text in read_lines(table, encoding)]
+    names: dict[str, str] = {}
+    for *_, text in lines:
+        if definition := _DEFINITION.fullmatch(text):
+            names.setdefault(definition[1], definition[2])
+    rules = []
+    for source, number, text in lines:
+        if text and not text.startswith("#") and not _DEFINITION.fullmatch(text):
+            try:
+                rules.append(_compile(text, names))
+            except ValueError as fault:
+                raise InputError(source, number, str(fault)) from None
+    return rules
+
+
+def _compile(text: str, names: dict[str, str]) -> _Rule:
+    rule = _RULE.fullmatch(text)
+    if not rule:
+        raise ValueError("a rule looks like this: pp : [ 在/P ] $INSIDE+? 中")
+    kind, label, before, function_word, after, outside = rule.groups()
+
+    def pattern(items: Iterable[str]) -> str:
+        return "".join(_item(item, names) for item in items)
+
+    onward = pattern([function_word, *after.split()]) + (f"(?={pattern(outside.split())})" if outside else "")
+    return _Rule(kind, label, re.compile(pattern(reversed(before.split()))), re.compile(onward))
+
+
+def _item(item: str, names: dict[str, str]) -> str:
+    parts = re.fullmatch(r"(.+?)([+*]\??|\?)?", item)
+    assert parts
+    choices = parts[1]
+    for _ in range(len(names)):
+        choices = re.sub(r"\$([A-Z_]+)", lambda name: names.get(name[1], name[0]), choices)
+    if unknown := re.search(r"\$[A-Z_]+", choices):
+        raise ValueError(f"{unknown[0]} is not defined, or is defined by itself.")
+    alternatives = []
+    for choice in choices.removeprefix("~").split("|"):
+        word, _, tag = choice.rpartition("/") if "/" in choice else (choice, "", "")
+        alternatives.append("\t".join(re.escape(part) or "[^\t\n]+" for part in (word, tag)) + "\n")
+    # Looking ahead, then taking the token, leaves one way to match it, so repeats cannot backtrack exponentially.
+    return f"(?:(?{'!' if choices.startswith('~') else '='}{'|'.join(alternatives)}).+\n){parts[2] or ''}"
