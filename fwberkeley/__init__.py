@@ -7,16 +7,37 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from fwberkeley.api.corpora import mark, prepare
-    from fwberkeley.api.parsing import load, parse, tag
+    from fwberkeley.api.parsed_tree import ParsedTree
+    from fwberkeley.api.parsing import Model, load, parse, tag
     from fwberkeley.api.results import draw, evaluate
     from fwberkeley.api.training import experiment, train, train_grammar
+    from fwberkeley.grammar.options import Engine, Score
+    from fwberkeley.methods.result import Fallback
+    from fwberkeley.models.request import Boundaries, Method
+    from fwberkeley.models.taggers import Tagger
+    from fwberkeley.phrases.find import Kind
+    from fwberkeley.scoring.brackets import Punctuation
+    from fwberkeley.scoring.evaluation import Evaluation
+    from fwberkeley.text.formats import Format
 
-__version__ = "0.1.0"
 __all__ = [
+    "Boundaries",
+    "Engine",
+    "Evaluation",
+    "Fallback",
+    "Format",
     "FwberkeleyError",
+    "Kind",
+    "Method",
+    "Model",
+    "ParsedTree",
+    "Punctuation",
+    "Score",
+    "Tagger",
     "draw",
     "evaluate",
     "experiment",
@@ -29,17 +50,26 @@ __all__ = [
     "train_grammar",
 ]
 _MODULES = {
-    "corpora": ("mark", "prepare"),
-    "parsing": ("load", "parse", "tag"),
-    "results": ("draw", "evaluate"),
-    "training": ("experiment", "train", "train_grammar"),
+    "api.corpora": ("mark", "prepare"),
+    "api.parsed_tree": ("ParsedTree",),
+    "api.parsing": ("Model", "load", "parse", "tag"),
+    "api.results": ("draw", "evaluate"),
+    "api.training": ("experiment", "train", "train_grammar"),
+    "grammar.options": ("Engine", "Score"),
+    "methods.result": ("Fallback",),
+    "models.request": ("Boundaries", "Method"),
+    "models.taggers": ("Tagger",),
+    "phrases.find": ("Kind",),
+    "scoring.brackets": ("Punctuation",),
+    "scoring.evaluation": ("Evaluation",),
+    "text.formats": ("Format",),
 }
 
 
 def __getattr__(name: str) -> Any:
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f"fwberkeley.api.{module}"), name)
+            return getattr(import_module(f"fwberkeley.{module}"), name)
     raise AttributeError(f"module 'fwberkeley' has no attribute '{name}'")
 
 

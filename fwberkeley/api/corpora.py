@@ -1,24 +1,22 @@
 """`prepare` and `mark`."""
 
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fwberkeley.corpora.loading import CORPUS_FILE, load_corpus, read_description
-from fwberkeley.corpora.splits import PARTS
-from fwberkeley.models.provenance import trees_hash
-from fwberkeley.phrases.find import KINDS, all_phrases, parse_kinds
+from fwberkeley.corpora.loading import load_corpus
+from fwberkeley.corpora.prepared import PartCounts, check_replaceable, part_files, write_prepared
+from fwberkeley.phrases.find import KINDS, Kind
 from fwberkeley.phrases.mark import marked_treebank
-from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.drafts import drafting
+from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.reading import PathLike
-from fwberkeley.support.writing import check_output, write_json, write_lines
 from fwberkeley.treebank.loading import Reading, Trees
-from fwberkeley.treebank.normalise import normalise
-from fwberkeley.treebank.tree import SpanTree
 
 if TYPE_CHECKING:
     import nltk
+
+SPLIT_SEED = 1
 
 
 def prepare(
@@ -26,43 +24,58 @@ def prepare(
     output: PathLike,
     *,
     split: str | None = None,
-    seed: int = 1,
+    seed: int = SPLIT_SEED,
     function_labels: bool = False,
     encoding: str | None = None,
     skip_malformed: bool = False,
     force: bool = False,
-) -> dict[str, dict[str, int]]:
-    """Write `train.mrg`, `dev.mrg` and `test.mrg` into `output`. Returns each part's counts."""
+) -> PartCounts:
+    """Write a corpus as `train.mrg`, `dev.mrg` and `test.mrg`, and return each part's counts.
+
+    Args:
+        source: A CTB folder; a bracketed, Sinica or CoNLL-U file, folder or zip; or `"sinica"` or `"ud-gsd"`.
+        output: The folder to write.
+        split: A CTB split such as `"ctb5"`, ranges of CTB files, or `"random"`.
+        seed: Of a random split.
+        function_labels: Keep labels such as NP-SBJ.
+        encoding: Of the source. By default it is detected.
+        skip_malformed: Leave malformed trees out, and list them.
+        force: Replace files that `prepare` did not write.
+
+    Example:
+        >>> fwberkeley.prepare("sinica", "data")["test"]["trees"]
+        1000
+    """
     folder = check_output(output, folder=True)
-    files = {part: folder / f"{part}.mrg" for part in PARTS}
-    for file in filter(Path.exists, files.values()):
+    for file in filter(Path.exists, part_files(folder).values()):
         check_output(file, [source])
-        if not force and not read_description(folder):
-            raise FwberkeleyError(
-                f"{file} holds work that `prepare` did not write. Choose another folder, or give --force."
-            )
-    corpus = load_corpus(source, split, seed, Reading(encoding, skip_malformed, function_labels))
-    counts = {part: _count(trees) for part, trees in corpus.parts.items()}
-    folder.mkdir(exist_ok=True)
-    about = {"source": Path(source).name, "split": corpus.split, "seed": seed, "brackets": corpus.brackets}
-    # Parts of two different splits must never stand side by side: they would share sentences.
-    for file in files.values():
-        file.unlink(missing_ok=True)
-    hashes = {part: trees_hash(trees) for part, trees in corpus.parts.items()}
-    write_json(folder / CORPUS_FILE, about | {"counts": counts, "sha256": hashes})
-    for part, file in files.items():
-        write_lines(file, corpus.parts[part])
-    return counts
-
-
-def _count(trees: list[SpanTree]) -> dict[str, int]:
-    phrases = Counter(phrase.kind for tree in trees for phrase in all_phrases(normalise(tree)))
-    return {"trees": len(trees), "words": sum(map(len, trees)), **{kind: phrases[kind] for kind in KINDS}}
+    with drafting(folder, folder=True) as draft:
+        if not force:
+            check_replaceable(folder)
+        corpus = load_corpus(source, split, seed, Reading(encoding, skip_malformed, function_labels))
+        about = {"source": Path(source).name, "split": corpus.split, "seed": seed, "brackets": corpus.brackets}
+        return write_prepared(draft.path, corpus.parts, about)
 
 
 def mark(
-    trees: Trees, *, phrases: str | Iterable[str] = KINDS, encoding: str | None = None, skip_malformed: bool = False
+    trees: Trees,
+    *,
+    phrases: str | Iterable[Kind | str] = KINDS,
+    encoding: str | None = None,
+    skip_malformed: bool = False,
 ) -> list["nltk.Tree"]:
-    """The phrase-marked treebank: each tree with placeholders, followed by the subtrees that were cut out of it."""
-    marked = marked_treebank(Reading(encoding, skip_malformed).stream(trees), parse_kinds(phrases))
-    return [tree.to_nltk() for tree in marked]
+    """The phrase-marked treebank: each tree with placeholders, followed by the subtrees that were cut out of it.
+
+    Args:
+        trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
+        phrases: The kinds of phrase to cut out.
+        encoding: Of a file. By default it is detected.
+        skip_malformed: Leave malformed trees out, and list them.
+
+    Example:
+        >>> marked, subtree = fwberkeley.mark(["(IP (PP (P 在) (NN 家)) (VV 睡))"])
+        >>> marked.leaves(), subtree.leaves()
+        (['_PP_', '睡'], ['<PP>', '在', '家', '</PP>'])
+    """
+    kinds = Kind.several(phrases, "--phrases")
+    return [tree.to_nltk() for tree in marked_treebank(Reading(encoding, skip_malformed).stream(trees), kinds)]

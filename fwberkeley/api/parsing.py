@@ -1,114 +1,160 @@
 """`load`, `parse` and `tag`."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from fwberkeley.grammar.options import ParserOptions
-from fwberkeley.methods.result import Parse
-from fwberkeley.models.model import Model, Request
-from fwberkeley.phrases.mark import with_marks
-from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.limits import MAX_PARSE_WORDS
-from fwberkeley.support.reading import STANDARD_INPUT, PathLike
+from fwberkeley.api.parsed_tree import ParsedTree
+from fwberkeley.grammar.options import ParserModes, Score
+from fwberkeley.models.manifest import Manifest
+from fwberkeley.models.parsing import marked_line, parse_input, tag_input
+from fwberkeley.models.parts import Parts
+from fwberkeley.models.request import Boundaries, Method, Request
+from fwberkeley.support.reading import PathLike
 from fwberkeley.support.threads import cores
-from fwberkeley.text.sentences import Sentence, read_sentences, sentence_from_tokens, sentences_from_lines
-from fwberkeley.treebank.loading import Reading
-from fwberkeley.treebank.tree import NO_TAG
-
-if TYPE_CHECKING:
-    import nltk
-
-Sentences = PathLike | Iterable[Any]
-"""A file; or a list of lines, of word lists, of (word, tag) lists, or of `nltk.Tree`s."""
+from fwberkeley.text.formats import Format
+from fwberkeley.text.inputs import InputOptions, Sentences
 
 
-def load(path: PathLike) -> Model:
-    """Open a model folder or a `.gr` once, to pass to `parse` and `tag` many times."""
+def load(path: PathLike) -> "Model":
+    """Open a model folder or a `.gr`, to parse with many times.
+
+    Example:
+        >>> model = fwberkeley.load("model")
+        >>> model.parse(["他 来 了 。"])[0].leaves()
+        ['他', '来', '了', '。']
+    """
     return Model(path)
 
 
-def parse(model: Model | PathLike, sentences: Sentences, **options: Any) -> list["nltk.Tree"]:
-    """One tree for each sentence; a blank line gives `(ROOT )`. The options are those of `stream_parses`.
+def parse(
+    model: "Model | PathLike",
+    sentences: Sentences,
+    *,
+    format: Format | str | None = None,
+    ignore_tags: bool = False,
+    method: Method | str | None = None,
+    boundaries: Boundaries | str | None = None,
+    max_words: int = Request.max_words,
+    jobs: int | None = None,
+    encoding: str | None = None,
+    skip_malformed: bool = False,
+    kbest: int = ParserModes.kbest,
+    scores: Score | str | Iterable[Score | str] = (),
+    product: PathLike | Iterable[PathLike] = (),
+    viterbi: bool = False,
+    accurate: bool = False,
+    variational: bool = False,
+    chinese: bool = False,
+    binarize: bool = False,
+    substates: bool = False,
+    function_labels: bool = False,
+) -> list[ParsedTree]:
+    """One tree for each sentence, in order. A blank line gives a root without children.
 
-    Each tree also has `fallback` (None, or why it is not the method's own parse), `scores` (by name) and
-    `alternatives` (the rest of a k-best list).
+    Args:
+        model: From `load`, or the path of a model folder or a `.gr`.
+        sentences: A file; or a list of lines, of word lists, of (word, tag) lists, or of `nltk.Tree`s.
+        format: Of a file or of lines. By default it is told from them.
+        ignore_tags: Parse the words alone, whatever tags they come with.
+        method: By default the model's best on dev data. The options from `kbest` on imply the baseline.
+        boundaries: Where a splice gets its phrases from. This implies the splice.
+        max_words: Longer sentences get a flat tree.
+        jobs: The cores to use, by default all.
+        encoding: Of a file. By default it is detected.
+        skip_malformed: Give a malformed sentence an empty tree, and go on.
+        kbest: How many trees to find. All but the best are its `alternatives`.
+        scores: What to put into each tree's `scores`.
+        product: Further grammars to multiply in.
+        viterbi: The best derivation instead of the max-rule tree.
+        accurate: Prune less.
+        variational: Variational rule scores instead of max-rule.
+        chinese: Berkeley's rules for unknown numbers, dates and names.
+        binarize: Keep the @ nodes of binarisation.
+        substates: Show substates. This needs `viterbi` and `binarize`.
+        function_labels: Keep the function labels that the grammar was trained with.
+
+    Example:
+        >>> (tree,) = fwberkeley.parse("model", ["他/PN 来/VV 了/AS 。/PU"], method="baseline")
+        >>> print(tree)
+        (ROOT (IP (NP (PN 他)) (VP (VV 来) (AS 了)) (PU 。)))
     """
-    import nltk
-
-    results = []
-    for result in stream_parses(model, sentences, **options):
-        trees = [tree.to_nltk() for tree in result.trees] or [nltk.Tree("ROOT", [])]
-        for rank, tree in enumerate(trees):
-            tree.scores = dict(zip(_several(options.get("scores", ())), result.scores[rank] if result.scores else ()))
-        trees[0].fallback, trees[0].alternatives = result.fallback and result.fallback.value, trees[1:]
-        results.append(trees[0])
-    return results
-
-
-def stream_parses(
-    model: Model | PathLike,
-    sentences: Sentences,
-    *,
-    format: str | None = None,
-    method: str | None = None,
-    boundaries: str | None = None,
-    product: Sequence[PathLike] = (),
-    scores: Sequence[str] = (),
-    jobs: int | None = None,
-    max_words: int = MAX_PARSE_WORDS,
-    encoding: str | None = None,
-    skip_malformed: bool = False,
-    **modes: Any,
-) -> Iterator[Parse]:
-    """`modes` are the stock parser's: the other fields of `ParserOptions`."""
-    model = model if isinstance(model, Model) else Model(model)
-    request = Request(
-        method, boundaries, ParserOptions(scores=_several(scores), **modes), tuple(map(Path, _several(product)))
+    modes = ParserModes(
+        kbest=kbest,
+        viterbi=viterbi,
+        accurate=accurate,
+        variational=variational,
+        chinese=chinese,
+        binarize=binarize,
+        substates=substates,
+        function_labels=function_labels,
+        scores=tuple(map(Score.named, _one_or_several(scores))),
     )
-    reading = Reading(encoding, skip_malformed, request.options.function_labels)
-    return model.parse(_sentences(model, sentences, format, reading), request, cores(jobs), max_words)
+    request = Request(
+        method=Method.named(method) if method else None,
+        boundaries=Boundaries.named(boundaries) if boundaries else None,
+        modes=modes,
+        product=tuple(map(Path, _one_or_several(product))),
+        max_words=max_words,
+    )
+    options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed)
+    parses = parse_input(_parts(model), sentences, options, request, cores(jobs))
+    return [ParsedTree.of(each, modes.scores) for each in parses]
 
 
-def tag(model: Model | PathLike, sentences: Sentences, **options: Any) -> list[str]:
-    """Each sentence as `word/TAG`, with the paper's marks around its phrases. Options are those of `stream_tags`."""
-    return list(stream_tags(model, sentences, **options))
-
-
-def stream_tags(
-    model: Model | PathLike,
+def tag(
+    model: "Model | PathLike",
     sentences: Sentences,
     *,
-    format: str | None = None,
+    format: Format | str | None = None,
+    ignore_tags: bool = False,
     jobs: int | None = None,
     encoding: str | None = None,
     skip_malformed: bool = False,
-) -> Iterator[str]:
-    model = model if isinstance(model, Model) else Model(model)
-    for sentence, phrases in model.tag(
-        _sentences(model, sentences, format, Reading(encoding, skip_malformed)), cores(jobs)
-    ):
-        tags = sentence.tags or [NO_TAG] * len(sentence.words)
-        yield " ".join(with_marks([f"{word}/{tag}" for word, tag in zip(sentence.words, tags)], phrases))
+) -> list[str]:
+    """Each sentence as `word/TAG`, with the paper's marks around its outermost phrases.
+
+    The arguments are as for `parse`.
+
+    Example:
+        >>> fwberkeley.tag("model", ["这/PN 是/VC 我/PN 的/DEG 书/NN"])
+        ['这/PN 是/VC <DE> 我/PN 的/DEG </DE> 书/NN']
+    """
+    options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed)
+    return [marked_line(*tagged) for tagged in tag_input(_parts(model), sentences, options, cores(jobs))]
 
 
-def _several(names: Any) -> tuple[Any, ...]:
-    return (names,) if isinstance(names, str | os.PathLike) else tuple(names)
+class Model:
+    """A model folder or a plain grammar. It reads each file once, when it first needs it, and threads may share it.
+
+    Its `parse` and `tag` are the functions of those names.
+
+    Example:
+        >>> fwberkeley.Model("model").tag(["在/P 家/NN 看/VV 书/NN"])
+        ['<PP> 在/P 家/NN </PP> 看/VV 书/NN']
+    """
+
+    parse = parse
+    tag = tag
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path).absolute()
+        self._parts = Parts.open(path)
+
+    @property
+    def manifest(self) -> Manifest | None:
+        """How the model was trained. A plain grammar has none."""
+        return self._parts.manifest
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Java's objects cannot be pickled, so another process opens the files again."""
+        return type(self), (self.path,)
 
 
-def _sentences(model: Model, given: Sentences, format: str | None, reading: Reading) -> Iterable[Sentence]:
-    if isinstance(given, str | os.PathLike):
-        if given != STANDARD_INPUT and not os.path.exists(given):  # noqa: PTH110 (a sentence may be too long for a Path)
-            raise FwberkeleyError(f"There is no file '{given}'.")
-        return read_sentences(given, format, reading, model.segment)
-    items: list[Any] = [given] if hasattr(given, "label") else list(given)
-    if items and all(isinstance(item, tuple) and len(item) == 2 and str(item[1]).isupper() for item in items):
-        raise FwberkeleyError("This looks like one tagged sentence. Give a list of sentences: [sentence].")
-    if all(isinstance(item, str) for item in items):
-        return sentences_from_lines(enumerate(items, 1), "the given list", format, reading, model.segment)
-    if all(hasattr(item, "label") for item in items):
-        return (Sentence.of(found.tree, line=found.line) for found in reading.located(items))
-    if any(isinstance(item, str) or hasattr(item, "label") for item in items):
-        raise FwberkeleyError("Give a list of one sort: lines, lists of words, lists of (word, tag) pairs, or trees.")
-    return (sentence_from_tokens(tokens, number) for number, tokens in enumerate(items, 1))
+def _parts(model: Model | PathLike) -> Parts:
+    return model._parts if isinstance(model, Model) else Parts.open(model)
+
+
+def _one_or_several(items: Any) -> tuple[Any, ...]:
+    return (items,) if isinstance(items, str | os.PathLike) else tuple(items)

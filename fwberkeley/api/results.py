@@ -1,37 +1,18 @@
 """`evaluate` and `draw`."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from itertools import islice, repeat, zip_longest
+from itertools import islice, repeat
 from pathlib import Path
-from typing import Any
 
-from fwberkeley.scoring.boundaries import FunctionWordReport, function_word_report
-from fwberkeley.scoring.brackets import Scores, score_trees
-from fwberkeley.scoring.significance import Difference, paired_bootstrap
+from fwberkeley.scoring.brackets import Punctuation
+from fwberkeley.scoring.evaluation import Evaluation, Gold
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_DRAWN_TREES
+from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.reading import PathLike
-from fwberkeley.support.writing import check_output, write_lines
-from fwberkeley.treebank.brackets import Found
+from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.loading import Reading, Trees, name_of
 from fwberkeley.treebank.tree import SpanTree
-
-
-@dataclass(frozen=True)
-class Evaluation(Scores):
-    """The first prediction's scores. Given a second, `difference` is its F1 less the first's."""
-
-    function_words: FunctionWordReport
-    other: "Evaluation | None" = None
-    difference: Difference | None = None
-
-    def as_dict(self) -> dict[str, Any]:
-        return super().as_dict() | {
-            "function_words": asdict(self.function_words),
-            "other": self.other and self.other.as_dict(),
-            "difference": self.difference and asdict(self.difference),
-        }
 
 
 def evaluate(
@@ -39,52 +20,26 @@ def evaluate(
     predicted: Trees,
     other: Trees | None = None,
     *,
-    punctuation: str = "ignore",
+    punctuation: Punctuation | str = Punctuation.IGNORE,
     encoding: str | None = None,
 ) -> Evaluation:
-    """Score one prediction, or compare two, against the gold trees."""
-    if punctuation not in ("ignore", "count"):
-        raise FwberkeleyError(f"--punctuation takes ignore or count, not '{punctuation}'.")
-    wanted = _gold(gold, encoding)
-    gold_trees = [found.tree for found in wanted]
+    """Score one prediction against the gold trees, or compare two. No sentence is ever left out.
 
-    def score(prediction: Trees) -> dict[str, Any]:
-        trees = _aligned(wanted, gold, prediction, encoding)
-        scores = score_trees(gold_trees, trees, punctuation == "count")
-        return vars(scores) | {"function_words": function_word_report(gold_trees, trees)}
+    Args:
+        gold: A file or folder, or a list of `nltk.Tree`s or bracketed strings; and so are the next two.
+        predicted: A system's trees of the same sentences.
+        other: A second system's, whose difference in F1 is then tested.
+        punctuation: Whether punctuation marks count as words.
+        encoding: Of the files. By default it is detected.
 
-    first = score(predicted)
-    if other is None:
-        return Evaluation(**first)
-    second = Evaluation(**score(other))
-    return Evaluation(**first, other=second, difference=paired_bootstrap(first["by_sentence"], second.by_sentence))
-
-
-def _gold(gold: Trees, encoding: str | None) -> list[Found]:
-    wanted = list(Reading(encoding, failed_parses=True).located(gold))
-    if not wanted:
-        raise FwberkeleyError(f"No bracketed trees in {name_of(gold)}.")
-    for found in wanted:
-        if not found.tree.words:
-            raise FwberkeleyError(f"{name_of(gold)}, line {found.line}: a gold tree has no words. Is GOLD given first?")
-    return wanted
-
-
-def _aligned(wanted: list[Found], gold: Trees, predicted: Trees, encoding: str | None) -> list[SpanTree]:
-    def describe(found: Found | None, source: Trees) -> str:
-        if found is None:
-            return f"{name_of(source)} has ended"
-        return f"{name_of(source)}, line {found.line}, has '{' '.join(found.tree.words[:30])}'"
-
-    trees = []
-    pairs = zip_longest(wanted, Reading(encoding, failed_parses=True).located(predicted))
-    for number, (left, right) in enumerate(pairs, 1):
-        if left is None or right is None or right.tree.words not in ((), left.tree.words):
-            raise FwberkeleyError(
-                f"Sentence {number} differs: {describe(left, gold)}, but {describe(right, predicted)}."
-            )
-        trees.append(right.tree)
-    return trees
+    Example:
+        >>> fwberkeley.evaluate(["(IP (NP (PN 他)) (VP (VV 来)))"], ["(IP (PN 他) (VP (VV 来)))"]).f1
+        80.0
+    """
+    punctuation = Punctuation.named(punctuation)
+    wanted = Gold(gold, encoding)
+    first = wanted.score(predicted, punctuation)
+    return first if other is None else first.against(wanted.score(other, punctuation))
 
 
 def draw(
@@ -97,26 +52,43 @@ def draw(
     encoding: str | None = None,
     skip_malformed: bool = False,
 ) -> Path:
-    """Draw `count` trees from number `start` on, as SVG or HTML. With `gold`, wrong brackets are coloured."""
-    from fwberkeley.drawing.pages import trees_page
+    """Draw trees as SVG or HTML, and return the output's path.
+
+    Args:
+        trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
+        output: A file that ends in `.svg` or `.html`.
+        gold: Trees to draw beside them. Wrong brackets are then coloured.
+        start: The number of the first tree to draw.
+        count: How many to draw, by default all.
+        encoding: Of the files. By default it is detected.
+        skip_malformed: Leave malformed trees out, and list them.
+
+    Example:
+        >>> fwberkeley.draw(["(IP (NP (PN 他)) (VP (VV 来)))"], "tree.svg").name
+        'tree.svg'
+    """
+    from fwberkeley.drawing.pages import SUFFIXES, trees_page
 
     suffix = Path(output).suffix.lower()
-    if suffix not in (".svg", ".html"):
-        raise FwberkeleyError(f"The output must end in .svg or .html, unlike {output}.")
+    if suffix not in SUFFIXES:
+        raise FwberkeleyError(f"The output must end in {' or '.join(SUFFIXES)}, unlike {output}.")
+    if start < 1 or (count is not None and count < 1):
+        raise FwberkeleyError("--start and --count must be at least 1.")
     path = check_output(output, [trees, gold])
     pairs: Iterable[tuple[SpanTree, SpanTree | None]]
     if gold is None:
         pairs = zip(Reading(encoding, skip_malformed, failed_parses=True).stream(trees), repeat(None))
     else:
-        wanted = _gold(gold, encoding)
-        pairs = zip(_aligned(wanted, gold, trees, encoding), (found.tree for found in wanted))
-    numbered = ((number, tree, right) for number, (tree, right) in enumerate(pairs, 1) if number >= start)
-    chosen = list(islice(islice(numbered, count), MAX_DRAWN_TREES + 1))
-    if not chosen:
+        wanted = Gold(gold, encoding)
+        pairs = zip(wanted.aligned(trees), wanted.trees)
+    most = min(count or MAX_DRAWN_TREES + 1, MAX_DRAWN_TREES + 1)
+    chosen = islice(enumerate(pairs, 1), start - 1, start - 1 + most)
+    numbered = [(number, tree, right) for number, (tree, right) in chosen]
+    if not numbered:
         raise FwberkeleyError(f"{name_of(trees)} has fewer than {start} trees.")
-    if len(chosen) > MAX_DRAWN_TREES:
+    if len(numbered) > MAX_DRAWN_TREES:
         raise FwberkeleyError(
             f"The limit is {MAX_DRAWN_TREES} trees in one picture. Choose some with --start and --count."
         )
-    write_lines(path, [trees_page(chosen, suffix)])
+    write_lines(path, [trees_page(numbered, suffix)])
     return path

@@ -1,19 +1,26 @@
 """`train_grammar`, `train` and `experiment`."""
 
 import os
+import shutil
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from fwberkeley.corpora.splits import hold_out
-from fwberkeley.grammar.options import STOCK_CYCLES, STOCK_SEED, TrainerOptions
-from fwberkeley.phrases.find import KINDS, parse_kinds
+from fwberkeley.experiments.settings import Settings
+from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.learning.encoder_pin import EncoderPin
+from fwberkeley.models.recipe import Recipe
+from fwberkeley.models.taggers import Tagger, check_all_are_read
+from fwberkeley.phrases.find import Kind
+from fwberkeley.support.blas import one_blas_thread
+from fwberkeley.support.drafts import drafting
+from fwberkeley.support.forks import check_not_forked
+from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike
 from fwberkeley.support.threads import cores
-from fwberkeley.support.writing import check_new_file, check_output
-from fwberkeley.taggers.protocol import TAGGERS, TaggerOptions
 from fwberkeley.treebank.loading import Reading, Trees
 
 
@@ -21,26 +28,45 @@ def train_grammar(
     trees: Trees,
     output: PathLike,
     *,
-    cycles: int = STOCK_CYCLES,
-    seed: int = STOCK_SEED,
-    engine: str = "berkeley",
+    cycles: int = TrainerOptions.cycles,
+    seed: int = TrainerOptions.seed,
+    engine: Engine | str = TrainerOptions.engine,
     flags: Sequence[str] = (),
     jobs: int | None = None,
     encoding: str | None = None,
     skip_malformed: bool = False,
     force: bool = False,
 ) -> Path:
-    """Train one `.gr`. `flags` go to the stock trainer as they are, such as `["-hor", "1"]`."""
-    from fwberkeley.grammar.trainer import train_grammar_file
+    """Train one `.gr`, and return its path. If it is stopped, the same call goes on from the last finished cycle.
 
-    options = TrainerOptions(cycles, seed, engine, tuple(map(str, flags)))
-    values = dict(pairwise(options.flags))
-    path = check_new_file(output, [trees, values.get("-in")], force)
-    if values.get("-treebank", "SINGLEFILE") != "SINGLEFILE" and isinstance(trees, str | os.PathLike):
-        train_grammar_file(Path(trees), path, options)
+    Args:
+        trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
+        output: The grammar to write.
+        cycles: Split-merge cycles.
+        seed: The random seed.
+        engine: The stock trainer, or the compiled one.
+        flags: For the stock trainer, as on its command line.
+        jobs: The cores that the fast engine uses, by default all.
+        encoding: Of a file. By default it is detected.
+        skip_malformed: Leave malformed trees out, and list them.
+        force: Replace the output if it exists.
+
+    Example:
+        >>> fwberkeley.train_grammar("data/train.mrg", "X.gr", cycles=1, flags=["-hor", "1"]).name
+        'X.gr'
+    """
+    from fwberkeley.grammar import trainer
+
+    options = TrainerOptions(cycles, seed, Engine.named(engine), tuple(map(str, flags)))
+    flag_values = dict(pairwise(options.flags))
+    path = check_output(output, [trees, flag_values.get("-in")])
+    corpus: trainer.Corpus
+    if flag_values.get("-treebank", "SINGLEFILE") != "SINGLEFILE" and isinstance(trees, str | os.PathLike):
+        corpus = Path(trees)
     else:
-        reading = Reading(encoding, skip_malformed, "-keepFunctionLabels" in flags, for_training=True)
-        train_grammar_file(reading.stream(trees), path, options, threads=cores(jobs))
+        corpus = Reading(encoding, skip_malformed, "-keepFunctionLabels" in flags, for_training=True).stream(trees)
+    with drafting(path, replace=force) as draft, one_blas_thread():
+        shutil.copyfile(trainer.train_grammar(corpus, options, draft.work, path.name, cores(jobs)), draft.path)
     return path
 
 
@@ -49,11 +75,11 @@ def train(
     output: PathLike,
     *,
     dev: Trees | None = None,
-    cycles: int | None = None,
-    phrases: str | Iterable[str] = KINDS,
-    tagger: str = "span",
-    engine: str = "berkeley",
-    seed: int = STOCK_SEED,
+    cycles: int | None = Recipe.cycles,
+    phrases: str | Iterable[Kind | str] = Recipe.kinds,
+    tagger: Tagger | str = Recipe.tagger,
+    engine: Engine | str = Recipe.engine,
+    seed: int = Recipe.seed,
     encoder: str | None = None,
     rules: PathLike | None = None,
     extra_text: PathLike | None = None,
@@ -62,20 +88,44 @@ def train(
     skip_malformed: bool = False,
     force: bool = False,
 ) -> Path:
-    """Train a model folder. The number of cycles, the weights and the default method are chosen on `dev`."""
-    from fwberkeley.models.training import Recipe, check_model_output, train_model
+    """Train a model folder, and return its path. If it is stopped, the same call goes on from what was finished.
 
-    options = TaggerOptions(tagger, parse_kinds(phrases), seed, _path(rules), _path(extra_text), encoder)
+    Args:
+        trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
+        output: The folder to write.
+        dev: Trees to choose the cycles, the weights and the default method on. By default some are held out.
+        cycles: Split-merge cycles, if they are not to be chosen.
+        phrases: The kinds of phrase that `splice` and `tag` use.
+        tagger: What finds the phrases. The guided method needs the span model.
+        engine: The stock trainer, or the compiled one.
+        seed: The random seed.
+        encoder: A pretrained encoder for the span model: a hub name or a folder.
+        rules: A file of rules for the rule tagger to try before its own.
+        extra_text: A file of `word/TAG` text for the CNN's word vectors.
+        jobs: The cores to use, by default all.
+        encoding: Of the files of trees. By default it is detected.
+        skip_malformed: Leave malformed trees out, and list them.
+        force: Replace a finished model.
+
+    Example:
+        >>> fwberkeley.train("data/train.mrg", "crf-model", dev="data/dev.mrg", tagger="crf", engine="fast").name
+        'crf-model'
+    """
+    from fwberkeley.models.training import drafting_model, train_model
+
+    check_not_forked()
+    recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text, Tagger.named(tagger))
+    check_all_are_read(recipe, [recipe.tagger])
     folder = check_output(output, [trees, dev, rules, extra_text], folder=True)
-    check_model_output(folder, force)
     reading = Reading(encoding, skip_malformed, for_training=True)
-    training_trees = reading.all(trees)
-    if dev is None:
-        training_trees, dev_trees = hold_out(training_trees, seed)
-        log.info("No --dev was given, so %d of the trees are held out to choose settings on.", len(dev_trees))
-    else:
-        dev_trees = reading.all(dev)
-    train_model(training_trees, dev_trees, folder, Recipe(options, cycles, seed, engine), cores(jobs))
+    with drafting_model(folder, replace=force) as draft:
+        training_trees = reading.all(trees)
+        if dev is None:
+            training_trees, dev_trees = hold_out(training_trees, seed)
+            log.info("No --dev was given, so %d of the trees are held out to choose settings on.", len(dev_trees))
+        else:
+            dev_trees = reading.all(dev)
+        train_model(training_trees, dev_trees, recipe, draft, cores(jobs))
     return folder
 
 
@@ -83,13 +133,13 @@ def experiment(
     data: PathLike,
     output: PathLike,
     *,
-    cycles: int | None = None,
-    engine: str = "berkeley",
-    seed: int = STOCK_SEED,
-    seeds: int = 1,
-    phrases: str | Iterable[str] = KINDS,
-    taggers: str | Iterable[str] = TAGGERS,
-    product: int = 4,
+    cycles: int | None = Recipe.cycles,
+    engine: Engine | str = Recipe.engine,
+    seed: int = Recipe.seed,
+    seeds: int = Settings.seeds,
+    phrases: str | Iterable[Kind | str] = Recipe.kinds,
+    taggers: str | Iterable[Tagger | str] = Settings.taggers,
+    product: int = Settings.product,
     encoder: str | None = None,
     rules: PathLike | None = None,
     extra_text: PathLike | None = None,
@@ -98,26 +148,48 @@ def experiment(
     encoding: str | None = None,
     skip_malformed: bool = False,
 ) -> dict[str, Any]:
-    """Run every experiment on a folder from `prepare`, and write the report. Returns what `results.json` holds."""
-    from fwberkeley.experiments.plan import Settings
+    """Run every experiment, write the report and a model folder, and return what `results.json` holds.
+
+    Args:
+        data: A folder from `prepare`.
+        output: The run folder. Jobs that it holds are kept unless their data, settings or code have changed.
+        seeds: Repeat everything with this many seeds, from `seed` on.
+        taggers: The taggers to compare.
+        product: The number of grammars in the product; 1 leaves it out.
+        scheduler: The address of a Dask cluster to run the jobs on.
+
+    The other arguments are as for `train`.
+
+    Example:
+        >>> results = fwberkeley.experiment("data", "run", cycles=1, engine="fast", phrases="pp", taggers="rules")
+        >>> results["systems"]["baseline"]["title"]
+        'Baseline'
+    """
     from fwberkeley.experiments.run import run_experiment
 
-    names = taggers.split(",") if isinstance(taggers, str) else taggers
-    chosen = {TaggerOptions(name.strip().lower()).name for name in names}
-    settings = Settings(
-        cycles=cycles,
-        engine=engine,
-        seeds=tuple(range(seed, seed + seeds)),
-        kinds=parse_kinds(phrases),
-        taggers=tuple(name for name in TAGGERS if name in chosen),
-        product=product,
-        encoder=encoder,
-        rules=_path(rules),
-        extra_text=_path(extra_text),
-    )
+    recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text)
+    settings = Settings(recipe, seeds, Tagger.several(taggers, "--taggers"), product)
     reading = Reading(encoding, skip_malformed, for_training=True)
     return run_experiment(Path(data), Path(output), settings, reading, cores(jobs), scheduler)
 
 
-def _path(path: PathLike | None) -> Path | None:
-    return None if path is None else Path(path)
+def _recipe(
+    cycles: int | None,
+    seed: int,
+    engine: str,
+    phrases: str | Iterable[str],
+    encoder: str | None,
+    rules: PathLike | None,
+    extra_text: PathLike | None,
+    tagger: Tagger = Recipe.tagger,
+) -> Recipe:
+    return Recipe(
+        cycles=cycles,
+        seed=seed,
+        engine=Engine.named(engine),
+        kinds=Kind.several(phrases, "--phrases"),
+        tagger=tagger,
+        encoder=EncoderPin.of(str(encoder)) if encoder else None,
+        rules=Path(rules) if rules else None,
+        extra_text=Path(extra_text) if extra_text else None,
+    )

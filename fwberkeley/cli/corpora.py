@@ -5,12 +5,14 @@ from typing import Any
 import click
 
 import fwberkeley
+from fwberkeley.api.corpora import SPLIT_SEED
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
 from fwberkeley.corpora.splits import NAMED_SPLITS
-from fwberkeley.phrases.find import parse_kinds
+from fwberkeley.phrases.find import Kind
 from fwberkeley.phrases.mark import marked_treebank
-from fwberkeley.support.writing import check_output, write_lines
+from fwberkeley.support.output_checks import check_output
+from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.loading import Reading
 
 
@@ -20,7 +22,7 @@ from fwberkeley.treebank.loading import Reading
 @click.option(
     "--split", metavar="NAME", help=f"{', '.join(NAMED_SPLITS)}, random, or 'train=1-270;dev=301-325;test=271-300'."
 )
-@click.option("--seed", default=1, help="Of a random split.")
+@click.option("--seed", default=SPLIT_SEED, help="Of a random split.")
 @click.option("--function-labels", is_flag=True, help="Keep labels such as NP-SBJ.")
 @options.reading
 @options.force
@@ -42,4 +44,4 @@ def mark(trees: str, phrases: str, output: str | None, **reading: Any) -> None:
     """Write the phrase-marked treebank, with its subtrees."""
     if output:
         check_output(output, [trees])
-    write_lines(output, marked_treebank(Reading(**reading).stream(trees), parse_kinds(phrases)))
+    write_lines(output, marked_treebank(Reading(**reading).stream(trees), Kind.several(phrases, "--phrases")))

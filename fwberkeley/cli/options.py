@@ -2,25 +2,39 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import click
 
-from fwberkeley.grammar.options import ENGINES, STOCK_SEED
-from fwberkeley.phrases.find import KINDS
+from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.models.recipe import Recipe
 
 Command = Callable[..., Any]
-FILE = click.Path(exists=True, dir_okay=False)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 TREES = click.Path(exists=True, allow_dash=True)
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+class OneOf(click.Choice):
+    """Click would go by the members' names, such as `MODEL_SCORE`."""
+
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower()
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def apply(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
         return command
 
     return apply
+
+
+def take(settings_class: Any, arguments: dict[str, Any]) -> Any:
+    """Build a dataclass from the arguments that are named after its fields, and remove those."""
+    return settings_class(**{field.name: arguments.pop(field.name) for field in fields(settings_class)})
 
 
 def _set_heap(context: click.Context, parameter: click.Parameter, size: str | None) -> None:
@@ -34,25 +48,30 @@ def output(metavar: str, help: str | None = None) -> Callable[[Command], Command
 
 optional_output = click.option("-o", "--output", metavar="FILE", help="Write here instead of to standard output.")
 force = click.option("--force", is_flag=True, help="Replace the output if it exists.")
-phrases = click.option("--phrases", default=",".join(KINDS), metavar="KINDS", help="The kinds of phrase.")
+phrases = click.option("--phrases", default=",".join(Recipe.kinds), metavar="KINDS", help="The kinds of phrase.")
 encoding = click.option(
     "--encoding", metavar="NAME", help="Of the input. Detected for files; UTF-8 for standard input."
 )
 heap = click.option(
     "--heap", metavar="SIZE", expose_value=False, callback=_set_heap, help="Java's memory, such as 16g."
 )
-reading = _together(
+reading = together(
     encoding, click.option("--skip-malformed", is_flag=True, help="Leave malformed trees out, and list them.")
 )
-machine = _together(click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]"), heap)
-grammar_training = _together(
-    click.option("--seed", default=STOCK_SEED, help="The random seed."),
+machine = together(click.option("--jobs", type=int, help="Cores to use.  [default: all]"), heap)
+grammar_training = together(
+    click.option("--seed", default=TrainerOptions.seed, help="The random seed."),
     click.option(
-        "--engine", type=click.Choice(ENGINES), default=ENGINES[0], help="The stock trainer, or the compiled one."
+        "--engine",
+        type=OneOf(Engine),
+        default=TrainerOptions.engine.value,
+        help="The stock trainer, or the compiled one.",
     ),
 )
-model_training = _together(
-    click.option("--cycles", type=int, help="Split-merge cycles.  [default: chosen on dev, up to 6]"),
+model_training = together(
+    click.option(
+        "--cycles", type=int, help=f"Split-merge cycles.  [default: chosen on dev, up to {TrainerOptions.cycles}]"
+    ),
     grammar_training,
     phrases,
     click.option("--encoder", metavar="NAME", help="A pretrained encoder for the span model: a hub name or a folder."),

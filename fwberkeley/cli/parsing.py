@@ -1,50 +1,51 @@
 """`parse` and `tag`."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fwberkeley.cli import options
-from fwberkeley.grammar.options import SCORES
-from fwberkeley.models.manifest import BOUNDARIES, METHODS
-from fwberkeley.support.limits import MAX_PARSE_WORDS, MAX_TRAINING_WORDS
-from fwberkeley.support.writing import check_output, write_lines
-from fwberkeley.text.sentences import FORMATS
+from fwberkeley.grammar.options import ParserModes, Score
+from fwberkeley.methods.result import Fallback, Parse
+from fwberkeley.models.manifest import MANIFEST
+from fwberkeley.models.request import Boundaries, Method, Request
+from fwberkeley.support.drafts import drafting
+from fwberkeley.support.output_checks import check_output
+from fwberkeley.support.threads import cores
+from fwberkeley.support.writing import fill, is_replaceable, write_lines
+from fwberkeley.text.formats import Format
+from fwberkeley.text.inputs import InputOptions
 
 if TYPE_CHECKING:
-    from fwberkeley.methods.result import Parse
-    from fwberkeley.models.model import Model
+    from fwberkeley.models.parts import Parts
 
-_model = click.argument("model", type=click.Path(exists=True))
-_input = click.argument(
-    "sentences", metavar="[INPUT]", default="-", type=click.Path(exists=True, dir_okay=False, allow_dash=True)
-)
-_format = click.option(
-    "--format", type=click.Choice(FORMATS), help="Of the input.  [default: told from its first line]"
+# As the stock parser writes it, and as `evaluate` counts it.
+_NO_PARSE = "(())"
+_model_and_input = options.together(
+    click.argument("model", type=click.Path(exists=True)),
+    click.argument(
+        "sentences", metavar="[INPUT]", default="-", type=click.Path(exists=True, dir_okay=False, allow_dash=True)
+    ),
+    click.option("--format", type=options.OneOf(Format), help="Of the input.  [default: told from the input]"),
+    click.option("--ignore-tags", is_flag=True, help="Use the words alone, whatever tags they come with."),
+    options.encoding,
+    click.option("--skip-malformed", is_flag=True, help="List malformed sentences, keep their places, and go on."),
+    options.optional_output,
+    options.machine,
 )
 
 
 @click.command()
-@_model
-@_input
-@_format
-@click.option("--method", type=click.Choice(METHODS), help="[default: the model's best on dev]")
-@click.option("--boundaries", type=click.Choice(BOUNDARIES), help="For splice.  [default: predicted]")
-@options.optional_output
+@_model_and_input
+@click.option("--method", type=options.OneOf(Method), help="[default: the model's best on dev]")
+@click.option("--boundaries", type=options.OneOf(Boundaries), help="For splice.  [default: predicted]")
+@click.option("--max-words", default=Request.max_words, help="Longer sentences get a flat tree.")
+@click.option("--kbest", default=ParserModes.kbest, help="Write this many trees, then a blank line.")
 @click.option(
-    "--max-words",
-    type=click.IntRange(1, MAX_TRAINING_WORDS),
-    default=MAX_PARSE_WORDS,
-    help="Longer sentences get a flat tree.",
-)
-@options.machine
-@options.reading
-@click.option("--kbest", type=click.IntRange(1), default=1, help="Write this many trees, then a blank line.")
-@click.option(
-    "--score", "scores", type=click.Choice(SCORES), multiple=True, help="Write this, and a tab, before each tree."
+    "--score", "scores", type=options.OneOf(Score), multiple=True, help="Write this, and a tab, before each tree."
 )
 @click.option("--product", type=options.FILE, multiple=True, metavar="X.gr", help="Multiply this grammar in as well.")
 @click.option("--viterbi", is_flag=True, help="The best derivation instead of the max-rule tree.")
@@ -54,47 +55,49 @@ _format = click.option(
 @click.option("--binarize", is_flag=True, help="Keep the @ nodes of binarisation.")
 @click.option("--substates", is_flag=True, help="Show substates; needs --viterbi and --binarize.")
 @click.option("--function-labels", is_flag=True, help="Keep the function labels that the grammar was trained with.")
-def parse(model: str, sentences: str, output: str | None, **arguments: Any) -> None:
+def parse(model: str, sentences: str, output: str | None, jobs: int | None, **rest: Any) -> None:
     """Write one tree for each sentence.
 
     MODEL is a folder from `train`, or any Berkeley grammar (.gr). The options from --kbest on are the stock
-    parser's, and imply --method baseline.
+    parser's, and imply --method baseline. With -o, the same command goes on where a stopped one left off.
     """
-    from fwberkeley.api.parsing import stream_parses
+    from fwberkeley.models.parsing import parse_input
 
-    parses = stream_parses(_load(model, output, [sentences, *arguments["product"]]), sentences, **arguments)
-    write_lines(
-        output, (line for each in parses for line in _lines(each, len(arguments["scores"]), arguments["kbest"]))
-    )
-
-
-def _lines(parse: "Parse", scores: int, kbest: int) -> Iterator[str]:
-    for tree, values in zip(parse.trees, parse.scores or [[-math.inf] * scores] * len(parse.trees)):
-        yield "\t".join(map(str, (*values, tree)))
-    if kbest > 1 or not parse.trees:
-        yield ""
+    reading = options.take(InputOptions, rest)
+    modes = options.take(ParserModes, rest)
+    request = Request(modes=modes, **rest)
+    parts = _open(model, output, [sentences, *request.product])
+    if output and is_replaceable(output):
+        with drafting(Path(output)) as draft:
+            fill(draft.path, _lines(parse_input(parts, sentences, reading, request, cores(jobs), draft.work), modes))
+    else:
+        write_lines(output, _lines(parse_input(parts, sentences, reading, request, cores(jobs)), modes))
 
 
 @click.command()
-@_model
-@_input
-@_format
-@options.optional_output
-@options.machine
-@options.reading
-def tag(model: str, sentences: str, output: str | None, **arguments: Any) -> None:
+@_model_and_input
+def tag(model: str, sentences: str, output: str | None, jobs: int | None, **reading: Any) -> None:
     """Write each sentence with <PP>, <CC> and <DE> marks."""
-    from fwberkeley.api.parsing import stream_tags
+    from fwberkeley.models.parsing import marked_line, tag_input
 
-    write_lines(output, stream_tags(_load(model, output, [sentences]), sentences, **arguments))
+    results = tag_input(_open(model, output, [sentences]), sentences, InputOptions(**reading), cores(jobs))
+    write_lines(output, (marked_line(*tagged) for tagged in results))
 
 
-def _load(path: str, output: str | None, inputs: list[str]) -> "Model":
-    from fwberkeley.models.manifest import MANIFEST
-    from fwberkeley.models.model import Model
+def _open(model: str, output: str | None, inputs: list[object]) -> "Parts":
+    from fwberkeley.models.parts import Parts
 
-    model = Model(path)
+    parts = Parts.open(model)
     if output:
-        own_files = [Path(path, name) for name in (MANIFEST, *model.manifest.files)] if model.manifest else [path]
-        check_output(output, [*inputs, *own_files])
-    return model
+        check_output(output, [*inputs, Path(model, MANIFEST), *parts.files.paths.values()])
+    return parts
+
+
+def _lines(parses: Iterable[Parse], modes: ParserModes) -> Iterator[str]:
+    unscored = (-math.inf,) * len(modes.scores)
+    for parse in parses:
+        trees = [_NO_PARSE] if parse.fallback == Fallback.MALFORMED else list(map(str, parse.trees))
+        for tree, scores in zip(trees, parse.scores or [unscored]):
+            yield "\t".join([*map(str, scores), tree])
+        if modes.kbest > 1 or not trees:
+            yield ""

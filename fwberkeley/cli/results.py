@@ -1,6 +1,7 @@
 """`evaluate`, `draw` and `export-grammar`."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +11,13 @@ import fwberkeley
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
 from fwberkeley.phrases.find import KIND_NAMES
+from fwberkeley.scoring.brackets import Punctuation
+from fwberkeley.support.drafts import drafting
+from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.progress import log
-from fwberkeley.support.writing import check_new_file, text_output
 
 if TYPE_CHECKING:
-    from fwberkeley.api.results import Evaluation
+    from fwberkeley.scoring.evaluation import Evaluation
 
 _MEASURES = {
     "Sentences": "sentences",
@@ -33,7 +36,7 @@ _MEASURES = {
 @click.argument("gold", type=options.TREES)
 @click.argument("predicted", type=options.TREES)
 @click.argument("other", type=options.TREES, required=False)
-@click.option("--punctuation", type=click.Choice(["ignore", "count"]), default="ignore")
+@click.option("--punctuation", type=options.OneOf(Punctuation), default=Punctuation.IGNORE.value)
 @click.option("--function-words", is_flag=True, help="Also show how often each function word's phrase is right.")
 @click.option("--json", "as_json", is_flag=True, help="Write all figures as JSON.")
 @options.encoding
@@ -83,8 +86,8 @@ def _print_function_words(name: str, result: "Evaluation") -> None:
 @click.argument("trees", type=options.TREES)
 @options.output("FILE.svg|FILE.html")
 @click.option("--gold", type=options.TREES, help="Draw these beside the trees, and colour the wrong brackets.")
-@click.option("--start", type=click.IntRange(1), default=1, help="The first tree to draw.")
-@click.option("--count", type=click.IntRange(1), help="How many to draw.  [default: all]")
+@click.option("--start", default=1, help="The first tree to draw.")
+@click.option("--count", type=int, help="How many to draw.  [default: all]")
 @options.reading
 def draw(**arguments: Any) -> None:
     """Draw trees as SVG or HTML."""
@@ -96,12 +99,14 @@ def draw(**arguments: Any) -> None:
 @options.output("PREFIX", "Writes PREFIX.grammar, .lexicon, .splits and .words.")
 @options.heap
 @options.force
-def export_grammar(grammar: str, output: str, force: bool) -> None:
+def export_grammar(grammar: Path, output: str, force: bool) -> None:
     """Write a grammar as text."""
     from fwberkeley.grammar.jar.grammar_file import grammar_as_text
 
-    texts = grammar_as_text(Path(grammar))
-    for path, text in [(check_new_file(f"{output}.{suffix}", [grammar], force), texts[suffix]) for suffix in texts]:
-        with text_output(path) as file:
-            file.write(text)
+    texts = {Path(f"{output}.{suffix}"): text for suffix, text in grammar_as_text(grammar).items()}
+    with ExitStack() as drafts:  # none is published unless all can be written
+        for path, text in texts.items():
+            draft = drafts.enter_context(drafting(check_output(path, [grammar]), replace=force))
+            draft.path.write_bytes(text.encode())
+    for path in texts:
         log.info("Wrote %s.", path)

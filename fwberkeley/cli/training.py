@@ -8,16 +8,19 @@ import click
 import fwberkeley
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
-from fwberkeley.grammar.options import STOCK_CYCLES
+from fwberkeley.experiments.settings import Settings
+from fwberkeley.grammar.options import TrainerOptions
+from fwberkeley.models.manifest import Manifest
+from fwberkeley.models.recipe import Recipe
+from fwberkeley.models.taggers import Tagger
 from fwberkeley.support.progress import log
-from fwberkeley.taggers.protocol import TAGGERS
 
 
 @click.command()
 @click.argument("trees", type=options.TREES)
 @click.argument("flags", nargs=-1, metavar="[-- STOCK FLAGS]")
 @options.output("X.gr")
-@click.option("--cycles", default=STOCK_CYCLES, help="Split-merge cycles.")
+@click.option("--cycles", default=TrainerOptions.cycles, help="Split-merge cycles.")
 @options.grammar_training
 @options.machine
 @options.reading
@@ -35,7 +38,7 @@ def train_grammar(**arguments: Any) -> None:
 @click.argument("trees", type=options.TREES)
 @options.output("MODEL")
 @click.option("--dev", type=options.TREES, help="Trees to choose settings on.  [default: held out from TREES]")
-@click.option("--tagger", type=click.Choice(TAGGERS), default="span", help="What finds the phrases.")
+@click.option("--tagger", type=options.OneOf(Tagger), default=Recipe.tagger.value, help="What finds the phrases.")
 @options.model_training
 @options.machine
 @options.reading
@@ -45,8 +48,6 @@ def train(**arguments: Any) -> None:
 
     If it is stopped, the same command goes on from the last finished part or cycle.
     """
-    from fwberkeley.models.manifest import Manifest
-
     folder = fwberkeley.train(**arguments)
     log.info("Wrote %s. Its default method is %s.", folder, Manifest.read(folder).method)
 
@@ -55,16 +56,16 @@ def train(**arguments: Any) -> None:
 @click.argument("data", metavar="DIR", type=click.Path(exists=True, file_okay=False))
 @options.output("RUN")
 @options.model_training
-@click.option("--seeds", type=click.IntRange(1), default=1, help="Repeat with this many seeds, for a mean and spread.")
-@click.option("--taggers", default=",".join(TAGGERS), metavar="NAMES", help="The taggers to compare.")
-@click.option("--product", type=click.IntRange(1), default=4, help="Grammars in the product; 1 leaves it out.")
+@click.option("--seeds", default=Settings.seeds, help="Repeat with this many seeds, for a mean and spread.")
+@click.option("--taggers", default=",".join(Settings.taggers), metavar="NAMES", help="The taggers to compare.")
+@click.option("--product", default=Settings.product, help="Grammars in the product; 1 leaves it out.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster, which must share RUN.")
 @options.machine
 @options.reading
 def experiment(**arguments: Any) -> None:
     """Run every experiment, and write a report.
 
-    DIR comes from `prepare`. Finished jobs are kept in RUN, and redone only when their data or settings change.
+    DIR comes from `prepare`. Finished jobs are kept in RUN, and redone only when their data, settings or code change.
     """
     print_results(fwberkeley.experiment(**arguments), Path(arguments["output"]))
 
@@ -76,4 +77,4 @@ def print_results(results: dict[str, Any], folder: Path) -> None:
         table = Table(name, **results["tables"][name])
         print_table([table.title, *table.columns[1:]], table.texts())
         print()
-    print(f"The report is {folder / 'report.html'}")
+    print(f"The report is {folder / 'report.html'}, and the model is {folder / 'model'}")

@@ -1,23 +1,21 @@
 """Recognise a corpus, read it, and split it."""
 
-import json
 import re
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
+from fwberkeley.corpora.prepared import CORPUS_FILE
 from fwberkeley.corpora.sinica import scan_sinica
-from fwberkeley.corpora.splits import NAMED_SPLITS, PARTS, FileSplit, Parts, ctb_number, random_split, without_overlap
+from fwberkeley.corpora.splits import NAMED_SPLITS, PARTS, FileSplit, Split, ctb_number, random_split, without_overlap
 from fwberkeley.corpora.ud import scan_conllu
 from fwberkeley.support.downloads import fetch_from_github
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike, read_lines
-from fwberkeley.support.writing import file_hash
+from fwberkeley.support.scratch import scratch_folder
 from fwberkeley.treebank.brackets import scan_trees
 from fwberkeley.treebank.loading import Reading, files_under
 from fwberkeley.treebank.tree import SpanTree
@@ -53,7 +51,6 @@ OPEN_CORPORA = {
         },
     ),
 }
-CORPUS_FILE = "corpus.json"
 SAMPLE = Path(__file__).parents[1] / "demo" / "sample.mrg"
 _BRACKET_ORIGINS = {
     "bracketed": "as in the source",
@@ -67,23 +64,9 @@ _OTHER_LAYERS = frozenset({"raw", "segmented", "postagged"})
 
 @dataclass(frozen=True)
 class Corpus:
-    parts: Parts
+    parts: Split
     split: str
     brackets: str
-
-
-def read_description(folder: Path) -> dict[str, Any]:
-    """What `prepare` recorded about the files in `folder`; nothing if they are not as it left them."""
-    try:
-        about = json.loads((folder / CORPUS_FILE).read_bytes())
-        files = {part: folder / f"{part}.mrg" for part in PARTS}
-        return (
-            about
-            if all(file_hash(file) == about["sha256"][part] for part, file in files.items() if file.exists())
-            else {}
-        )
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}
 
 
 def load_corpus(source: PathLike, split: str | None, seed: int, reading: Reading) -> Corpus:
@@ -92,7 +75,7 @@ def load_corpus(source: PathLike, split: str | None, seed: int, reading: Reading
         Path(source, CORPUS_FILE).exists() or not (Path(source).is_file() or any(Path(source).glob("*")))
     )
     paths = OPEN_CORPORA[str(source)].fetch() if is_named else [Path(source)]
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         files = [file for path in paths for file in _tree_files(path, Path(scratch))]
         notations: set[str] = set()
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.limits import MAX_TREE_DEPTH
 from fwberkeley.support.reading import Line
-from fwberkeley.treebank.brackets import Found
-from fwberkeley.treebank.tree import Bracket, SpanTree, escape_word
+from fwberkeley.treebank.tree import Bracket, Found, SpanTree, escape_word
 
 SINICA_LINE = re.compile(r"\s*#\d\S*\s+(?P<tree>[^\s(]+\(.*\))\s*#\s*(?:(?P<mark>[^\s(]+)\s*\(\w+\))?\s*$")
 

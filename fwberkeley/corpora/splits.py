@@ -10,7 +10,7 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.tree import SpanTree
 
 PARTS = ("train", "dev", "test")
-Parts = dict[str, list[SpanTree]]
+Split = dict[str, list[SpanTree]]
 
 _CTB_5 = "dev=301-325;test=271-300;train=1-270,"
 _CTB_9 = (
@@ -55,7 +55,7 @@ def ctb_number(path: Path) -> int | None:
     return int(match[1]) if match else None
 
 
-def random_split(trees: Iterable[SpanTree], seed: int) -> Parts:
+def random_split(trees: Iterable[SpanTree], seed: int) -> Split:
     """A tenth for test and a twentieth for dev. Of sentences that occur more than once, the first is kept."""
     unique: dict[str, SpanTree] = {}
     for tree in trees:
@@ -68,7 +68,7 @@ def random_split(trees: Iterable[SpanTree], seed: int) -> Parts:
     return {"train": shuffled[test + dev :], "dev": shuffled[test : test + dev], "test": shuffled[:test]}
 
 
-def without_overlap(parts: Parts) -> Parts:
+def without_overlap(parts: Split) -> Split:
     """Keep test whole, and drop its sentences from dev, and the sentences of both from train."""
     held_out: set[tuple[str, ...]] = set()
     result = {}

@@ -10,8 +10,7 @@ from fwberkeley.corpora.ud_phrases import PAIRED_MARKS, Token, build_tree
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.limits import MAX_TRAINING_WORDS
 from fwberkeley.support.reading import Line
-from fwberkeley.treebank.brackets import Found
-from fwberkeley.treebank.tree import escape_word
+from fwberkeley.treebank.tree import Found, escape_word
 
 _BY_XPOS = {
     "NNP": "NR", "NNB": "M", "VC": "VC", "MD": "VV", "AS": "AS", "DEV": "DEV", "UH": "SP", "FW": "FW", "SFN": "NN",

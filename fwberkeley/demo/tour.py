@@ -6,15 +6,16 @@ from typing import Any
 from fwberkeley.api.corpora import prepare
 from fwberkeley.api.training import experiment, train
 from fwberkeley.corpora.loading import SAMPLE
-from fwberkeley.methods.result import sentences_of
-from fwberkeley.models.model import Model, Request
+from fwberkeley.models.parsing import parse_input, tag_input
+from fwberkeley.models.parts import Parts
+from fwberkeley.models.request import Method, Request
 from fwberkeley.phrases.find import Phrase
 from fwberkeley.phrases.mark import between, mark_words, with_marks, with_placeholders
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.progress import log
-from fwberkeley.support.writing import check_output
-from fwberkeley.text.sentences import Sentence
-from fwberkeley.treebank.loading import load_trees
+from fwberkeley.text.inputs import InputOptions
+from fwberkeley.text.sentence import Sentence
 
 SAMPLE_WARNING = "The sample's trees are model-labelled and few, so its scores prove nothing."
 _CYCLES = 2
@@ -31,17 +32,24 @@ def run_demo(output: Path) -> dict[str, Any]:
     log.info("%s", SAMPLE_WARNING)
     data = folder / "data"
     prepare(SAMPLE, data)
-    model = Model(
-        train(data / "train.mrg", folder / "model", dev=data / "dev.mrg", cycles=_CYCLES, tagger="crf", force=True)
+    trained = train(
+        data / "train.mrg", folder / "model", dev=data / "dev.mrg", cycles=_CYCLES, tagger="crf", force=True
     )
-    tagged = model.tag(sentences_of(load_trees(data / "test.mrg"), tags=True), 1)
-    _show(model, *max(tagged, key=lambda each: (len({phrase.kind for phrase in each[1]}), -len(each[0].words))))
+    model = Parts.open(trained)
+    sentence, phrases = max(tag_input(model, data / "test.mrg", InputOptions(), 1), key=_interest)
+    _show(model, sentence, phrases)
     return experiment(data, folder / "run", cycles=_CYCLES, engine="fast")
 
 
-def _show(model: Model, sentence: Sentence, phrases: list[Phrase]) -> None:
+def _interest(tagged: tuple[Sentence, list[Phrase]]) -> tuple[int, int]:
+    """Many kinds of phrase, in few words."""
+    sentence, phrases = tagged
+    return len({phrase.kind for phrase in phrases}), -len(sentence.words)
+
+
+def _show(model: Parts, sentence: Sentence, phrases: list[Phrase]) -> None:
     tokens = [f"{word}/{tag}" for word, tag in zip(sentence.words, sentence.tags or ())]
-    (parse,) = model.parse([sentence], Request("splice"), 1)
+    (parse,) = parse_input(model, [" ".join(tokens)], InputOptions(), Request(Method.SPLICE), 1)
     steps = [
         ("Sentence", " ".join(tokens)),
         ("Marks", " ".join(with_marks(tokens, phrases))),

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from fwberkeley.drawing.layout import lay_out
 from fwberkeley.treebank.tree import SpanTree
 
+SUFFIXES = (".svg", ".html")
 _CAPTION = 28
 _templates = Environment(
     loader=PackageLoader("fwberkeley.drawing"),

@@ -2,31 +2,42 @@
 
 from dataclasses import dataclass
 
+from fwberkeley.support.choices import Choice
 from fwberkeley.support.errors import FwberkeleyError
 
-ENGINES = ("berkeley", "fast")
 FAST_ENGINE_HINT = "This will take a while. --engine fast trains the same kind of grammar many times faster."
-STOCK_CYCLES = 6
-STOCK_SEED = 2
 # The parser has pruning thresholds for this many levels, and crashes on a deeper grammar.
 MOST_CYCLES = 8
 # The product parser crashes on shallower grammars.
 FEWEST_PRODUCT_CYCLES = 2
-SCORES = ("tree-likelihood", "sentence-likelihood", "confidence", "model-score")
+
+
+class Engine(Choice):
+    """The jar's own code, or our compiled kernels."""
+
+    BERKELEY = "berkeley"
+    FAST = "fast"
+
+
+class Score(Choice):
+    """What the stock parser can say of a tree."""
+
+    TREE_LIKELIHOOD = "tree-likelihood"
+    SENTENCE_LIKELIHOOD = "sentence-likelihood"
+    CONFIDENCE = "confidence"
+    MODEL_SCORE = "model-score"
 
 
 @dataclass(frozen=True)
 class TrainerOptions:
-    """`flags` go to the stock `GrammarTrainer` as they are, and win over `cycles` and `seed`."""
+    """The defaults are the stock trainer's. `flags` go to it as they are, and win over `cycles` and `seed`."""
 
-    cycles: int = STOCK_CYCLES
-    seed: int = STOCK_SEED
-    engine: str = "berkeley"
+    cycles: int = 6
+    seed: int = 2
+    engine: Engine = Engine.BERKELEY
     flags: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.engine not in ENGINES:
-            raise FwberkeleyError(f"--engine takes {' or '.join(ENGINES)}, not '{self.engine}'.")
         if not 0 <= self.cycles <= MOST_CYCLES:
             raise FwberkeleyError(f"--cycles takes a number from 0 to {MOST_CYCLES}, not {self.cycles}.")
         if not 0 <= self.seed < 2**30:
@@ -34,8 +45,8 @@ class TrainerOptions:
 
 
 @dataclass(frozen=True)
-class ParserOptions:
-    """The stock parser's modes. `scores` names some of `SCORES`, to be computed for each tree."""
+class ParserModes:
+    """The stock parser's modes. `scores` are computed for each tree."""
 
     kbest: int = 1
     viterbi: bool = False
@@ -45,7 +56,7 @@ class ParserOptions:
     binarize: bool = False
     substates: bool = False
     function_labels: bool = False
-    scores: tuple[str, ...] = ()
+    scores: tuple[Score, ...] = ()
 
     def __post_init__(self) -> None:
         if self.kbest < 1:
@@ -54,5 +65,6 @@ class ParserOptions:
             raise FwberkeleyError("Berkeley's k-best parser has no Viterbi mode. Drop --kbest or --viterbi.")
         if self.substates and not (self.viterbi and self.binarize):
             raise FwberkeleyError("--substates needs --viterbi and --binarize: only a derivation has substates.")
-        if unknown := set(self.scores).difference(SCORES):
-            raise FwberkeleyError(f"Unknown score '{unknown.pop()}'. Choose from {', '.join(SCORES)}.")
+
+
+PLAIN = ParserModes()

@@ -1,101 +1,106 @@
 """Train a `.gr` with either engine, going on from whatever an earlier run finished."""
 
-import tempfile
 import time
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+from fwberkeley.grammar.engines import trainer_of
 from fwberkeley.grammar.jar.checkpoints import Checkpoints
 from fwberkeley.grammar.jar.flags import read_flags
 from fwberkeley.grammar.jar.jvm import Classes
 from fwberkeley.grammar.jar.run import Run
-from fwberkeley.grammar.jar.stock_trainer import train_stock
-from fwberkeley.grammar.options import FAST_ENGINE_HINT, FEWEST_PRODUCT_CYCLES, TrainerOptions
+from fwberkeley.grammar.options import FAST_ENGINE_HINT, FEWEST_PRODUCT_CYCLES, Engine, TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.hashing import code_hash, file_hash, fingerprint
+from fwberkeley.support.output_checks import require_space
 from fwberkeley.support.progress import Report, log, progress
-from fwberkeley.support.workspace import workspace
-from fwberkeley.support.writing import copy_file, file_hash, fingerprint, require_space, write_lines
+from fwberkeley.support.scratch import scratch_folder
+from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.tree import SpanTree
+
+Corpus = Iterable[SpanTree] | Path
+"""A path is for the jar to read by itself, under a `-treebank` flag other than `SINGLEFILE`."""
 
 # A run is long if it is on course to take this much, judged once a tenth of that has passed.
 _LONG_RUN_SECONDS = 120
 _fast_engine_mentioned = False
 
 
-@dataclass(frozen=True)
-class TrainedGrammar:
-    """`dev_f1` has the score of each cycle that was tried, if the number of cycles was chosen on dev data."""
+def train_grammar(corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int) -> Path:
+    """The grammar, which lies among the checkpoints in `work`. `name` is for the progress bar."""
+    with _prepared_run(corpus, options, work, name, threads) as run:
+        for _ in _finished_cycles(run, options.engine):
+            pass
+    return run.checkpoints.grammar(run.flags.cycles)
 
-    cycles: int
-    dev_f1: dict[int, float]
 
-
-def train_grammar_file(
-    trees: Iterable[SpanTree] | Path,
-    output: Path,
-    options: TrainerOptions,
-    *,
-    threads: int = 1,
-    judge: Callable[[Path], float] | None = None,
-) -> TrainedGrammar:
-    """With a `judge`, score each cycle from the second on, stop at the first that is no better, and keep the best.
-
-    A path stands for a corpus that the jar reads by itself, under a `-treebank` flag other than `SINGLEFILE`.
-    """
+def train_best_grammar(
+    corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int, dev_f1: Callable[[Path], float]
+) -> tuple[Path, dict[int, float]]:
+    """Score each cycle from the second on, and stop at the first that is no better. Returns the scores too."""
+    scores: dict[int, float] = {}
     with (
-        workspace(output) as work,
-        tempfile.TemporaryDirectory(prefix="fwberkeley-", ignore_cleanup_errors=True) as scratch,
+        _prepared_run(corpus, options, work, name, threads) as run,
+        closing(_finished_cycles(run, options.engine)) as finished,
     ):
-        classes = Classes()
-        flags = read_flags(classes, options)
-        if options.engine == "fast" and flags.irregular:
-            raise FwberkeleyError(f"The fast engine cannot honour {flags.irregular[0]}. Use --engine berkeley.")
-        corpus = trees if isinstance(trees, Path) else Path(scratch, "trees.mrg")
-        if not isinstance(trees, Path):
-            write_lines(corpus, trees)
-            require_space(work, _space_needed(corpus, flags.cycles))
-        # The number of cycles is left out, since a longer run passes through the same checkpoints.
-        key = corpus.is_file() and file_hash(corpus), options.engine, options.seed, options.flags
-        checkpoints = Checkpoints(work / fingerprint(key))
+        for cycle in finished:
+            if cycle < FEWEST_PRODUCT_CYCLES:
+                continue
+            scores[cycle] = dev_f1(run.checkpoints.grammar(cycle))
+            log.info("%s, cycle %d: F1 %.2f on dev.", name, cycle, scores[cycle])
+            if best_cycle(scores) != cycle:
+                break
+    return run.checkpoints.grammar(best_cycle(scores)), scores
+
+
+def best_cycle(scores: dict[int, float]) -> int:
+    return max(scores, key=lambda cycle: scores[cycle])
+
+
+@contextmanager
+def _prepared_run(corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int) -> Iterator[Run]:
+    classes = Classes()
+    flags = read_flags(classes, options)
+    if options.engine != Engine.BERKELEY and flags.irregular:
+        raise FwberkeleyError(f"The {options.engine} engine cannot honour {flags.irregular[0]}. Use --engine berkeley.")
+    with scratch_folder() as scratch:
+        if isinstance(corpus, Path):
+            trees = corpus
+        else:
+            trees = scratch / "trees.mrg"
+            write_lines(trees, corpus)
+            require_space(work, _space_needed(trees, flags.cycles))
+        checkpoints = Checkpoints(work / _checkpoint_key(trees, options))
         checkpoints.folder.mkdir(exist_ok=True)
-
-        best, scores = flags.cycles, dict[int, float]()
-        with progress(f"Training {output.name}") as report:
-            if options.engine == "berkeley" and not flags.irregular:
+        done = 0 if flags.irregular else checkpoints.finished(flags.cycles)
+        with progress(f"Training {name}") as report:
+            if options.engine == Engine.BERKELEY and not flags.irregular:
                 report = _mentioning_fast_engine(report)
-            done = 0 if flags.irregular else checkpoints.finished(flags.cycles)
-            run = Run(classes, flags, corpus, Path(scratch), checkpoints, done, threads, report)
-            with closing(_cycles(run, options.engine)) as finished:
-                for cycle in finished:
-                    if judge and cycle >= FEWEST_PRODUCT_CYCLES:
-                        scores[cycle] = judge(checkpoints.grammar(cycle))
-                        log.info("%s, cycle %d: F1 %.2f on dev.", output.name, cycle, scores[cycle])
-                        best = max(scores, key=scores.__getitem__)
-                        if best != cycle:
-                            break
-        copy_file(checkpoints.grammar(best), output)
-    return TrainedGrammar(best, scores)
+            yield Run(classes, flags, trees, scratch, checkpoints, done, threads, report)
 
 
-def _cycles(run: Run, engine: str) -> Generator[int, None, None]:
+def _checkpoint_key(trees: Path, options: TrainerOptions) -> str:
+    """The number of cycles is left out, since a longer run passes through the same checkpoints."""
+    key = [trees.is_file() and file_hash(trees), options.engine, options.seed, options.flags]
+    if options.engine != Engine.BERKELEY:  # the jar's grammars are the same under any version of our code
+        key.append(code_hash())
+    return fingerprint(key)
+
+
+def _finished_cycles(run: Run, engine: Engine) -> Generator[int, None, None]:
     if run.done:
         log.info("Resuming after cycle %d, which an earlier run finished.", run.done)
-    yield from range(1, run.done + 1)
-    if run.done == run.flags.cycles > 0:
-        return
-    if engine == "fast" and run.flags.cycles:  # without cycles there is no EM to speed up
-        from fwberkeley.grammar.jar.fast_trainer import train_fast
-
-        yield from run.background.run(lambda: train_fast(run))
-    else:
-        yield from run.background.run(lambda: train_stock(run))
+        yield from range(1, run.done + 1)
+        if run.done == run.flags.cycles:
+            return
+    train = trainer_of(engine if run.flags.cycles else Engine.BERKELEY)  # without cycles there is no EM to speed up
+    yield from run.background.run(lambda: train(run))
 
 
-def _space_needed(corpus: Path, cycles: int) -> int:
+def _space_needed(trees: Path, cycles: int) -> int:
     """A low estimate of all checkpoints and the output together, so that no run that would fit is refused."""
-    return round(min(corpus.stat().st_size, 4 << 20) * 1.6**cycles / 2)
+    return round(min(trees.stat().st_size, 4 << 20) * 1.6**cycles / 2)
 
 
 def _mentioning_fast_engine(report: Report) -> Report:

@@ -1,6 +1,5 @@
 """Train and run a linear-chain CRF."""
 
-import tempfile
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +8,8 @@ import pycrfsuite
 
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import Report, progress
-from fwberkeley.support.writing import copy_file
+from fwberkeley.support.scratch import scratch_folder
+from fwberkeley.support.writing import write_bytes
 
 Features = list[list[str]]
 
@@ -29,22 +29,22 @@ def train_crf(examples: Iterable[tuple[Features, list[str]]], path: Path, title:
     trainer = _Trainer(
         "lbfgs", {"c1": 0.05, "c2": 0.2, "max_iterations": iterations, "feature.possible_transitions": True}
     )
-    with progress(title) as report, tempfile.TemporaryDirectory(prefix="fwberkeley-") as scratch:
+    with progress(title) as report, scratch_folder() as scratch:
         trainer.report, trainer.iterations = report, iterations
         for features, labels in examples:
             trainer.append(features, labels)
-        draft = Path(scratch, "model")
+        draft = scratch / "model"
         trainer.train(str(draft))
         # CRFsuite does not report a failed write, but its header holds the size that the file should have.
         content = draft.read_bytes() if draft.exists() else b""
         if not content or int.from_bytes(content[4:8], "little") != len(content):
             raise FwberkeleyError(f"Could not write a CRF model in {scratch}. Is that disk full?")
-        copy_file(draft, path)
+        write_bytes(path, content)
 
 
 class Crf:
-    def __init__(self, path: Path) -> None:
-        self._content = path.read_bytes()  # the tagger points into this
+    def __init__(self, content: bytes) -> None:
+        self._content = content  # the tagger points into this
         self._tagger, self._busy = pycrfsuite.Tagger(), threading.Lock()
         self._tagger.open_inmemory(self._content)
 

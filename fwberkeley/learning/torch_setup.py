@@ -1,4 +1,4 @@
-"""Repeatable training, and weights on disk without pickle."""
+"""Repeatable use of torch, and weights on disk without pickle."""
 
 import threading
 from collections.abc import Iterator
@@ -8,28 +8,48 @@ from pathlib import Path
 import torch
 from safetensors.torch import save
 
-from fwberkeley.support.writing import replacing
+from fwberkeley.support.writing import write_bytes
 
-# Torch's random state and thread count belong to the process, and a cluster worker may run several jobs in one.
+# Torch's random state belongs to the process, and a cluster worker may run several jobs in one.
 _one_at_a_time = threading.RLock()
+_counting = threading.Lock()
+_limited_threads: set[int] = set()
+_users_count = 1
 
 
 @contextmanager
-def repeatable(seed: int, threads: int = 1) -> Iterator[None]:
+def one_torch_thread() -> Iterator[None]:
+    """Sums are then added in one order, so results do not depend on the number of cores."""
+    global _users_count
+    thread = threading.get_ident()
+    if thread in _limited_threads:
+        yield
+        return
+    with _counting:
+        # Each thread has its own count, but a new thread starts from the last that any thread set.
+        count = torch.get_num_threads()
+        if not _limited_threads:
+            _users_count = count
+        _limited_threads.add(thread)
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        with _counting:
+            _limited_threads.remove(thread)
+            torch.set_num_threads(_users_count)
+
+
+@contextmanager
+def repeatable(seed: int) -> Iterator[None]:
     """Leaves the caller's own random state and thread count as they were."""
-    with _one_at_a_time, torch.random.fork_rng(devices=[]):
-        threads_before = torch.get_num_threads()
+    with _one_at_a_time, torch.random.fork_rng(devices=[]), one_torch_thread():
         torch.manual_seed(seed)
-        torch.set_num_threads(threads)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads_before)
+        yield
 
 
 def save_weights(network: torch.nn.Module, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(save({name: value.cpu().contiguous() for name, value in network.state_dict().items()}))
+    write_bytes(path, save({name: value.cpu().contiguous() for name, value in network.state_dict().items()}))
 
 
 def batches_by_length(lengths: list[int], words: int, *, shuffle: bool) -> list[list[int]]:

@@ -1,23 +1,21 @@
-"""The stock parser on the input as given."""
+"""The grammar alone, on the input as given."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
-from fwberkeley.grammar.jar.parser import BerkeleyParser
-from fwberkeley.grammar.options import ParserOptions
+from fwberkeley.grammar.parser import ChartParser
 from fwberkeley.methods.result import Fallback, Parse
-from fwberkeley.text.sentences import Sentence
+from fwberkeley.text.sentence import Sentence
 
 
 class Baseline:
-    def __init__(self, grammars: Sequence[Path], options: ParserOptions | None = None) -> None:
-        self._parser = BerkeleyParser(grammars, options)
-        self.tags = self._parser.tags
+    def __init__(self, parser: ChartParser) -> None:
+        self._parser = parser
+        self.tags = parser.tags
 
-    def __call__(self, sentence: Sentence) -> Parse:
-        candidates, fallback = self._parser.parse(sentence.words, sentence.tags), None
+    def parse(self, sentence: Sentence) -> Parse:
+        candidates = self._parser.parse(sentence.words, sentence.tags)
+        fallback = None
         if not candidates and sentence.tags:
-            candidates, fallback = self._parser.parse(sentence.words), Fallback.UNTAGGED
+            candidates = self._parser.parse(sentence.words)
+            fallback = Fallback.UNTAGGED
         if not candidates:
             return Parse.flat(sentence)
         return Parse(tuple(each.tree for each in candidates), fallback, tuple(each.scores for each in candidates))

@@ -1,24 +1,27 @@
 """What parsing a sentence gives, and the rule that every sentence gets a tree."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from enum import StrEnum
+from typing import NamedTuple, Protocol, Self
 
-from fwberkeley.support.limits import MAX_PARSE_WORDS
+from fwberkeley.support.choices import Choice
 from fwberkeley.support.progress import log
 from fwberkeley.support.threads import map_in_order
-from fwberkeley.text.sentences import Sentence
+from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import SpanTree, flat_tree
 
 
-class Fallback(StrEnum):
+class Fallback(Choice):
+    """Why a tree is not the method's own parse."""
+
     UNTAGGED = "untagged"
     BOUNDARY = "boundary"
     BASELINE = "baseline"
     SPANS = "spans"
     FLAT = "flat"
     TOO_LONG = "too-long"
+    MALFORMED = "malformed"
 
 
 _MEANINGS = {
@@ -28,19 +31,20 @@ _MEANINGS = {
     Fallback.SPANS: "parsed by the span model alone, as Berkeley found no parse",
     Fallback.FLAT: "given a flat tree, as no parse was found",
     Fallback.TOO_LONG: "given a flat tree, as past the length limit",
+    Fallback.MALFORMED: "skipped as malformed",
 }
 
 
 @dataclass(frozen=True, slots=True)
 class Parse:
-    """`trees` has the best first; it is empty for a blank line. `scores` has a row for each tree, if any were asked."""
+    """`trees` has the best first, and is empty if there are no words. `scores` has a row for each tree, if any."""
 
     trees: tuple[SpanTree, ...]
     fallback: Fallback | None = None
     scores: tuple[tuple[float, ...], ...] = ()
 
     @classmethod
-    def flat(cls, sentence: Sentence, fallback: Fallback = Fallback.FLAT) -> "Parse":
+    def flat(cls, sentence: Sentence, fallback: Fallback = Fallback.FLAT) -> Self:
         return cls((flat_tree(sentence.words, sentence.tags),), fallback)
 
     @property
@@ -48,39 +52,43 @@ class Parse:
         return self.trees[0]
 
 
-Method = Callable[[Sentence], Parse]
-# The two kinds of input that methods are tuned and compared on, and whether each has tags.
-INPUTS = {"tags": True, "words": False}
+class Parsed(NamedTuple):
+    sentence: Sentence
+    parse: Parse
 
 
-def parse_stream(
-    method: Method, sentences: Iterable[Sentence], threads: int, max_words: int = MAX_PARSE_WORDS
-) -> Iterator[Parse]:
+class SentenceParser(Protocol):
+    """What each method offers. `tags` are those that its grammar knows."""
+
+    tags: frozenset[str]
+
+    def parse(self, sentence: Sentence) -> Parse:
+        """For a sentence with words. Safe to call from several threads."""
+
+
+def parse_each(parser: SentenceParser, sentences: Iterable[Sentence], max_words: int, threads: int) -> Iterator[Parsed]:
     def parse(sentence: Sentence) -> Parse:
-        if len(sentence.words) > max_words:
-            problem = (
-                f"{len(sentence.words)} words is past the limit of {max_words} (--max-words), so the tree is flat."
-            )
+        length = len(sentence.words)
+        if length == 0:
+            return Parse((), Fallback.MALFORMED if sentence.is_malformed else None)
+        if length > max_words:
+            problem = f"{length} words is past the limit of {max_words} (--max-words), so the tree is flat."
             log.warning("%s", sentence.error(problem))
             return Parse.flat(sentence, Fallback.TOO_LONG)
-        return method(sentence) if sentence.words else Parse(())
+        return parser.parse(sentence)
 
-    return map_in_order(parse, sentences, threads)
-
-
-def sentences_of(trees: Sequence[SpanTree], *, tags: bool) -> list[Sentence]:
-    return [
-        Sentence(tree.words, tree.tags if tags else None, tree=tree, source="the trees to score", line=number)
-        for number, tree in enumerate(trees, 1)
-    ]
+    return map_in_order(lambda sentence: Parsed(sentence, parse(sentence)), sentences, threads)
 
 
-def reporting_fallbacks(parses: Iterable[Parse]) -> Iterator[Parse]:
-    counts: Counter[Fallback | None] = Counter()
-    for parse in parses:
-        counts[parse.fallback] += bool(parse.trees)
+def reporting_fallbacks(results: Iterable[Parsed]) -> Iterator[Parse]:
+    fallbacks: Counter[Fallback] = Counter()
+    sentences = 0
+    for _, parse in results:
+        if parse.fallback:
+            fallbacks[parse.fallback] += 1
+        if parse.trees or parse.fallback:
+            sentences += 1
         yield parse
-    if details := [f"{counts[each]} {_MEANINGS[each]}" for each in Fallback if counts[each]]:
-        log.warning(
-            "Fallbacks in %d of %d sentences: %s.", counts.total() - counts[None], counts.total(), "; ".join(details)
-        )
+    if fallbacks:
+        details = "; ".join(f"{fallbacks[each]} {_MEANINGS[each]}" for each in Fallback if each in fallbacks)
+        log.warning("Fallbacks in %d of %d sentences: %s.", fallbacks.total(), sentences, details)

@@ -1,60 +1,59 @@
 """Set the guided method's weights on dev data."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 
-from fwberkeley.methods.guided import WEIGHTS_FILE, Evidence, Guide, Weights
-from fwberkeley.methods.result import INPUTS, sentences_of
+from fwberkeley.methods.guided import Evidence, Given, Guide, Weights
 from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.support.limits import MAX_PARSE_WORDS
-from fwberkeley.support.progress import progress
+from fwberkeley.support.progress import counted
 from fwberkeley.support.threads import map_in_order
-from fwberkeley.support.writing import write_json
+from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import SpanTree, flat_tree
 
-SORTS = ("function_words", "other_spans")
-_SHARES = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+_SHARES = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 _THRESHOLDS = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
+_START = Weights(function_words=0.6, other_spans=0.6, threshold=0.4)
+_ROUNDS = 2
 
 
-def gather(guide: Guide, trees: Sequence[SpanTree], threads: int, *, tags: bool) -> list[Evidence | None]:
-    """None stands for a sentence past the length limit."""
-    sentences, gathered = sentences_of(trees, tags=tags), []
-    stream = map_in_order(lambda s: guide.evidence(s) if len(s.words) <= MAX_PARSE_WORDS else None, sentences, threads)
-    with progress("Weighing spans") as report:
-        for evidence in stream:
-            gathered.append(evidence)
-            report(len(gathered) / len(trees), f"{len(gathered)}/{len(trees)}")
-    return gathered
+@dataclass(frozen=True)
+class Search:
+    """The values that each weight may take. An ablation allows only one."""
+
+    function_words: tuple[float, ...] = _SHARES
+    other_spans: tuple[float, ...] = _SHARES
+    threshold: tuple[float, ...] = _THRESHOLDS
 
 
-def decode_all(
-    guide: Guide, gathered: Sequence[Evidence | None], trees: Sequence[SpanTree], weights: Weights
-) -> list[SpanTree]:
-    return [guide.decode(each, weights) if each else flat_tree(tree.words, None) for each, tree in zip(gathered, trees)]
-
-
-def tune(
-    guide: Guide, gathered: Sequence[Evidence | None], dev: Sequence[SpanTree], sorts: Collection[str] = SORTS
-) -> tuple[Weights, float]:
-    """The best weights, one at a time, and their F1. The span model has no say on brackets outside `sorts`."""
+def tune(guide: Guide, dev: Sequence[SpanTree], given: Given, search: Search, threads: int) -> tuple[Weights, float]:
+    """The best weights, found one at a time, and their F1."""
+    grids: dict[str, tuple[float, ...]] = vars(search)
+    best = replace(_START, **{name: grid[0] for name, grid in grids.items() if len(grid) == 1})
+    gathered = _gather(guide, dev, given, threads, ask_grammar=best.heed_grammar)
 
     @cache
     def f1(weights: Weights) -> float:
-        return bracket_f1(dev, decode_all(guide, gathered, dev, weights))
+        pairs = zip(gathered, dev)
+        return bracket_f1(dev, (guide.decode(each, weights) if each else flat_tree(t.words, None) for each, t in pairs))
 
-    best = Weights(**{sort: 0.6 if sort in sorts else 0.0 for sort in SORTS}, threshold=0.4)
-    grids = {**dict.fromkeys(sorts, _SHARES), "threshold": _THRESHOLDS}
-    for name in [*grids, *grids]:
-        best = max([best, *(replace(best, **{name: value}) for value in grids[name])], key=f1)
+    for _ in range(_ROUNDS):
+        for name, grid in grids.items():
+            neighbours = [replace(best, **{name: value}) for value in grid]
+            best = max([best, *neighbours], key=f1)
     return best, f1(best)
 
 
-def tune_guided(grammar: Path, folder: Path, dev: Sequence[SpanTree], threads: int) -> dict[str, float]:
-    """Write the weights beside the span model in `folder`. Returns the dev F1 for each kind of input."""
-    guide = Guide(grammar, folder)
-    tuned = {name: tune(guide, gather(guide, dev, threads, tags=tags), dev) for name, tags in INPUTS.items()}
-    write_json(folder / WEIGHTS_FILE, {name: asdict(weights) for name, (weights, _) in tuned.items()})
-    return {name: f1 for name, (_, f1) in tuned.items()}
+def _gather(
+    guide: Guide, trees: Sequence[SpanTree], given: Given, threads: int, *, ask_grammar: bool
+) -> list[Evidence | None]:
+    """None stands for a sentence past the length limit."""
+
+    def evidence(tree: SpanTree) -> Evidence | None:
+        if len(tree) > MAX_PARSE_WORDS:
+            return None
+        sentence = Sentence(tree.words, tree.tags if given == Given.TAGS else None)
+        return guide.evidence(sentence, ask_grammar=ask_grammar)
+
+    return list(counted(map_in_order(evidence, trees, threads), len(trees), "Weighing spans"))

@@ -3,11 +3,20 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.choices import Choice
 from fwberkeley.treebank.tree import SpanTree
 
-KINDS = ("pp", "cc", "de")
-KIND_NAMES = {"pp": "prepositional phrases", "cc": "coordinations", "de": "的 phrases"}
+
+class Kind(Choice):
+    """The kinds of function-word phrase."""
+
+    PP = "pp"
+    CC = "cc"
+    DE = "de"
+
+
+KINDS = tuple(Kind)
+KIND_NAMES = {Kind.PP: "prepositional phrases", Kind.CC: "coordinations", Kind.DE: "的 phrases"}
 _CLOSING_PARTICLE = {"DNP": "DEG", "CP": "DEC"}
 
 
@@ -16,34 +25,36 @@ class Phrase(NamedTuple):
 
     start: int
     end: int
-    kind: str
+    kind: Kind
     label: str | None = None
 
 
-def parse_kinds(kinds: str | Iterable[str]) -> tuple[str, ...]:
-    names = {name.strip().lower() for name in (kinds.split(",") if isinstance(kinds, str) else kinds)}
-    if not names or not names.issubset(KINDS):
-        raise FwberkeleyError(f"--phrases takes some of {','.join(KINDS)}, not '{','.join(sorted(names))}'.")
-    return tuple(kind for kind in KINDS if kind in names)
-
-
-def bracket_kinds(tree: SpanTree, kinds: Collection[str] = KINDS) -> list[str | None]:
+def bracket_kinds(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Kind | None]:
     """For each bracket, the kind of phrase that it is, if any."""
-    result: list[str | None] = []
-    for bracket, children in zip(tree.brackets, tree.children()):
-        tags = [tree.tags[~child] if child < 0 else "" for child in children]
-        if len(tags) < 2:
-            result.append(None)
-        elif "pp" in kinds and bracket.label == "PP" and tags[0] == "P":
-            result.append("pp")
-        elif "de" in kinds and _CLOSING_PARTICLE.get(bracket.label) == tags[-1]:
-            result.append("de")
-        else:
-            result.append("cc" if "cc" in kinds and "CC" in tags[1:-1] else None)
-    return result
+    return [
+        _kind_of(bracket.label, _tags_of(tree, children), kinds)
+        for bracket, children in zip(tree.brackets, tree.children())
+    ]
 
 
-def all_phrases(tree: SpanTree, kinds: Collection[str] = KINDS) -> list[Phrase]:
+def _tags_of(tree: SpanTree, children: list[int]) -> list[str]:
+    """A child that is a phrase has none."""
+    return [tree.tags[~child] if child < 0 else "" for child in children]
+
+
+def _kind_of(label: str, child_tags: list[str], kinds: Collection[Kind]) -> Kind | None:
+    if len(child_tags) < 2:
+        return None
+    if Kind.PP in kinds and label == "PP" and child_tags[0] == "P":
+        return Kind.PP
+    if Kind.DE in kinds and _CLOSING_PARTICLE.get(label) == child_tags[-1]:
+        return Kind.DE
+    if Kind.CC in kinds and "CC" in child_tags[1:-1]:
+        return Kind.CC
+    return None
+
+
+def all_phrases(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Phrase]:
     """Nested phrases too, outer ones first."""
     return [
         Phrase(start, end, kind, label)
@@ -61,22 +72,35 @@ def outermost(phrases: Iterable[Phrase]) -> list[Phrase]:
     return result
 
 
-def outermost_phrases(tree: SpanTree, kinds: Collection[str] = KINDS) -> list[Phrase]:
+def outermost_phrases(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Phrase]:
     return outermost(all_phrases(tree, kinds))
 
 
-def window_size(trees: Iterable[SpanTree], kind: str) -> int:
+def holding(trees: Iterable[SpanTree], kind: Kind) -> list[SpanTree]:
+    """The trees that have a phrase of this kind."""
+    return [tree for tree in trees if all_phrases(tree, [kind])]
+
+
+def window_size(trees: Iterable[SpanTree], kind: Kind) -> int:
     """The paper's formula 1: the mean length of the phrases of three words or more."""
     lengths = [end - start for tree in trees for start, end, *_ in outermost_phrases(tree, [kind]) if end - start >= 3]
     return round(sum(lengths) / len(lengths)) if lengths else 3
 
 
-def function_words(tree: SpanTree, kind: str) -> list[tuple[int, Phrase]]:
+def function_words(tree: SpanTree, kind: Kind) -> list[tuple[int, Phrase]]:
     """The position of each function word of this kind, with the phrase that is built on it."""
     result = []
     for bracket, children, found in zip(tree.brackets, tree.children(), bracket_kinds(tree, [kind])):
         if found:
-            candidates = {"pp": children[:1], "de": children[-1:], "cc": children[1:-1]}[kind]
-            positions = [~child for child in candidates if child < 0 and (kind != "cc" or tree.tags[~child] == "CC")]
-            result += [(position, Phrase(bracket.start, bracket.end, kind, bracket.label)) for position in positions]
+            phrase = Phrase(bracket.start, bracket.end, kind, bracket.label)
+            result += [(~child, phrase) for child in _function_word_children(tree, children, kind)]
     return result
+
+
+def _function_word_children(tree: SpanTree, children: list[int], kind: Kind) -> list[int]:
+    if kind == Kind.PP:
+        return children[:1]
+    if kind == Kind.DE:
+        return children[-1:]
+    inner = children[1:-1]
+    return [child for child, tag in zip(inner, _tags_of(tree, inner)) if tag == "CC"]

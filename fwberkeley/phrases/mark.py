@@ -5,7 +5,7 @@ Every label of ours starts and ends with `_` and avoids `-`, `=`, `^`, `@` and `
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from fwberkeley.phrases.find import KINDS, Phrase, bracket_kinds, outermost_phrases
+from fwberkeley.phrases.find import KINDS, Kind, Phrase, bracket_kinds, outermost_phrases
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
@@ -14,9 +14,15 @@ def is_reserved(label: str) -> bool:
     return len(label) > 2 and label[0] == label[-1] == "_"
 
 
+def check_unmarked(tree: SpanTree) -> None:
+    for label in (*tree.tags, *(bracket.label for bracket in tree.brackets)):
+        if is_reserved(label):
+            raise FwberkeleyError(f"The label {label} is reserved for placeholders. Are these trees marked already?")
+
+
 def placeholder(phrase: Phrase) -> str:
     """The word, and the tag, that stand in for a phrase: `_PP_`, `_CC_NP_`, `_DE_DNP_`, `_DE_CP_`."""
-    return "_PP_" if phrase.kind == "pp" else f"_{phrase.kind.upper()}_{phrase.label}_"
+    return "_PP_" if phrase.kind == Kind.PP else f"_{phrase.kind.upper()}_{phrase.label}_"
 
 
 def mark_words(phrase: Phrase) -> tuple[str, str]:
@@ -51,11 +57,9 @@ def _substitute(
     return tuple(result)
 
 
-def mark_tree(tree: SpanTree, kinds: Collection[str] = KINDS) -> tuple[SpanTree, list[SpanTree]]:
+def mark_tree(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> tuple[SpanTree, list[SpanTree]]:
     """The tree with a placeholder under each outermost phrase's node, and each phrase's own tree between marks."""
-    for label in (*tree.tags, *(bracket.label for bracket in tree.brackets)):
-        if is_reserved(label):
-            raise FwberkeleyError(f"The label {label} is reserved for placeholders. Are these trees marked already?")
+    check_unmarked(tree)
     phrases = outermost_phrases(tree, kinds)
     kept: list[Bracket] = []
     subtrees: list[SpanTree] = []
@@ -74,14 +78,15 @@ def mark_tree(tree: SpanTree, kinds: Collection[str] = KINDS) -> tuple[SpanTree,
     return SpanTree(with_placeholders(tree.words, phrases), with_placeholders(tree.tags, phrases), brackets), subtrees
 
 
-def _between_marks(subtree: SpanTree, kind: str) -> SpanTree:
+def _between_marks(subtree: SpanTree, kind: Kind) -> SpanTree:
     whole = Phrase(0, len(subtree), kind)
-    brackets = Bracket(0, len(subtree) + 2, f"_SUB_{kind.upper()}_"), *(each.shifted(1) for each in subtree.brackets)
-    words, tags = between(mark_words(whole), subtree.words, whole), between(mark_tags(whole), subtree.tags, whole)
-    return SpanTree(words, tags, brackets)
+    words = between(mark_words(whole), subtree.words, whole)
+    tags = between(mark_tags(whole), subtree.tags, whole)
+    top = Bracket(0, len(words), f"_SUB_{kind.upper()}_")
+    return SpanTree(words, tags, (top, *(each.shifted(1) for each in subtree.brackets)))
 
 
-def marked_treebank(trees: Iterable[SpanTree], kinds: Collection[str] = KINDS) -> Iterator[SpanTree]:
+def marked_treebank(trees: Iterable[SpanTree], kinds: Collection[Kind] = KINDS) -> Iterator[SpanTree]:
     """Each marked tree, followed by the subtrees that were cut out of it."""
     for tree in trees:
         marked, subtrees = mark_tree(tree, kinds)

@@ -32,7 +32,8 @@ def splice(outer: SpanTree, phrases: Sequence[Phrase], subtrees: Sequence[SpanTr
         positions[after:] = [position + len(subtree) - 1 for position in positions[after:]]
         grown += len(subtree) - 1
         top, *below = subtree.brackets
-        inner += [each.shifted(phrase.start) for each in (top._replace(label=phrase.label or top.label), *below)]
+        top = top._replace(label=phrase.label or top.label)
+        inner += [each.shifted(phrase.start) for each in (top, *below)]
     above = [Bracket(positions[start], positions[end], label) for start, end, label in outer.brackets]
     # The phrase's node comes from both parses; normalising keeps one of the two.
     return normalise(SpanTree.build(words, tags, above + inner), function_labels=True)

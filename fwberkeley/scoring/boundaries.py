@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from fwberkeley.phrases.find import KINDS, Phrase, all_phrases, function_words
+from fwberkeley.phrases.find import KINDS, Kind, Phrase, all_phrases, function_words
 from fwberkeley.scoring.counts import Counts, percent
 from fwberkeley.treebank.tree import SpanTree
 
@@ -20,7 +20,7 @@ def nested_phrase_counts(gold: SpanTree, predicted: SpanTree) -> Counts:
 
 @dataclass(frozen=True)
 class FunctionWordScore:
-    kind: str
+    kind: Kind
     word: str
     tag: str
     count: int
@@ -39,8 +39,8 @@ class FunctionWordReport:
 
 def function_word_report(gold: Sequence[SpanTree], predicted: Sequence[SpanTree]) -> FunctionWordReport:
     """A word's phrase is right if the predicted tree builds a phrase of that kind and extent on the same word."""
-    seen: Counter[tuple[str, str, str]] = Counter()
-    right: Counter[tuple[str, str, str]] = Counter()
+    seen: Counter[tuple[Kind, str, str]] = Counter()
+    right: Counter[tuple[Kind, str, str]] = Counter()
     with_phrase = with_error = 0
     for wanted, found in zip(gold, predicted, strict=True):
         outcomes = []

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from fwberkeley.scoring.counts import Counts, percent, total
+from fwberkeley.support.choices import Choice
 from fwberkeley.treebank.tree import PUNCTUATION_TAGS, Bracket, SpanTree
 
 
@@ -35,6 +36,13 @@ def bracket_f1(gold: Sequence[SpanTree], predicted: Iterable[SpanTree]) -> float
     return total(bracket_counts(*pair) for pair in zip(gold, predicted, strict=True)).f1
 
 
+class Punctuation(Choice):
+    """Whether punctuation marks count as words when brackets are compared."""
+
+    IGNORE = "ignore"
+    COUNT = "count"
+
+
 @dataclass(frozen=True)
 class Scores:
     """All rates are in percent. `crossing` is the mean number of crossing brackets in a sentence."""
@@ -56,6 +64,10 @@ class Scores:
         return summary | {"by_label": {label: counts.as_dict() for label, counts in self.by_label.items()}}
 
 
+def _labelled(brackets: list[Bracket], label: str) -> list[Bracket]:
+    return [bracket for bracket in brackets if bracket.label == label]
+
+
 def score_trees(gold: Sequence[SpanTree], predicted: Sequence[SpanTree], count_punctuation: bool = False) -> Scores:
     """A predicted tree without words is a failed parse: it matches nothing, and stays in every total."""
     by_sentence, crossings = [], []
@@ -67,9 +79,10 @@ def score_trees(gold: Sequence[SpanTree], predicted: Sequence[SpanTree], count_p
         counts = Counts.of(wanted, found)
         by_sentence.append(counts)
         for label in {bracket.label for bracket in wanted + found}:
-            by_label[label] += Counts.of(*([each for each in side if each.label == label] for side in (wanted, found)))
+            by_label[label] += Counts.of(_labelled(wanted, label), _labelled(found, label))
         crossings.append(sum(any(map(bracket.crosses, wanted)) for bracket in found))
-        exact += bool(found_tree.words) and counts.matched == counts.gold == counts.predicted
+        if found_tree.words and counts.errors == 0:
+            exact += 1
         tags += tag_counts(wanted_tree, found_tree, count_punctuation)
     overall, failed = total(by_sentence), sum(not tree.words for tree in predicted)
     return Scores(

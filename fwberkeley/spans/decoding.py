@@ -1,10 +1,17 @@
 """Find the best set of spans that do not cross."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 Chosen = list[tuple[int, int, int]]
+
+
+class _Subtree(NamedTuple):
+    start: int
+    gain: float
+    chosen: Chosen
 
 
 def span_index(start: int, end: int, length: int) -> int:
@@ -25,19 +32,28 @@ def best_chains(spans: np.ndarray, gains: np.ndarray, length: int) -> Chosen:
     """
     if gains.shape[1] == 1:
         return []
-    chains, own, widths = gains[:, 1:].argmax(1) + 1, gains[:, 1:].max(1), spans[:, 1] - spans[:, 0]
+    chains = gains[:, 1:].argmax(1) + 1
+    own = gains[:, 1:].max(1)
+    widths = spans[:, 1] - spans[:, 0]
     order = np.argsort(widths, kind="stable")
     order = order[(own[order] > 0) | (widths[order] == length)]
 
     # Few spans gain anything, so each, from the shortest up, just picks the best row of earlier spans inside it.
-    ending_at: list[list[tuple[int, float, Chosen]]] = [[] for _ in range(length + 1)]
+    ending_at: list[list[_Subtree]] = [[] for _ in range(length + 1)]
     for (start, end), gain, chain in zip(spans[order].tolist(), own[order].tolist(), chains[order].tolist()):
-        best: list[tuple[float, Chosen]] = [(gain, [(start, end, chain)])]
-        for position in range(start + 1, end + 1):
-            total, chosen = best[-1]
-            for inner_start, inner_total, inner in ending_at[position]:
-                if inner_start >= start and (before := best[inner_start - start])[0] + inner_total > total:
-                    total, chosen = before[0] + inner_total, before[1] + inner
-            best.append((total, chosen))
-        ending_at[end].append((start, *best[-1]))
-    return ending_at[length][-1][2]
+        bare = _Subtree(start, gain, [(start, end, chain)])
+        ending_at[end].append(_with_best_children(bare, end, ending_at))
+    return ending_at[length][-1].chosen
+
+
+def _with_best_children(bare: _Subtree, end: int, ending_at: list[list[_Subtree]]) -> _Subtree:
+    start = bare.start
+    best_up_to = {start: bare}
+    for position in range(start + 1, end + 1):
+        best = best_up_to[position - 1]
+        for child in ending_at[position]:
+            before = best_up_to.get(child.start)
+            if before and before.gain + child.gain > best.gain:
+                best = _Subtree(start, before.gain + child.gain, before.chosen + child.chosen)
+        best_up_to[position] = best
+    return best_up_to[end]

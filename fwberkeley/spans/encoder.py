@@ -2,19 +2,29 @@
 
 import threading
 from collections.abc import Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from fwberkeley.learning.torch_setup import batches_by_length
-from fwberkeley.support.errors import FwberkeleyError, require_extra
+from fwberkeley.learning.encoder_pin import EncoderPin
+from fwberkeley.learning.torch_setup import batches_by_length, one_torch_thread
+from fwberkeley.support.errors import require_extra
 from fwberkeley.support.progress import Report
+from fwberkeley.support.threads import map_in_order
 from fwberkeley.treebank.tree import unescape_word
 
 _PIECES_IN_A_WORD, _WORDS_AT_ONCE = 8, 60  # so that a window always fits in 512 pieces
+_PIECES_IN_A_BATCH = 1000
 _LAYERS_AVERAGED = 4
+
+
+class _Window(NamedTuple):
+    """The word pieces of some words, and the rows that their vectors go into."""
+
+    pieces: list[list[int]]
+    rows: Tensor
 
 
 def best_device() -> torch.device:
@@ -24,51 +34,69 @@ def best_device() -> torch.device:
 class Encoder:
     """Syntax is clearest in the upper middle of such models, so the top quarter of the layers is never run."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, pin: EncoderPin) -> None:
         require_extra("encoder", "transformers")
         import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        revision = pin.revision()
         try:
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            config = transformers.AutoConfig.from_pretrained(pin.name, revision=revision, trust_remote_code=False)
             config.num_hidden_layers -= config.num_hidden_layers // 4
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            model = transformers.AutoModel.from_pretrained(name, config=config, trust_remote_code=False)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(pin.name, revision=revision, trust_remote_code=False)
+            model = transformers.AutoModel.from_pretrained(
+                pin.name, config=config, revision=revision, trust_remote_code=False
+            )
         except (OSError, ValueError) as error:
-            raise FwberkeleyError(f"Cannot load the encoder '{name}': {str(error).splitlines()[0]}") from None
+            raise pin.load_error(error) from None
         self._model = model.to(best_device()).eval()
-        self._tokenizing = threading.Lock()
+        self._tokenizer, self._tokenizing = tokenizer, threading.Lock()
         self.size: int = config.hidden_size
 
-    @torch.no_grad()
-    def encode(self, sentences: Sequence[Sequence[str]], report: Report = lambda done, status: None) -> list[Tensor]:
-        """A vector for each word, between two rows of zeros for the sentence's edges."""
-        results = [torch.zeros(len(words) + 2, self.size, dtype=torch.float16) for words in sentences]
-        windows = []
-        for result, words in zip(results, sentences):
-            with self._tokenizing:
-                pieces = self._tokenizer(list(map(unescape_word, words)), add_special_tokens=False)["input_ids"]
-            pieces = [each[:_PIECES_IN_A_WORD] or [self._tokenizer.unk_token_id] for each in pieces]
-            step = len(words) if sum(map(len, pieces)) <= _PIECES_IN_A_WORD * _WORDS_AT_ONCE else _WORDS_AT_ONCE
-            windows += [(result[1 + start :], pieces[start : start + step]) for start in range(0, len(words), step)]
-        batches = batches_by_length([sum(map(len, pieces)) + 2 for _, pieces in windows], 1000, shuffle=False)
-        for number, batch in enumerate(batches):
+    def encode(self, sentences: Sequence[Sequence[str]], report: Report, threads: int) -> list[Tensor]:
+        """For each sentence, a vector for each word, between two rows of zeros for its edges."""
+        results = [self._zeros(words) for words in sentences]
+        windows = [window for words, result in zip(sentences, results) for window in self._windows(words, result)]
+        batches = _in_batches(windows)
+        for number, _ in enumerate(map_in_order(self._fill, batches, threads), 1):
             report(number / len(batches), "encoding")
-            for index, states in zip(batch, self._run([windows[each][1] for each in batch])):
-                target, pieces = windows[index]
-                sizes = list(map(len, pieces))
-                target[: len(sizes)] = torch.stack([word.mean(0) for word in states[1 : 1 + sum(sizes)].split(sizes)])
         return results
 
     def encode_one(self, words: Sequence[str]) -> np.ndarray:
-        torch.set_num_threads(1)  # callers work on several sentences at once instead
-        return self.encode([words])[0].float().numpy()
+        with one_torch_thread():
+            result = self._zeros(words)
+            for batch in _in_batches(self._windows(words, result)):
+                self._fill(batch)
+            return result.float().numpy()
 
-    def _run(self, windows: list[list[list[int]]]) -> Tensor:
+    def _zeros(self, words: Sequence[str]) -> Tensor:
+        return torch.zeros(len(words) + 2, self.size, dtype=torch.float16)
+
+    def _windows(self, words: Sequence[str], result: Tensor) -> list[_Window]:
+        with self._tokenizing:
+            pieces = self._tokenizer(list(map(unescape_word, words)), add_special_tokens=False)["input_ids"]
+        pieces = [each[:_PIECES_IN_A_WORD] or [self._tokenizer.unk_token_id] for each in pieces]
+        fits_whole = sum(map(len, pieces)) <= _PIECES_IN_A_WORD * _WORDS_AT_ONCE
+        step, rows = len(words) if fits_whole else _WORDS_AT_ONCE, result[1:-1]
+        return [_Window(pieces[at : at + step], rows[at : at + step]) for at in range(0, len(words), step)]
+
+    def _fill(self, batch: list[_Window]) -> None:
+        with one_torch_thread(), torch.no_grad():
+            for window, states in zip(batch, self._run(batch)):
+                sizes = list(map(len, window.pieces))
+                by_word = states[1 : 1 + sum(sizes)].split(sizes)
+                window.rows[:] = torch.stack([word.mean(0) for word in by_word])
+
+    def _run(self, batch: list[_Window]) -> Tensor:
         first, last = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
-        rows = [torch.tensor([first, *(piece for word in window for piece in word), last]) for window in windows]
+        rows = [torch.tensor([first, *(piece for word in window.pieces for piece in word), last]) for window in batch]
         numbers = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1).to(self._model.device)
         layers = self._model(numbers.clamp(min=0), attention_mask=numbers >= 0, output_hidden_states=True).hidden_states
         return torch.nn.functional.layer_norm(torch.stack(layers[-_LAYERS_AVERAGED:]).mean(0), [self.size]).cpu()
+
+
+def _in_batches(windows: list[_Window]) -> list[list[_Window]]:
+    lengths = [sum(map(len, window.pieces)) + 2 for window in windows]
+    batches = batches_by_length(lengths, _PIECES_IN_A_BATCH, shuffle=False)
+    return [[windows[index] for index in batch] for batch in batches]

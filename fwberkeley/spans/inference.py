@@ -26,9 +26,8 @@ class FrozenNetwork:
         lower = self._lower(read)
         middle = self._middle(np.concatenate([lower, self._embed("tags", tags)], 1))
         upper = middle + self._upper(middle)
-        tag_logits = self._linear("lower_tagger", np.concatenate([lower, read], 1)) + self._linear(
-            "upper_tagger", upper
-        )
+        lower_tags = self._linear("lower_tagger", np.concatenate([lower, read], 1))
+        tag_logits = lower_tags + self._linear("upper_tagger", upper)
 
         gaps = self._linear("ends", np.concatenate([upper[:-1], upper[1:]], 1)).reshape(len(upper) - 1, 4, -1)
         start, end = all_spans(len(gaps) - 1).T
@@ -56,11 +55,8 @@ class _Lstm:
             )
             return np.ascontiguousarray(gates.reshape(2, stacked.shape[1], -1).transpose(0, 2, 1))
 
-        self._input, self._recurrent, self._bias = (
-            both("weight_ih"),
-            both("weight_hh"),
-            both("bias_ih") + both("bias_hh"),
-        )
+        self._input, self._recurrent = both("weight_ih"), both("weight_hh")
+        self._bias = both("bias_ih") + both("bias_hh")
 
     def __call__(self, inputs: Array) -> Array:
         driven = np.stack([inputs, inputs[::-1]]) @ self._input + self._bias

@@ -10,14 +10,16 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
+from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.learning.torch_setup import batches_by_length, repeatable, save_weights
 from fwberkeley.scoring.counts import Counts
 from fwberkeley.spans.encoder import Encoder, best_device
 from fwberkeley.spans.examples import IGNORED, Example, Grafter
+from fwberkeley.spans.model import DESCRIPTION, WEIGHTS
 from fwberkeley.spans.network import SpanNetwork
 from fwberkeley.spans.vocabulary import EDGE, UNKNOWN, Vocabulary
 from fwberkeley.support.limits import MAX_PARSE_WORDS
-from fwberkeley.support.progress import log, progress
+from fwberkeley.support.progress import Report, progress
 from fwberkeley.support.writing import write_json
 from fwberkeley.treebank.tree import SpanTree
 
@@ -31,38 +33,57 @@ def _epochs(words: int, has_encoder: bool) -> int:
     return max(10, min(30, round((1.3e6 if has_encoder else 2.2e6) / words)))
 
 
-def train_span_network(
-    train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, seed: int, threads: int, encoder_name: str | None
+def train_span_model(
+    train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, seed: int, pin: EncoderPin | None, threads: int
 ) -> None:
-    with repeatable(seed, threads), progress("Training the span model") as report:
-        vocabulary, encoder = Vocabulary.of(train), Encoder(encoder_name) if encoder_name else None
-        trees = [tree for tree in (*train, *dev) if len(tree) <= MAX_PARSE_WORDS]
-        encoded = encoder.encode([tree.words for tree in trees], report) if encoder else [None] * len(trees)
-        examples = [Example.of(vocabulary, *each) for each in zip(trees, encoded)]
-        boundary = sum(len(tree) <= MAX_PARSE_WORDS for tree in train)
-        examples, held_out = examples[:boundary], examples[boundary:]
+    """Only the encoder uses several `threads`. The network trains on one, so that its weights never depend on them."""
+    with repeatable(seed), progress("Training the span model") as report:
+        vocabulary = Vocabulary.of(train)
+        encoder = Encoder(pin) if pin else None
+        train, dev = _short_enough(train), _short_enough(dev)
+        trees = [*train, *dev]
+        encoded = encoder.encode([tree.words for tree in trees], report, threads) if encoder else [None] * len(trees)
+        examples = [Example.of(vocabulary, tree, features) for tree, features in zip(trees, encoded)]
+        network = SpanNetwork(vocabulary, encoder.size).to(best_device()) if encoder else SpanNetwork(vocabulary)
+        best = _fit(network, examples[: len(train)], examples[len(train) :], seed, report)
+    save_weights(best, folder / WEIGHTS)
+    about_encoder = {"encoder": pin.name, "encoder_version": pin.version} if pin else {"encoder": None}
+    write_json(folder / DESCRIPTION, {**about_encoder, "vocabulary": asdict(vocabulary)})
 
-        network = SpanNetwork(vocabulary, encoder.size if encoder else 0).to(best_device() if encoder else "cpu")
-        lengths = [len(example.tags) for example in examples]
-        epochs, batch_words = _epochs(sum(lengths), bool(encoder)), min(_WORDS_IN_A_BATCH, sum(lengths) // 10)
-        optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-        grafter, best_score, best = Grafter(examples, seed), -1.0, network
-        for epoch in range(epochs):
-            varied = examples if encoder else grafter.vary(_GRAFTED)  # an encoder's features belong to their sentence
-            batches = batches_by_length([len(example.tags) for example in varied], batch_words, shuffle=True)
-            network.train()
-            for number, batch in enumerate(batches):
-                done = (epoch + number / len(batches)) / epochs
-                report(done, f"epoch {epoch + 1}/{epochs}")
-                optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(0.1 + done * 30, 1, 1.5 * (1 - done))
-                optimiser.zero_grad()
-                _loss(network, [varied[each] for each in batch]).backward()
-                torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-                optimiser.step()
-            if epoch >= epochs * 0.8 and (score := _dev_score(network, held_out)) >= best_score:
-                best_score, best = score, copy.deepcopy(network)
-    save_weights(best, folder / "span.safetensors")
-    write_json(folder / "span.json", {"encoder": encoder and encoder.name, "vocabulary": asdict(vocabulary)})
+
+def _short_enough(trees: Sequence[SpanTree]) -> list[SpanTree]:
+    return [tree for tree in trees if len(tree) <= MAX_PARSE_WORDS]
+
+
+def _fit(network: SpanNetwork, examples: list[Example], dev: list[Example], seed: int, report: Report) -> SpanNetwork:
+    """The best on dev of the networks from the last fifth of the epochs."""
+    has_encoder = network.encoded is not None
+    words = sum(len(example.tags) for example in examples)
+    epochs = _epochs(words, has_encoder)
+    batch_words = min(_WORDS_IN_A_BATCH, words // 10)
+    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    grafter = Grafter(examples, seed)
+    best, best_score = network, -1.0
+    for epoch in range(epochs):
+        varied = examples if has_encoder else grafter.vary(_GRAFTED)  # an encoder's features belong to their sentence
+        batches = batches_by_length([len(example.tags) for example in varied], batch_words, shuffle=True)
+        network.train()
+        for number, batch in enumerate(batches):
+            done = (epoch + number / len(batches)) / epochs
+            report(done, f"epoch {epoch + 1}/{epochs}")
+            optimiser.param_groups[0]["lr"] = _learning_rate(done)
+            optimiser.zero_grad()
+            _loss(network, [varied[each] for each in batch]).backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+            optimiser.step()
+        if epoch >= epochs * 0.8 and (score := _dev_score(network, dev)) >= best_score:
+            best, best_score = copy.deepcopy(network), score
+    return best
+
+
+def _learning_rate(done: float) -> float:
+    """A short rise, a plateau, and a fall to zero."""
+    return _LEARNING_RATE * min(0.1 + done * 30, 1, 1.5 * (1 - done))
 
 
 def _collate(network: SpanNetwork, examples: list[Example]) -> tuple[Tensor, Tensor, Tensor | None, Tensor]:
@@ -75,14 +96,16 @@ def _collate(network: SpanNetwork, examples: list[Example]) -> tuple[Tensor, Ten
         starts, ends, right = torch.tensor(example.spans, dtype=torch.long).reshape(-1, 3).T
         chart[starts, ends] = right
     start, end = torch.triu_indices(gaps, gaps, 1)
-    device, features = network.chains.weight.device, [each.encoded for each in examples if each.encoded is not None]
+    device = network.chains.weight.device
+    features = [each.encoded for each in examples if each.encoded is not None]
     encoded = pad_sequence(features, True).to(device, torch.float32) if features else None
     return words.to(device), tags.to(device), encoded, chains[:, start, end].to(device)
 
 
 def _loss(network: SpanNetwork, examples: list[Example]) -> Tensor:
     words, tags, encoded, chains = _collate(network, examples)
-    is_word, is_hidden = tags != EDGE, torch.rand(len(tags), 1, device=tags.device) < _TAGS_HIDDEN
+    is_word = tags != EDGE
+    is_hidden = torch.rand(len(tags), 1, device=tags.device) < _TAGS_HIDDEN
     pool = tags[is_word]
     others = pool[torch.randint_like(tags, len(pool))]
     given = torch.where(is_word & (torch.rand(tags.shape, device=tags.device) < _TAGS_CORRUPTED), others, tags)
@@ -100,20 +123,11 @@ def _dev_score(network: SpanNetwork, examples: list[Example]) -> float:
     """F1 of the likeliest chain of each span, summed over reading with tags and without."""
     network.eval()
     with_tags = without_tags = Counts()
-    right = total = 0
     for batch in batches_by_length([len(each.tags) for each in examples], _WORDS_IN_A_BATCH, shuffle=False):
         words, tags, encoded, chains = _collate(network, [examples[each] for each in batch])
+        hidden = tags.masked_fill(tags != EDGE, UNKNOWN)
         with_tags += _chain_counts(network(words, tags, encoded)[2], chains)
-        _, tag_logits, spans = network(words, tags.masked_fill(tags != EDGE, UNKNOWN), encoded)
-        without_tags += _chain_counts(spans, chains)
-        right += int((tag_logits.argmax(-1) == tags)[tags != EDGE].sum())
-        total += int((tags != EDGE).sum())
-    log.debug(
-        "Span model on dev: %.2f, %.2f without tags; tags %.2f",
-        with_tags.f1,
-        without_tags.f1,
-        100 * right / max(total, 1),
-    )
+        without_tags += _chain_counts(network(words, hidden, encoded)[2], chains)
     return with_tags.f1 + without_tags.f1
 
 

@@ -5,14 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from fwberkeley.phrases.find import bracket_kinds
+from fwberkeley.phrases.find import Kind, bracket_kinds
 from fwberkeley.text.spelling import fold
 from fwberkeley.treebank.tree import SpanTree
 
-Label = tuple[str, str | None]
+Label = tuple[str, Kind | None]
 """A node's label, and its kind if it is a function-word phrase."""
 Chain = tuple[Label, ...]
 """The nodes over one span, outermost first. It is empty if the span is no constituent."""
@@ -43,8 +44,10 @@ class Vocabulary:
     tags: list[str]
     chains: list[Chain]
 
-    def __post_init__(self) -> None:
-        self.chains = [tuple((label, kind) for label, kind in chain) for chain in self.chains]  # JSON gives lists
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Vocabulary":
+        chains = [tuple((label, Kind(kind) if kind else None) for label, kind in chain) for chain in saved["chains"]]
+        return cls(saved["words"], saved["characters"], saved["tags"], chains)
 
     @classmethod
     def of(cls, trees: Sequence[SpanTree]) -> "Vocabulary":

@@ -17,6 +17,10 @@ class InputError(FwberkeleyError):
     def __str__(self) -> str:
         return f"{self.source}, line {self.line}: {self.problem}"
 
+    def with_advice(self, advice: str) -> "InputError":
+        problem = self.problem if self.problem.endswith((".", "?")) else f"{self.problem}."
+        return InputError(self.source, self.line, f"{problem} {advice}")
+
 
 def require_extra(extra: str, module: str) -> None:
     if find_spec(module) is None:

@@ -3,23 +3,46 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
+from typing import TypeVar
 
 log = logging.getLogger("fwberkeley")
 
+Item = TypeVar("Item")
 Report = Callable[[float, str], None]
 """Takes the share of the work that is done, from 0 to 1, and what is happening now."""
 
 _SECONDS_BETWEEN_LINES = 15
 _bars_allowed = True
+_is_muted = ContextVar("is_muted", default=False)
+log.addFilter(lambda record: not (_is_muted.get() and record.levelno == logging.WARNING))
 
 
-def hide_bars() -> None:
-    """For worker processes, whose bars would overwrite each other."""
+@contextmanager
+def muted() -> Iterator[None]:
+    """Drop this thread's warnings, as for a first look at input whose real reading will give them."""
+    token = _is_muted.set(True)
+    try:
+        yield
+    finally:
+        _is_muted.reset(token)
+
+
+def silence_worker() -> None:
+    """The bars and notes of worker processes would overwrite each other."""
     global _bars_allowed
     _bars_allowed = False
+    log.setLevel(logging.ERROR)
+
+
+def counted(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
+    with progress(title) as report:
+        for number, item in enumerate(items, 1):
+            report(number / total, f"{number}/{total}")
+            yield item
 
 
 @contextmanager

@@ -61,8 +61,9 @@ def decode_lines(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
     try:
         for number, line in enumerate(text, 1):
             if found := _NOT_TEXT.search(line):
-                control = f"it holds the control character U+{ord(found[0]):04X}, so " * (found[0] < " ")
-                raise InputError(name, number, control + problem)
+                if found[0] < " ":
+                    problem = f"it holds the control character U+{ord(found[0]):04X}, so {problem}"
+                raise InputError(name, number, problem)
             yield number, _INVISIBLE.sub("", line)
     except UnicodeError:
         raise InputError(name, number + 1, problem) from None

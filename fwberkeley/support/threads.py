@@ -5,6 +5,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 from fwberkeley.support.errors import FwberkeleyError
@@ -31,12 +32,12 @@ def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], thre
     def read() -> None:
         try:
             for item in items:
-                pending.put(pool.submit(function, item))
+                pending.put(pool.submit(copy_context().run, function, item))
             pending.put(None)
         except BaseException as error:  # also how this thread ends once the pool is shut down
             pending.put(error)
 
-    threading.Thread(target=read, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[read], daemon=True).start()
     try:
         while (entry := pending.get()) is not None:
             if isinstance(entry, BaseException):

@@ -1,7 +1,6 @@
 """The window network of §2.2.1: one for each kind, over skip-gram vectors of `word/TAG` tokens."""
 
 import copy
-import json
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -12,17 +11,17 @@ from safetensors.torch import load
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from fwberkeley.learning.torch_setup import batches_by_length, repeatable, save_weights
-from fwberkeley.phrases.find import Phrase, outermost, outermost_phrases, window_size
+from fwberkeley.learning.torch_setup import batches_by_length, one_torch_thread, repeatable, save_weights
+from fwberkeley.phrases.find import Kind, Phrase, outermost, outermost_phrases, window_size
 from fwberkeley.scoring.boundaries import boundary_counts
 from fwberkeley.scoring.counts import total
 from fwberkeley.support.progress import Report, progress
+from fwberkeley.support.stored import StoredFiles
 from fwberkeley.support.writing import write_json
 from fwberkeley.taggers.bieo import best_path, log_partition
 from fwberkeley.taggers.labels import from_labels, to_labels
 from fwberkeley.taggers.protocol import TaggerOptions
-from fwberkeley.text.sentences import read_sentences
-from fwberkeley.treebank.loading import Reading
+from fwberkeley.text.formats import read_tagged_text
 from fwberkeley.treebank.tree import SpanTree
 
 _DIMENSIONS, _HIDDEN = 50, 200
@@ -58,19 +57,19 @@ class _Network(nn.Module):
         return self.output(torch.tanh(self.hidden(padded.unfold(1, self.window, 1).flatten(2))))
 
     @torch.no_grad()
-    def phrases(self, tokens: Tensor, kind: str) -> list[Phrase]:
+    def phrases(self, tokens: Tensor, kind: Kind) -> list[Phrase]:
         path = best_path(self(tokens[None])[0].tolist())
         return from_labels([f"{_PLACES[place]}-{kind}:" for place in path])
 
 
 class CnnTagger:
-    def __init__(self, folder: Path, kinds: tuple[str, ...]) -> None:
-        saved = json.loads((folder / "cnn.json").read_text(encoding="utf-8"))
+    def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
+        saved = files.json("cnn.json")
         self._tokens = _Tokens(saved["tokens"])
         with repeatable(0):
             self._networks = {kind: _Network(len(saved["tokens"]), saved["windows"][kind]).eval() for kind in kinds}
         for kind, network in self._networks.items():
-            network.load_state_dict(load((folder / f"cnn-{kind}.safetensors").read_bytes()))
+            network.load_state_dict(load(files.read(f"cnn-{kind}.safetensors")))
 
     @staticmethod
     def train(
@@ -87,7 +86,9 @@ class CnnTagger:
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
         tokens = self._tokens.encode(words, tags)
-        return outermost(phrase for kind, network in self._networks.items() for phrase in network.phrases(tokens, kind))
+        with one_torch_thread():
+            found = [phrase for kind, network in self._networks.items() for phrase in network.phrases(tokens, kind)]
+        return outermost(found)
 
 
 def _skip_gram(train: Sequence[SpanTree], options: TaggerOptions) -> tuple[_Tokens, Tensor]:
@@ -95,7 +96,7 @@ def _skip_gram(train: Sequence[SpanTree], options: TaggerOptions) -> tuple[_Toke
 
     tagged = [list(zip(tree.words, tree.tags)) for tree in train]
     if options.extra_text:
-        extra = read_sentences(options.extra_text, "tagged", Reading(), lambda text: [])
+        extra = read_tagged_text(options.extra_text)
         tagged += [list(zip(each.words, each.tags or ())) for each in extra]
     counts = Counter(pair for sentence in tagged for pair in sentence)
     text = [[f"{word if counts[word, tag] > 2 else ''}/{tag}" for word, tag in sentence] for sentence in tagged]
@@ -116,7 +117,7 @@ def _skip_gram(train: Sequence[SpanTree], options: TaggerOptions) -> tuple[_Toke
 
 
 def _fit(
-    network: _Network, tokens: _Tokens, train: Sequence[SpanTree], dev: Sequence[SpanTree], kind: str, report: Report
+    network: _Network, tokens: _Tokens, train: Sequence[SpanTree], dev: Sequence[SpanTree], kind: Kind, report: Report
 ) -> _Network:
     """The loss is the likelihood of the whole label sequence among the valid ones, as the decoder sees them."""
     inputs = [tokens.encode(tree.words, tree.tags) for tree in train]
@@ -124,7 +125,8 @@ def _fit(
     targets = [torch.tensor([_PLACES.index(label[0]) for label in each]) for each in labels]
     held_out = [(tokens.encode(tree.words, tree.tags), outermost_phrases(tree, [kind])) for tree in dev]
     optimiser = torch.optim.Adam(network.parameters(), 3e-3, fused=True)
-    lengths, best, best_f1, best_epoch = list(map(len, train)), network, -1.0, 0
+    lengths = list(map(len, train))
+    best, best_f1, best_epoch = network, -1.0, 0
     for epoch in range(_MOST_EPOCHS):
         network.train()
         for batch in batches_by_length(lengths, min(400, sum(lengths) // 20), shuffle=True):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fwberkeley.learning.crfsuite import Crf, Features, train_crf
-from fwberkeley.phrases.find import Phrase, outermost_phrases
+from fwberkeley.phrases.find import Kind, Phrase, outermost_phrases
+from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.labels import from_labels, to_labels
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import SpanTree
@@ -17,22 +18,29 @@ _LEAST_SHARE_OF_A_LABEL = 0.01
 
 
 class CrfTagger:
-    def __init__(self, folder: Path, kinds: tuple[str, ...]) -> None:
-        self._crf = Crf(folder / _FILE)
+    def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
+        self._crf = Crf(files.read(_FILE))
 
     @staticmethod
     def train(
         train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
     ) -> None:
-        found = [outermost_phrases(tree, options.kinds) for tree in train]
-        types = Counter(phrase[2:] for phrases in found for phrase in phrases)
-        rare = {each for each, count in types.items() if count < types.total() * _LEAST_SHARE_OF_A_LABEL}
-        found = [[each._replace(label=None) if each[2:] in rare else each for each in phrases] for phrases in found]
+        found = _without_rare_labels([outermost_phrases(tree, options.kinds) for tree in train])
         examples = ((_features(t.words, t.tags), to_labels(phrases, len(t))) for t, phrases in zip(train, found))
         train_crf(examples, folder / _FILE, "Training the boundary CRF", iterations=100)
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
         return from_labels(self._crf.labels(_features(words, tags)))
+
+
+def _without_rare_labels(by_sentence: list[list[Phrase]]) -> list[list[Phrase]]:
+    counts = Counter((phrase.kind, phrase.label) for phrases in by_sentence for phrase in phrases)
+    fewest = counts.total() * _LEAST_SHARE_OF_A_LABEL
+
+    def simplified(phrase: Phrase) -> Phrase:
+        return phrase._replace(label=None) if counts[phrase.kind, phrase.label] < fewest else phrase
+
+    return [list(map(simplified, phrases)) for phrases in by_sentence]
 
 
 def _features(words: Sequence[str], tags: Sequence[str]) -> Features:
@@ -59,7 +67,9 @@ def _features(words: Sequence[str], tags: Sequence[str]) -> Features:
 
 def _landmarks(words: Sequence[str], tags: Sequence[str], side: str) -> Features:
     """A phrase's far end lies outside any window, so each word also sees the function words and verbs on one side."""
-    result, passed, function_word, distance = [], ["|", "|"], "", 0
+    result = []
+    passed = ["|", "|"]
+    function_word, distance = "", 0
     for word, tag in zip(words, tags):
         distance += 1
         result.append(

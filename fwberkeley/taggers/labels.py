@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from fwberkeley.phrases.find import Phrase
+from fwberkeley.phrases.find import Kind, Phrase
 
 OUTSIDE = "O"
 
@@ -26,6 +26,6 @@ def from_labels(labels: Sequence[str]) -> list[Phrase]:
             open_type = None
         elif place == "E":
             kind, _, node = phrase_type.partition(":")
-            phrases.append(Phrase(start, position + 1, kind, node or None))
+            phrases.append(Phrase(start, position + 1, Kind(kind), node or None))
             open_type = None
     return phrases

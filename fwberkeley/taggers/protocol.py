@@ -1,60 +1,34 @@
-"""What every boundary tagger offers, and how one is trained or loaded by name."""
+"""What every boundary tagger offers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
-from fwberkeley.phrases.find import KINDS, Phrase
-from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.learning.encoder_pin import EncoderPin
+from fwberkeley.phrases.find import KINDS, Kind, Phrase
+from fwberkeley.support.stored import StoredFiles
 from fwberkeley.treebank.tree import SpanTree
-
-# Imported only when used, since some of them need torch.
-_CLASSES = {
-    "rules": ("taggers.rules", "RuleTagger"),
-    "crf": ("taggers.crf", "CrfTagger"),
-    "cnn": ("taggers.cnn", "CnnTagger"),
-    "span": ("spans.tagger", "SpanTagger"),
-}
-TAGGERS = tuple(_CLASSES)
 
 
 @dataclass(frozen=True)
 class TaggerOptions:
-    name: str
-    kinds: tuple[str, ...] = KINDS
-    seed: int = 2
+    kinds: tuple[Kind, ...] = KINDS
+    seed: int = 0
     rules: Path | None = None  # the user's additions to the rule table
-    extra_text: Path | None = None  # more tagged text for the CNN's word vectors
-    encoder: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.name not in TAGGERS:
-            raise FwberkeleyError(f"--tagger takes one of {', '.join(TAGGERS)}, not '{self.name}'.")
-        for option, value, tagger in (
-            ("--rules", self.rules, "rules"),
-            ("--extra-text", self.extra_text, "cnn"),
-            ("--encoder", self.encoder, "span"),
-        ):
-            if value and self.name != tagger:
-                raise FwberkeleyError(f"{option} is for --tagger {tagger}.")
+    extra_text: Path | None = None  # more tagged text for word vectors
+    encoder: EncoderPin | None = None
 
 
 class BoundaryTagger(Protocol):
-    def __init__(self, folder: Path, kinds: tuple[str, ...]) -> None:
+    def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
         """Load what `train` wrote."""
 
     @staticmethod
     def train(
         train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
     ) -> None:
-        """Write the tagger's files into `folder`."""
+        """Write the tagger's files into `folder`. They must be the same for any number of `threads`."""
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
         """The outermost phrases, from left to right. Safe to call from several threads."""
-
-
-def tagger_class(name: str) -> type[BoundaryTagger]:
-    module, attribute = _CLASSES[name]
-    return getattr(import_module(f"fwberkeley.{module}"), attribute)

@@ -1,13 +1,15 @@
 """The rule tagger (§2.2): patterns over the words and tags around a function word, from a table that users extend."""
 
+import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fwberkeley.phrases.find import Phrase, outermost
+from fwberkeley.phrases.find import Kind, Phrase, outermost
 from fwberkeley.support.errors import InputError
-from fwberkeley.support.reading import read_lines
+from fwberkeley.support.reading import Line, decode_lines, read_lines
+from fwberkeley.support.stored import StoredFiles
 from fwberkeley.support.writing import write_lines
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import SpanTree
@@ -22,15 +24,15 @@ _DEFINITION = re.compile(r"([A-Z_]+)\s*=\s*(\S+)")
 class _Rule:
     """The patterns match a sentence written as `word\\ttag\\n` for each word; `before` matches it backwards."""
 
-    kind: str
+    kind: Kind
     label: str | None
     before: re.Pattern[str]
     onward: re.Pattern[str]
 
 
 class RuleTagger:
-    def __init__(self, folder: Path, kinds: tuple[str, ...]) -> None:
-        rules = _read_rules([folder / _FILE], "utf-8")
+    def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
+        rules = _read_rules({_FILE: decode_lines(io.BytesIO(files.read(_FILE)), _FILE, "utf-8")})
         self._rules = {kind: [rule for rule in rules if rule.kind == kind] for kind in kinds}
 
     @staticmethod
@@ -38,25 +40,32 @@ class RuleTagger:
         train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
     ) -> None:
         """Nothing is learnt. The table is copied, so that the model keeps its results when the built-in one changes."""
-        tables = [*filter(None, [options.rules]), BUILT_IN_RULES]
-        _read_rules(tables)
-        write_lines(folder / _FILE, (text for table in tables for _, text in read_lines(table)))
+        paths = [options.rules, BUILT_IN_RULES] if options.rules else [BUILT_IN_RULES]
+        tables = {str(path): list(read_lines(path)) for path in paths}
+        _read_rules(tables)  # to find mistakes while their file's name is known
+        write_lines(folder / _FILE, (text for lines in tables.values() for _, text in lines))
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
-        tokens, found = [f"{word}\t{tag}\n" for word, tag in zip(words, tags)], []
+        tokens = [f"{word}\t{tag}\n" for word, tag in zip(words, tags)]
+        found = []
         for position in range(len(tokens)):
             onward, backward = "".join(tokens[position:]), "".join(reversed(tokens[:position]))
-            for kind, rules in self._rules.items():
-                for rule in rules:
-                    if (right := rule.onward.match(onward)) and (left := rule.before.match(backward)):
-                        start, end = position - left[0].count("\n"), position + right[0].count("\n")
-                        found += [Phrase(start, end, kind, rule.label)] * (end - start > 1)
-                        break
+            for rules in self._rules.values():
+                phrase = _first_match(rules, position, backward, onward)
+                if phrase and phrase.end - phrase.start > 1:
+                    found.append(phrase)
         return outermost(found)
 
 
-def _read_rules(tables: Iterable[Path], encoding: str | None = None) -> list[_Rule]:
-    lines = [(str(table), number, text.strip()) for table in tables for number, text in read_lines(table, encoding)]
+def _first_match(rules: list[_Rule], position: int, backward: str, onward: str) -> Phrase | None:
+    for rule in rules:
+        if (right := rule.onward.match(onward)) and (left := rule.before.match(backward)):
+            return Phrase(position - left[0].count("\n"), position + right[0].count("\n"), rule.kind, rule.label)
+    return None
+
+
+def _read_rules(tables: Mapping[str, Iterable[Line]]) -> list[_Rule]:
+    lines = [(source, number, text.strip()) for source, table in tables.items() for number, text in table]
     names: dict[str, str] = {}
     for *_, text in lines:
         if definition := _DEFINITION.fullmatch(text):
@@ -81,7 +90,7 @@ def _compile(text: str, names: dict[str, str]) -> _Rule:
         return "".join(_item(item, names) for item in items)
 
     onward = pattern([function_word, *after.split()]) + (f"(?={pattern(outside.split())})" if outside else "")
-    return _Rule(kind, label, re.compile(pattern(reversed(before.split()))), re.compile(onward))
+    return _Rule(Kind(kind), label, re.compile(pattern(reversed(before.split()))), re.compile(onward))
 
 
 def _item(item: str, names: dict[str, str]) -> str:

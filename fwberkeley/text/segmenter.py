@@ -1,6 +1,5 @@
 """Split running text into sentences and words, as the training treebank does."""
 
-import json
 import re
 import unicodedata
 from collections import Counter
@@ -8,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fwberkeley.learning.crfsuite import Crf, Features, train_crf
+from fwberkeley.support.stored import StoredFiles
 from fwberkeley.support.writing import write_json
 from fwberkeley.text.spelling import fold
 from fwberkeley.treebank.tree import SpanTree, unescape_word
@@ -24,9 +24,10 @@ _UNIT = re.compile(
 
 
 class Segmenter:
-    def __init__(self, folder: Path) -> None:
-        saved = json.loads((folder / _LEXICON).read_text(encoding="utf-8"))
-        self._crf, self._words, self._enders = Crf(folder / _MODEL), set(saved["words"]), set(saved["enders"])
+    def __init__(self, files: StoredFiles) -> None:
+        saved = files.json(_LEXICON)
+        self._crf = Crf(files.read(_MODEL))
+        self._words, self._enders = set(saved["words"]), set(saved["enders"])
 
     @staticmethod
     def train(trees: Sequence[SpanTree], folder: Path) -> None:

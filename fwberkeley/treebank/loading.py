@@ -11,9 +11,9 @@ from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.limits import MAX_TRAINING_WORDS
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike, read_lines, source_name
-from fwberkeley.treebank.brackets import Found, parse_tree, scan_trees
+from fwberkeley.treebank.brackets import parse_tree, scan_trees
 from fwberkeley.treebank.normalise import normalise
-from fwberkeley.treebank.tree import SpanTree, escape_word
+from fwberkeley.treebank.tree import Found, SpanTree, escape_word
 
 if TYPE_CHECKING:
     import nltk
@@ -36,8 +36,7 @@ class Reading:
         """Normalise what a reader found, and stop at, or list, whatever is malformed."""
         clashes = _LabelClashes(source)
         for each in found:
-            if isinstance(each, Found):
-                each = self._checked(each, source)
+            each = self.checked(each, source)
             if isinstance(each, Found):
                 if self.for_training:
                     clashes.note(each)
@@ -48,7 +47,10 @@ class Reading:
                 hint = "" if self.failed_parses else " Mend it, or leave such trees out with --skip-malformed."
                 raise InputError(each.source, each.line, f"{each.problem}.{hint}")
 
-    def _checked(self, found: Found, source: str) -> Found | InputError:
+    def checked(self, found: Found | InputError, source: str) -> Found | InputError:
+        """The tree normalised, or what is wrong with it."""
+        if isinstance(found, InputError):
+            return found
         tree = normalise(found.tree, function_labels=self.function_labels)
         if not tree.words and not self.failed_parses:
             return InputError(source, found.line, "this tree has no words")
@@ -67,10 +69,11 @@ class Reading:
         return (found for file in files_under(trees) for found in self.file(file))
 
     def stream(self, trees: Trees) -> Iterator[SpanTree]:
-        found = None
+        is_empty = True
         for found in self.located(trees):
+            is_empty = False
             yield found.tree
-        if found is None:
+        if is_empty:
             raise FwberkeleyError(
                 f"No bracketed trees in {name_of(trees)}. For Sinica or CoNLL-U, run `prepare` first."
             )
@@ -98,7 +101,8 @@ class _LabelClashes:
 
 
 def load_trees(trees: Trees) -> list[SpanTree]:
-    return Reading().all(trees)
+    """For trees that we wrote ourselves."""
+    return Reading("utf-8").all(trees)
 
 
 def name_of(trees: object) -> str:

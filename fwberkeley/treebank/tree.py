@@ -85,6 +85,14 @@ class SpanTree:
         return nodes[-1]
 
 
+@dataclass(slots=True)
+class Found:
+    """A tree as it is written, and the line on which it starts. A failed parse, `(())`, has no words."""
+
+    tree: SpanTree
+    line: int
+
+
 def flat_tree(words: Sequence[str], tags: Sequence[str] | None) -> SpanTree:
     """What a sentence gets when nothing better can be had."""
     return SpanTree(tuple(words), tuple(tags or [NO_TAG] * len(words)), (Bracket(0, len(words), "FRAG"),))

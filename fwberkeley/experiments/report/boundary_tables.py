@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from fwberkeley.experiments.plan import PAPER_TAGGERS, TAGGER_NAMES
 from fwberkeley.experiments.report import paper
-from fwberkeley.experiments.report.outcome import Outcome
+from fwberkeley.experiments.report.outcome import PAPER_TAGGERS, Outcome
 from fwberkeley.experiments.report.table import Cell, Table, paper_column
-from fwberkeley.phrases.find import KIND_NAMES, KINDS, Phrase, outermost_phrases, window_size
+from fwberkeley.experiments.systems import system_name
+from fwberkeley.models.taggers import TAGGERS, Tagger
+from fwberkeley.phrases.find import KIND_NAMES, KINDS, Kind, Phrase, outermost_phrases, window_size
 from fwberkeley.scoring.boundaries import FunctionWordReport, boundary_counts, function_word_report
 from fwberkeley.scoring.counts import Counts
 from fwberkeley.treebank.tree import SpanTree, unescape_word
@@ -33,14 +34,14 @@ def boundary_tables(outcome: Outcome) -> Iterator[Table]:
             "Window": window_size(outcome.train, kind),
             paper_column("window"): paper.WINDOWS[kind],
         }
-        for kind in outcome.settings.kinds
+        for kind in outcome.kinds
     ]
     note = "The mean length of the outermost training phrases of three words or more. The paper's are from CTB 8.0."
     yield Table("table-2.4", "Table 2.4: the CNN's window sizes", note, windows)
     yield _taggers(outcome)
 
 
-def _function_words(reports: list[FunctionWordReport], number: int, kind: str) -> Table:
+def _function_words(reports: list[FunctionWordReport], number: int, kind: Kind) -> Table:
     note = (
         f"How often the baseline builds a phrase with both gold ends on the word. Words that occur {_FREQUENT} times "
         f"or more in the test set, and at least the {_FEWEST_WORDS} commonest. {_OWN_TREEBANK}"
@@ -63,21 +64,25 @@ def _taggers(outcome: Outcome) -> Table:
         "which the paper leaves out. The rules are this project's. The paper's figures are from CTB 8.0."
     )
     table = Table("table-2.5", "Table 2.5: finding the boundaries", note)
-    for kind in (*outcome.settings.kinds, None):
-        kinds, prefix = [kind] if kind else outcome.settings.kinds, f"{kind}-" if kind else ""
-
-        def count(gold: SpanTree, found: list[Phrase]) -> Counts:
-            return boundary_counts(outermost_phrases(gold, kinds), found)  # noqa: B023
-
-        heading = KIND_NAMES[kind] if kind else "all kinds"
-        read_off = [[outermost_phrases(tree, kinds) for tree in trees] for trees in outcome.trees(f"{prefix}baseline")]
-        baseline = outcome.measure(read_off, count, kind)
-        table.add_scores({"Kind": heading, "Boundaries": "The baseline's own trees"}, baseline)
-        for tagger in (*PAPER_TAGGERS, "span"):
-            if (system := f"{prefix}splice-{tagger}") in outcome.systems:
-                measured, name = outcome.measure(outcome.phrases(system), count, kind), TAGGER_NAMES[tagger]
-                theirs = paper.BOUNDARIES.get((kind or "", tagger))
-                table.add_scores(
-                    {"Kind": heading, "Boundaries": f"{name[0].upper()}{name[1:]} tagger"}, measured, baseline, theirs
-                )
+    for kind in (*outcome.kinds, None):
+        _add_taggers(table, outcome, kind)
     return table
+
+
+def _add_taggers(table: Table, outcome: Outcome, kind: Kind | None) -> None:
+    kinds = (kind,) if kind else outcome.kinds
+    heading = KIND_NAMES[kind] if kind else "all kinds"
+
+    def count(gold: SpanTree, found: list[Phrase]) -> Counts:
+        return boundary_counts(outermost_phrases(gold, kinds), found)
+
+    baseline_trees = outcome.trees(system_name("baseline", kind))
+    read_off = [[outermost_phrases(tree, kinds) for tree in trees] for trees in baseline_trees]
+    baseline = outcome.measure(read_off, count, kind)
+    table.add_scores({"Kind": heading, "Boundaries": "The baseline's own trees"}, baseline)
+    for tagger in dict.fromkeys([*PAPER_TAGGERS, *Tagger]):
+        name, title = system_name(f"splice-{tagger}", kind), TAGGERS[tagger].title
+        if name in outcome.systems:
+            measured = outcome.measure(outcome.phrases(name), count, kind)
+            row: dict[str, Cell] = {"Kind": heading, "Boundaries": f"{title[0].upper()}{title[1:]} tagger"}
+            table.add_scores(row, measured, baseline, paper.BOUNDARIES.get((kind or "", tagger)))

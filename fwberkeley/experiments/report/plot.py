@@ -30,8 +30,9 @@ class Plot:
 
 
 def plot_gains(tables: Sequence[Table]) -> Plot:
-    groups = {table.title: rows for table in tables if (rows := [row for row in table.rows if GAIN in row])}
-    ends = [0.0, *(float(row[end] or 0) for rows in groups.values() for row in rows for end in (LOW, HIGH))]
+    groups = [(table, [row for row in table.rows if GAIN in row]) for table in tables]
+    groups = [(table, rows) for table, rows in groups if rows]
+    ends = [0.0, *(float(row[end] or 0) for _, rows in groups for row in rows for end in (LOW, HIGH))]
     step = next(step for step in (1, 2, 5, 10, 20) if max(ends) - min(ends) <= 12 * step)
     first, last = math.floor(min(ends) / step) * step, (math.floor(max(ends) / step) + 1) * step
 
@@ -39,13 +40,13 @@ def plot_gains(tables: Sequence[Table]) -> Plot:
         return round(_LEFT + _SPAN * (gain - first) / (last - first), 1)
 
     headings, points, y = [], [], 0
-    for title, rows in groups.items():
+    for table, rows in groups:
         y += _ROW + 6
-        headings.append((y, title))
+        headings.append((y, table.title))
         for row in rows:
             y += _ROW
             label = ": ".join(str(row[column]) for column in ("Kind", "System") if column in row)
             gain, low, high = (float(row[column] or 0) for column in (GAIN, LOW, HIGH))
-            points.append(Point(label, gain, "oracle" in label, y, x(gain), x(low), x(high)))
+            points.append(Point(label, gain, row in table.oracle_rows, y, x(gain), x(low), x(high)))
     ticks = [(x(tick), f"{tick:+}" if tick else "0") for tick in range(first, last + 1, step)]
     return Plot(_LEFT + _SPAN + _RIGHT, y + 40, ticks, headings, points)

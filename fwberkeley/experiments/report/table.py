@@ -13,6 +13,7 @@ from fwberkeley.scoring.counts import Counts, total
 from fwberkeley.scoring.significance import paired_bootstrap
 
 Cell = str | int | float | None
+Row = dict[str, Cell]
 Measured = Sequence[Sequence[Counts]]
 """Counts for each seed and sentence."""
 
@@ -33,7 +34,8 @@ class Table:
     name: str
     title: str
     note: str
-    rows: list[dict[str, Cell]] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    oracle_rows: list[Row] = field(default_factory=list)
 
     @property
     def columns(self) -> list[str]:
@@ -41,16 +43,17 @@ class Table:
         return sorted(names, key=lambda column: column.startswith(_PAPER))
 
     def add_scores(
-        self, heading: dict[str, Cell], measured: Measured, against: Measured | None = None, paper: Triple | None = None
-    ) -> dict[str, Cell]:
+        self, heading: Row, measured: Measured, against: Measured | None = None, paper: Triple | None = None
+    ) -> Row:
         """Means over seeds. The bootstrap resamples sentences, each with its counts from all seeds together."""
-        totals, row = [total(counts) for counts in measured], dict(heading)
+        totals = [total(counts) for counts in measured]
+        row = dict(heading)
         row |= {"P": fmean(t.precision for t in totals), "R": fmean(t.recall for t in totals)}
         row["F1"] = fmean(t.f1 for t in totals)
         if len(totals) > 1:
             row["F1 s.d."] = stdev(t.f1 for t in totals)
         if against is not None:
-            difference = paired_bootstrap(*(list(map(total, zip(*side))) for side in (against, measured)))
+            difference = paired_bootstrap(_by_sentence(against), _by_sentence(measured))
             row |= {GAIN: difference.f1, LOW: difference.low, HIGH: difference.high, P_VALUE: difference.p_value}
         if paper:
             row |= dict(zip(map(paper_column, ("P", "R", "F")), paper))
@@ -61,7 +64,9 @@ class Table:
         return any(isinstance(row.get(column), str) for row in self.rows)
 
     def style(self, column: str) -> str:
-        return "paper" if column.startswith(_PAPER) else "text" if self.is_text(column) else ""
+        if column.startswith(_PAPER):
+            return "paper"
+        return "text" if self.is_text(column) else ""
 
     def texts(self) -> list[list[str]]:
         return [[_shown(column, row.get(column)) for column in self.columns] for row in self.rows]
@@ -88,10 +93,16 @@ class Table:
         )
 
 
+def _by_sentence(measured: Measured) -> list[Counts]:
+    return [total(all_seeds) for all_seeds in zip(*measured)]
+
+
 def _shown(column: str, value: Cell) -> str:
     if not isinstance(value, float):
         return "" if value is None else str(value)
-    return f"{value:.4f}" if column == P_VALUE else f"{value:+.2f}" if column in (GAIN, LOW, HIGH) else f"{value:.2f}"
+    if column == P_VALUE:
+        return f"{value:.4f}"
+    return f"{value:+.2f}" if column in (GAIN, LOW, HIGH) else f"{value:.2f}"
 
 
 def _for_spreadsheet(value: Cell) -> Cell:

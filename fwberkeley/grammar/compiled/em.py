@@ -41,20 +41,13 @@ class Estimator:
             scores = chart.score(rules, emissions)
             return scores.uses, chart.word_counts(scores, len(emissions))
 
-        results = self._in_order(count, self._charts_for(rules, lexicon.layout))
+        results = self._in_order(count, self.charts_for(rules, lexicon.layout))
         uses, words = next(results)
         for more_uses, more_words in results:
             uses += more_uses
             words += more_words
         uses *= rules.weights
         return Expectation(uses, Lexicon(lexicon.layout, words))
-
-    def log_likelihood(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> float:
-        total = lexicon.omitted_log_factor()
-        for chart in self._charts_for(rules, lexicon.layout):
-            scores = chart.score(rules, emissions)
-            total -= float(chart.occurrences(scores)[-len(scores.scales) :] @ np.log(scores.scales))
-        return total
 
     def merge_evidence(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> tuple[Array, Array]:
         """Each substate's share of its label, and the loss from merging each even substate with the next."""
@@ -65,7 +58,7 @@ class Estimator:
             cell_substates = runs(chart.cells[:, 2], chart.cells[:, 1])
             return np.bincount(cell_substates, (scores.inside * scores.outside)[:-1], substates)
 
-        counts = np.sum(list(self._in_order(count, self._charts_for(rules, lexicon.layout))), 0)
+        counts = np.sum(list(self._in_order(count, self.charts_for(rules, lexicon.layout))), 0)
         shares = counts / np.repeat(np.add.reduceat(counts, starts_of(rules.substates)[:-1]), rules.substates)
 
         def lose(chart: Chart) -> Array:
@@ -76,7 +69,7 @@ class Estimator:
         charts = (Chart(shard, rules, lexicon.layout) for shard in self._unshared)
         return shares, np.sum(list(self._in_order(lose, charts)), 0)
 
-    def _charts_for(self, rules: Rules, layout: LexiconLayout) -> list[Chart]:
+    def charts_for(self, rules: Rules, layout: LexiconLayout) -> list[Chart]:
         if layout is not self._layout:
             self._charts, self._layout = [Chart(shard, rules, layout) for shard in self._shared], layout
         return self._charts

@@ -24,7 +24,8 @@ class WordClasses:
         self.word_counts = np.bincount(words)
         is_rare = self.word_counts[words] <= rare_limit
         spelling, first = number_distinct(words, treebank.leaf_is_first)
-        names = [signature(treebank.words[words[leaf]], bool(treebank.leaf_is_first[leaf])) for leaf in first]
+        spellings = list(treebank.words)
+        names = [signature(spellings[words[leaf]], bool(treebank.leaf_is_first[leaf])) for leaf in first]
         self.signatures, of_spelling = np.unique(names, return_inverse=True)
         signatures = of_spelling[spelling]
 
@@ -79,10 +80,8 @@ class Lexicon:
         rare_share = own_rare / rare_total if rare_total else own_rare + 1
         weight = np.where(layout.word_count > _WELL_KNOWN, FAINT_PRIOR, prior)
         frequent = (self.counts + weight * rare_share[layout.substate]) / (1 + weight / layout.word_count)
-        joint, totals = (
-            np.where(layout.is_rare, own_rare[layout.substate], frequent),
-            self.by_substate()[layout.substate],
-        )
+        joint = np.where(layout.is_rare, own_rare[layout.substate], frequent)
+        totals = self.by_substate()[layout.substate]
         scores = np.divide(joint, totals, out=np.zeros_like(joint), where=totals > 0)
         if mixing is not None:
             for tag in np.unique(layout.classes.tag):
@@ -91,14 +90,6 @@ class Lexicon:
                 block = scores[first:last].reshape(-1, size)
                 block[:] = np.einsum("wk,ik->wi", block, mixing[row : row + size, :size])
         return scores
-
-    def omitted_log_factor(self) -> float:
-        """What `emissions` leaves out of the treebank's log-likelihood: each rare word's share of its tag's."""
-        classes = self.layout.classes
-        rare = classes.is_rare[classes.entry_class]
-        tokens, tags = classes.entry_tokens[rare], classes.entry_tag[rare]
-        share = tokens / np.bincount(tags, tokens)[tags] + FAINT_PRIOR / tokens.sum()
-        return float(tokens @ np.log(share / (1 + FAINT_PRIOR / classes.word_counts[classes.entry_word[rare]])))
 
     def split(self, substates: Array) -> "Lexicon":
         return Lexicon(LexiconLayout(self.layout.classes, substates), np.repeat(self.counts / 2, 2))

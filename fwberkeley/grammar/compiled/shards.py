@@ -97,7 +97,3 @@ class Chart:
     def word_counts(self, scores: Scores, cells: int) -> Array:
         leaves = slice(len(self.leaf_cells))
         return np.bincount(self.leaf_cells, scores.inside[leaves] * scores.outside[leaves], cells)
-
-    def occurrences(self, scores: Scores) -> Array:
-        """How many nodes of the trees each item stands for."""
-        return np.add.reduceat((scores.inside * scores.outside)[:-1], self.cells[:, 0])

@@ -18,8 +18,7 @@ class FlatTreebank:
 
     labels: list[str]
     rules: Array  # rows of (parent, left, right) labels; a unary rule's right is NO_CHILD
-    words: list[str]
-    word_numbers: dict[str, int]
+    words: dict[str, int]  # in the order of their numbers
     roots: Array
     label: Array
     rule: Array  # NO_CHILD at a tag
@@ -69,9 +68,7 @@ def _with_rules(
     is_first = np.zeros(len(leaves), bool)
     is_first[np.searchsorted(leaves, roots)] = True
     rules = np.stack([column[first] for column in triples], 1)
-    return FlatTreebank(
-        labels, rules, list(words), words, roots, label, rule, left, right, height, leaves, leaf_word, is_first
-    )
+    return FlatTreebank(labels, rules, words, roots, label, rule, left, right, height, leaves, leaf_word, is_first)
 
 
 def number_distinct(*columns: Array) -> tuple[Array, Array]:

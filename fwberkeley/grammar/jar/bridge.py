@@ -5,7 +5,7 @@ from itertools import pairwise
 import jpype
 import numpy as np
 
-from fwberkeley.grammar.compiled.lexicon import Lexicon
+from fwberkeley.grammar.compiled.lexicon import Lexicon, LexiconLayout, WordClasses
 from fwberkeley.grammar.compiled.rules import SMALLEST_WEIGHT, Rules
 from fwberkeley.grammar.compiled.treebank import NO_CHILD, Array, FlatTreebank, starts_of
 from fwberkeley.grammar.jar.flags import StockFlags
@@ -27,7 +27,7 @@ class Bridge:
 
     def signature(self, word: str, is_first: bool) -> str:
         """Whether a capitalised first word is also known in lower case goes into its class."""
-        if is_first and (lowered := word.lower()) != word and lowered in self._treebank.word_numbers:
+        if is_first and (lowered := word.lower()) != word and lowered in self._treebank.words:
             self._empty_lexicon.getWordCounter().setCount(lowered, 1.0)
         return str(self._empty_lexicon.getSignature(word, 0 if is_first else 1))
 
@@ -91,43 +91,46 @@ class Bridge:
         return merged, np.concatenate([np.array(each).any(0) for each in chosen])
 
     def to_lexicon(self, lexicon: Lexicon, smoother: JavaObject | None) -> JavaObject:
-        layout, classes = lexicon.layout, lexicon.layout.classes
+        layout = lexicon.layout
         result = self._new_lexicon(layout.substates, smoother or self._no_smoothing)
         by_tag = np.split(lexicon.by_substate(), layout.first_substate[1:-1])
         rare_by_tag = np.split(lexicon.by_substate(rare_only=True), layout.first_substate[1:-1])
         by_class = np.split(lexicon.counts, layout.starts[1:-1])
-        doubles, hash_map = jpype.JArray(jpype.JDouble), jpype.JClass("java.util.HashMap")
 
-        seen, unseen = (field(result, name).get(result) for name in ("wordToTagCounters", "unseenWordToTagCounters"))
-        for tag in np.unique(classes.tag).tolist():
-            seen[tag], unseen[tag] = words, signatures = hash_map(), hash_map()
-            entries = np.flatnonzero(classes.entry_tag == tag)
-            counts = np.array([by_class[each] for each in classes.entry_class[entries]])
-            is_rare = classes.is_rare[classes.entry_class[entries]]
-            if is_rare.any():
-                shares = rare_by_tag[tag] / rare_by_tag[tag].sum()
-                counts[is_rare] = classes.entry_tokens[entries[is_rare], None] * shares
-            for word, row in zip(classes.entry_word[entries].tolist(), jpype.JArray.of(counts)):
-                words.put(self._words[word], row)
-            for signature in classes.tag_signatures[classes.tag_signatures[:, 0] == tag, 1]:
-                signatures.put(str(classes.signatures[signature]), doubles(int(layout.substates[tag])))
-            for each in np.flatnonzero((classes.tag == tag) & classes.is_rare):
-                signatures.put(str(classes.signatures[classes.signature[each]]), doubles(by_class[each]))
-
-        counter, rare_tokens = result.getWordCounter(), classes.tokens * classes.is_rare
-        for word, count in zip(self._words, classes.word_counts.astype(float).tolist()):
-            counter.setCount(word, count)
-        for name, count in zip(
-            classes.signatures, np.bincount(classes.signature, rare_tokens, len(classes.signatures))
-        ):
-            counter.incrementCount(str(name), float(count))
+        seen = field(result, "wordToTagCounters").get(result)
+        unseen = field(result, "unseenWordToTagCounters").get(result)
+        for tag in np.unique(layout.classes.tag).tolist():
+            seen[tag] = self._words_of_tag(tag, layout.classes, by_class, rare_by_tag[tag])
+            unseen[tag] = _signatures_of_tag(tag, layout, by_class)
         field(result, "tagCounter").set(result, _ragged(by_tag))
         field(result, "unseenTagCounter").set(result, _ragged(rare_by_tag))
-        totals = {"totalTokens": classes.tokens, "totalWords": classes.tokens, "totalUnseenTokens": rare_tokens}
-        for name, tokens in totals.items():
-            field(result, name).setDouble(result, float(tokens.sum()))
+        self._count_words(result, layout.classes)
         result.optimize()
         return result
+
+    def _words_of_tag(self, tag: int, classes: WordClasses, by_class: list[Array], rare_counts: Array) -> JavaObject:
+        """Each word's count in each substate. Rare words all share one distribution."""
+        entries = np.flatnonzero(classes.entry_tag == tag)
+        counts = np.array([by_class[each] for each in classes.entry_class[entries]])
+        is_rare = classes.is_rare[classes.entry_class[entries]]
+        if is_rare.any():
+            counts[is_rare] = classes.entry_tokens[entries[is_rare], None] * (rare_counts / rare_counts.sum())
+        words = jpype.JClass("java.util.HashMap")()
+        for word, row in zip(classes.entry_word[entries].tolist(), jpype.JArray.of(counts)):
+            words.put(self._words[word], row)
+        return words
+
+    def _count_words(self, lexicon: JavaObject, classes: WordClasses) -> None:
+        counter = lexicon.getWordCounter()
+        for word, count in zip(self._words, classes.word_counts.astype(float).tolist()):
+            counter.setCount(word, count)
+        rare_tokens = classes.tokens * classes.is_rare
+        by_signature = np.bincount(classes.signature, rare_tokens, len(classes.signatures))
+        for signature, count in zip(classes.signatures, by_signature):
+            counter.incrementCount(str(signature), float(count))
+        totals = {"totalTokens": classes.tokens, "totalWords": classes.tokens, "totalUnseenTokens": rare_tokens}
+        for name, tokens in totals.items():
+            field(lexicon, name).setDouble(lexicon, float(tokens.sum()))
 
     def parser_data(self, grammar: JavaObject, lexicon: JavaObject) -> JavaObject:
         values, numberers = self._values, self.classes["util.Numberer"].getNumberers()
@@ -135,12 +138,21 @@ class Bridge:
         return self.classes["ParserData"](lexicon, grammar, None, numberers, grammar.numSubStates, *annotation)
 
     def _new_lexicon(self, substates: Array, smoother: JavaObject) -> JavaObject:
-        kind, priors = (
-            self.classes["SophisticatedLexicon"],
-            [self._values.smoothingParameter1, self._values.smoothingParameter2],
-        )
+        kind = self.classes["SophisticatedLexicon"]
+        priors = [self._values.smoothingParameter1, self._values.smoothingParameter2]
         sizes = jpype.JArray(jpype.JShort)(substates.astype(int).tolist())
         return kind(sizes, kind.DEFAULT_SMOOTHING_CUTOFF, priors, smoother, SMALLEST_WEIGHT)
+
+
+def _signatures_of_tag(tag: int, layout: LexiconLayout, by_class: list[Array]) -> JavaObject:
+    """The counts of each class of unknown words. One that only frequent words have gets zeros."""
+    classes, doubles = layout.classes, jpype.JArray(jpype.JDouble)
+    signatures = jpype.JClass("java.util.HashMap")()
+    for signature in classes.tag_signatures[classes.tag_signatures[:, 0] == tag, 1]:
+        signatures.put(str(classes.signatures[signature]), doubles(int(layout.substates[tag])))
+    for each in np.flatnonzero((classes.tag == tag) & classes.is_rare):
+        signatures.put(str(classes.signatures[classes.signature[each]]), doubles(by_class[each]))
+    return signatures
 
 
 def _ragged(rows: list[Array]) -> JavaObject:

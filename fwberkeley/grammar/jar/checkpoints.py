@@ -6,8 +6,9 @@ from pathlib import Path
 
 import jpype
 
-from fwberkeley.grammar.jar.grammar_file import serialise
-from fwberkeley.grammar.jar.jvm import JavaObject
+from fwberkeley.grammar.jar.grammar_file import load_grammar, serialise
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject
+from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.writing import write_lines
 
 # Documented in `java.util.Random`: the constructor scrambles a seed with this, and the state has 48 bits.
@@ -26,7 +27,14 @@ class Checkpoints:
         return self.grammar(cycle).with_suffix(suffix)
 
     def finished(self, wanted: int) -> int:
-        return next((cycle for cycle in range(wanted) if not self.grammar(cycle + 1).exists()), wanted)
+        """How many of the first `wanted` cycles are."""
+        count = 0
+        while count < wanted and self.grammar(count + 1).exists():
+            count += 1
+        return count
+
+    def load(self, classes: Classes, cycle: int) -> JavaObject:
+        return load_grammar(classes, GrammarFile.read(self.grammar(cycle)))
 
     def save_random(self, cycle: int, random: JavaObject) -> None:
         # The state is private, but it is the last field of the serialised form, before the end-of-block byte.

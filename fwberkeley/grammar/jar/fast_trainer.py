@@ -18,11 +18,11 @@ from fwberkeley.grammar.jar.bridge import RULE_SMOOTHING, WORD_SMOOTHING, Bridge
 from fwberkeley.grammar.jar.checkpoints import Checkpoints
 from fwberkeley.grammar.jar.corpus import binarised_trees
 from fwberkeley.grammar.jar.flags import StockFlags
-from fwberkeley.grammar.jar.grammar_file import load_grammar, save_grammar
+from fwberkeley.grammar.jar.grammar_file import save_grammar
 from fwberkeley.grammar.jar.jvm import Classes
 from fwberkeley.grammar.jar.resuming import share_numbers
 from fwberkeley.grammar.jar.run import Run
-from fwberkeley.support.writing import replacing
+from fwberkeley.support.writing import write_bytes
 
 _ITERATIONS_BETWEEN_PRUNINGS = 4
 
@@ -48,7 +48,8 @@ class Training:
 
     def __init__(self, classes: Classes, trees: Path, flags: StockFlags, threads: int) -> None:
         treebank = flatten(map(str, binarised_trees(classes, trees, flags)))
-        self.bridge, self._values = Bridge(classes, flags, treebank), flags.values
+        self.bridge = Bridge(classes, flags, treebank)
+        self._values = flags.values
         word_classes = WordClasses(treebank, self._values.rare, self.bridge.signature)
         self.estimator = Estimator(treebank, word_classes, threads)
         self._trainer = classes["GrammarTrainer"]
@@ -67,7 +68,8 @@ class Training:
 
     def step(self, *, prune: bool = False) -> None:
         expected = self.estimator.expect(self.rules, self.lexicon, self.lexicon.emissions(self.word_mixing))
-        self.rules, self.lexicon = self.rules.reestimated(expected.rule_counts, self.rule_mixing), expected.lexicon
+        self.rules = self.rules.reestimated(expected.rule_counts, self.rule_mixing)
+        self.lexicon = expected.lexicon
         if prune:
             self.rules = self.rules.pruned()
 
@@ -93,9 +95,8 @@ class Training:
         self.grammar = self.bridge.to_grammar(self.rules, self.grammar)
         self.grammar.setSmoother(self.rule_smoother)
         checkpoints.save_random(cycle, self._trainer.RANDOM)
-        with replacing(checkpoints.extra(cycle, ".safetensors")) as draft:
-            arrays = {name: getattr(self.rules, name) for name in ("substates", "table", "pairs", "weights")}
-            draft.write_bytes(save(arrays | {"words": self.lexicon.counts}))
+        arrays = {name: getattr(self.rules, name) for name in ("substates", "table", "pairs", "weights")}
+        write_bytes(checkpoints.extra(cycle, ".safetensors"), save(arrays | {"words": self.lexicon.counts}))
         lexicon = self.bridge.to_lexicon(self.lexicon, self.word_smoother)
         save_grammar(self.bridge.parser_data(self.grammar, lexicon), checkpoints.grammar(cycle))
 
@@ -103,7 +104,7 @@ class Training:
         arrays = load(checkpoints.extra(cycle, ".safetensors").read_bytes())
         self.lexicon = Lexicon(LexiconLayout(self.lexicon.layout.classes, arrays["substates"]), arrays.pop("words"))
         self.rules = Rules(self.rules.labels, **arrays)
-        saved = load_grammar(self.bridge.classes, checkpoints.grammar(cycle)).getGrammar()
+        saved = checkpoints.load(self.bridge.classes, cycle).getGrammar()
         share_numbers(saved)
         self.grammar = self.bridge.to_grammar(self.rules, saved)
         self._trainer.RANDOM = checkpoints.load_random(cycle)

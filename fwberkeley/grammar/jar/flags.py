@@ -42,26 +42,26 @@ class StockFlags:
 
 
 def read_flags(classes: Classes, options: TrainerOptions) -> StockFlags:
-    arguments = (
-        "-treebank",
-        "SINGLEFILE",
-        "-SMcycles",
-        str(options.cycles),
-        "-randSeed",
-        str(options.seed),
-        *options.flags,
-    )
+    ours = "-treebank", "SINGLEFILE", "-SMcycles", str(options.cycles), "-randSeed", str(options.seed)
+    arguments = (*ours, *options.flags)
     names = _check(classes, arguments)
     values = _parse(classes, arguments)
     if not 0 <= values.numSplits <= MOST_CYCLES:
         raise FwberkeleyError(f"-SMcycles takes a number from 0 to {MOST_CYCLES}.")
     if not 0 <= values.mergingPercentage < 1:
         raise FwberkeleyError("-mergingPercentage takes a share from 0 to below 1, such as 0.5.")
+    return StockFlags(arguments, values, _irregular(names, values))
+
+
+def _irregular(names: list[str], values: JavaObject) -> tuple[str, ...]:
     irregular = [name for name in names if name not in REGULAR_FLAGS]
-    irregular += [f"-treebank {values.treebank}"] * (str(values.treebank) != "SINGLEFILE")
-    irregular += ["-mergingPercentage 0"] * (values.mergingPercentage == 0)
-    irregular += [f"-di {values.di}"] * (values.di < 1)
-    return StockFlags(arguments, values, tuple(irregular))
+    if str(values.treebank) != "SINGLEFILE":
+        irregular.append(f"-treebank {values.treebank}")
+    if values.mergingPercentage == 0:
+        irregular.append("-mergingPercentage 0")
+    if values.di < 1:
+        irregular.append(f"-di {values.di}")
+    return tuple(irregular)
 
 
 def _check(classes: Classes, arguments: Sequence[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Read and write `.gr` files, which are gzipped Java serialisations."""
 
 import gzip
+import io
 import zlib
 from pathlib import Path
 
@@ -8,8 +9,9 @@ import jpype
 
 from fwberkeley.grammar.jar.console import listening
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, memory_errors
+from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.writing import replacing
+from fwberkeley.support.writing import write_bytes
 
 _ALLOWED_CLASSES = [
     "edu.berkeley.nlp.PCFGLA.**",
@@ -23,28 +25,32 @@ _FILTER = ";".join(["maxdepth=200", "maxarray=50000000", *_ALLOWED_CLASSES, "!*"
 _LARGEST_GRAMMAR = 2**31 - 16  # what a Java array holds
 
 
-def load_grammar(classes: Classes, path: Path) -> JavaObject:
-    """The `ParserData` in `path`. No class outside the allow-list is ever instantiated."""
+def load_grammar(classes: Classes, grammar: GrammarFile) -> JavaObject:
+    """The grammar's `ParserData`. No class outside the allow-list is ever instantiated."""
+    damaged = FwberkeleyError(f"{grammar.name} is cut off, or is not a Berkeley grammar (.gr).")
     try:
-        with gzip.open(path) as file:
+        with gzip.open(io.BytesIO(grammar.content)) as file:
             content = file.read(_LARGEST_GRAMMAR)
     except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise FwberkeleyError(f"{path} is cut off, or is not a Berkeley grammar (.gr).") from None
+        raise damaged from None
     allow_list = jpype.JClass("java.io.ObjectInputFilter$Config").createFilter(_FILTER)
     try:
         with memory_errors():
             data = _deserialise(classes, content, allow_list)
+    except jpype.JClass("java.lang.ClassNotFoundException") as error:
+        raise _foreign_class(grammar, str(error.getMessage())) from None
     except jpype.JException as error:
-        refused = _first_refused(classes, content, allow_list) if "REJECTED" in str(error) else None
-        if isinstance(error, jpype.JClass("java.lang.ClassNotFoundException")):
-            refused = str(error.getMessage())
-        if refused:
-            raise FwberkeleyError(f"Refused {path}: it holds a {refused}, which no Berkeley grammar does.") from None
-        raise FwberkeleyError(f"{path} is cut off, or is not a Berkeley grammar (.gr).") from None
+        if "REJECTED" in str(error) and (refused := _first_refused(classes, content, allow_list)):
+            raise _foreign_class(grammar, refused) from None
+        raise damaged from None
     if not isinstance(data, classes["ParserData"]) or None in (data.getGrammar(), data.getLexicon(), data.getNumbs()):
         name = "null" if data is None else data.getClass().getName()
-        raise FwberkeleyError(f"{path} holds a {name}, not a Berkeley grammar.")
+        raise FwberkeleyError(f"{grammar.name} holds a {name}, not a Berkeley grammar.")
     return data
+
+
+def _foreign_class(grammar: GrammarFile, name: str) -> FwberkeleyError:
+    return FwberkeleyError(f"Refused {grammar.name}: it holds a {name}, which no Berkeley grammar does.")
 
 
 def _deserialise(classes: Classes, content: bytes, object_filter: JavaObject) -> JavaObject:
@@ -52,10 +58,12 @@ def _deserialise(classes: Classes, content: bytes, object_filter: JavaObject) ->
     stream.setObjectInputFilter(object_filter)
     # Java looks classes up in the loader of the nearest caller, and a call from Python has none. So the call goes
     # through an instance of one of the jar's interfaces, which belongs to this grammar's loader.
-    handles, any_object = jpype.JClass("java.lang.invoke.MethodHandles"), jpype.JObject.class_
+    handles = jpype.JClass("java.lang.invoke.MethodHandles")
+    any_object = jpype.JObject.class_
     signature = jpype.JClass("java.lang.invoke.MethodType").methodType(any_object)
     read = handles.publicLookup().findVirtual(stream.getClass(), "readObject", signature).bindTo(stream)
-    interface, handle = classes["util.functional.Function"], handles.dropArguments(read, 0, any_object)
+    interface = classes["util.functional.Function"]
+    handle = handles.dropArguments(read, 0, any_object)
     function = jpype.JClass("java.lang.invoke.MethodHandleProxies").asInterfaceInstance(interface, handle)
     try:
         return jpype.JObject(function, interface).apply(None)
@@ -88,9 +96,8 @@ def serialise(value: JavaObject) -> bytes:
 
 
 def save_grammar(data: JavaObject, path: Path) -> None:
-    with replacing(path) as draft:
-        # The lowest level, since the fast engine saves after every cycle.
-        draft.write_bytes(gzip.compress(serialise(data), compresslevel=1, mtime=0))
+    # The lowest level, since the fast engine saves after every cycle.
+    write_bytes(path, gzip.compress(serialise(data), compresslevel=1, mtime=0))
 
 
 def labels_of(data: JavaObject) -> list[str]:
@@ -102,7 +109,7 @@ def grammar_as_text(path: Path) -> dict[str, str]:
     """The contents of the stock `WriteGrammarToTextFile`'s files, by suffix."""
     classes = Classes()
     with listening(), memory_errors():
-        data = load_grammar(classes, path)
+        data = load_grammar(classes, GrammarFile.read(path))
         classes["util.Numberer"].setNumberers(data.getNumbs())
         grammar, lexicon = data.getGrammar(), data.getLexicon()
         grammar.splitRules()

@@ -13,6 +13,7 @@ from fwberkeley.grammar.jar import console
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.jar.java import find_java
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.forks import check_not_forked, forbid_use_after_fork
 
 JavaObject = Any
 
@@ -42,10 +43,12 @@ def _heap_option() -> str:
 
 
 def start() -> None:
+    check_not_forked()
     with _starting:
         if not jpype.isJVMStarted():
             jpype.startJVM(*_OPTIONS, _heap_option(), jvmpath=str(find_java().library), interrupt=False)
         console.install()
+        forbid_use_after_fork()
 
 
 def heap_megabytes() -> int:
@@ -71,7 +74,8 @@ def releasing_on_memory_error(owner: JavaObject, method: JavaObject, release: Ja
 
     JPype needs a little heap to pass an exception on, and aborts the process if it gets none.
     """
-    handles, error = jpype.JClass("java.lang.invoke.MethodHandles"), jpype.JClass("java.lang.OutOfMemoryError")
+    handles = jpype.JClass("java.lang.invoke.MethodHandles")
+    error = jpype.JClass("java.lang.OutOfMemoryError")
     release.setAccessible(True)
     call, cleanup = (handles.publicLookup().unreflect(each).bindTo(owner) for each in (method, release))
     rethrow = handles.throwException(method.getReturnType(), error)

@@ -10,7 +10,7 @@ import jpype
 
 from fwberkeley.grammar.jar.corpus import binarised_trees
 from fwberkeley.grammar.jar.flags import StockFlags
-from fwberkeley.grammar.jar.grammar_file import load_grammar, save_grammar
+from fwberkeley.grammar.jar.grammar_file import save_grammar
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject
 from fwberkeley.grammar.jar.run import Run
 
@@ -21,11 +21,12 @@ _RULE_MAPS = "binaryRuleMap", "unaryRuleMap"
 class Resumption:
     def __init__(self, run: Run, start: Path) -> None:
         """Writes the grammar to give to `-in` as `start`."""
-        self._run, classes = run, run.classes
+        self._run = run
+        classes = run.classes
         self._own_numberers: JavaObject = None
         unsplit = _unsplit_grammar(classes, run.trees, run.flags)
         self._rule_order = {name: [_identity(rule) for rule in getattr(unsplit, name).keySet()] for name in _RULE_MAPS}
-        data = load_grammar(classes, run.checkpoints.grammar(run.done))
+        data = run.checkpoints.load(classes, run.done)
         # The trainer keeps its grammar in a local variable, but publishes this map: that is our way to reach it.
         data.getNumbs().put(_GRAMMAR_KEY, data.getGrammar())
         save_grammar(data, start)
@@ -67,7 +68,8 @@ def _identity(rule: JavaObject) -> tuple[int, ...]:
 
 def _unsplit_grammar(classes: Classes, trees: Path, flags: StockFlags) -> JavaObject:
     """Every EM step meets the rules in the order of the corpus, so this grammar's maps are ordered like any other's."""
-    binarised, labels = binarised_trees(classes, trees, flags), classes["util.Numberer"].getGlobalNumberer("tags")
+    binarised = binarised_trees(classes, trees, flags)
+    labels = classes["util.Numberer"].getGlobalNumberer("tags")
     numbered = classes["StateSetTreeList"](binarised, [1], True, labels)
     grammar = classes["Grammar"]([1] * labels.total(), True, classes["PCFGLA.smoothing.NoSmoothing"](), None, 0.0)
     for tree in numbered:

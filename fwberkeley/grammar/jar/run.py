@@ -38,9 +38,11 @@ class Run:
 
     def _cost(self, cycle: int, stage: int, iteration: int) -> float:
         """Of the work from the start of this run to that point."""
-        return sum(
-            _GROWTH**each * _STAGE_COST[step] * (iteration if (each, step) == (cycle, stage) else count)
-            for each in range(self.done + 1, cycle + 1)
-            for step, count in enumerate(self.flags.iterations)
-            if (each, step) <= (cycle, stage)
-        )
+        cost = 0.0
+        for each_cycle in range(self.done + 1, cycle + 1):
+            for each_stage, iterations in enumerate(self.flags.iterations):
+                one_iteration = _GROWTH**each_cycle * _STAGE_COST[each_stage]
+                if (each_cycle, each_stage) == (cycle, stage):
+                    return cost + one_iteration * iteration
+                cost += one_iteration * iterations
+        return cost

@@ -1,7 +1,6 @@
 """Run the jar's own `GrammarTrainer.main` inside this process, steering it by the lines that it prints."""
 
 import re
-import shutil
 from pathlib import Path
 
 from fwberkeley.grammar.jar.background import Leave
@@ -10,8 +9,9 @@ from fwberkeley.grammar.jar.grammar_file import load_grammar
 from fwberkeley.grammar.jar.jvm import Classes
 from fwberkeley.grammar.jar.resuming import Resumption
 from fwberkeley.grammar.jar.run import STAGES, Run
+from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.writing import copy_file
+from fwberkeley.support.writing import copy_file, write_bytes
 
 _STAGE_BEGINS = re.compile(r"After (\w+) in the (\d+)th round")
 _ITERATION_BEGINS = re.compile(r"Beginning iteration (\d+)")
@@ -19,14 +19,16 @@ _ITERATION_BEGINS = re.compile(r"Beginning iteration (\d+)")
 
 def train_stock(run: Run) -> None:
     """Announce each cycle once its checkpoint is on disk; with irregular flags, only the last."""
-    steering, start = _Steering(run), run.scratch / "start.gr"
+    steering = _Steering(run)
+    start = run.scratch / "start.gr"
     arguments = [*run.flags.arguments, "-path", str(run.trees), "-out", str(steering.output)]
     if run.done:
         steering.resumption = Resumption(run, start)
         arguments += ["-in", str(start), "-SMcycles", str(run.flags.cycles - run.done)]
     elif run.flags.start_grammar:
-        load_grammar(Classes(), run.flags.start_grammar)  # the trainer itself loads without an allow-list
-        shutil.copyfile(run.flags.start_grammar, start)
+        given = GrammarFile.read(run.flags.start_grammar)
+        load_grammar(Classes(), given)  # the trainer itself loads without an allow-list
+        write_bytes(start, given.content)
         arguments += ["-in", str(start)]
     with listening(steering.on_line):
         run.classes["GrammarTrainer"].main(arguments)
@@ -36,14 +38,17 @@ class _Steering:
     def __init__(self, run: Run) -> None:
         self.output = self._saving = run.scratch / "out"
         self.resumption: Resumption | None = None
-        self._run, self._cycle, self._stage, self._last_line = run, 0, 0, ""
+        self._run = run
+        self._cycle = self._stage = 0
+        self._last_line = ""
 
     def on_line(self, line: str) -> None:
         self._run.background.check()
         if self.resumption:
             self.resumption.on_line(line)
         if stage := _STAGE_BEGINS.match(line):
-            self._cycle, self._stage = self._run.done + int(stage[2]), STAGES.index(stage[1])
+            self._stage = STAGES.index(stage[1])
+            self._cycle = self._run.done + int(stage[2])
         elif iteration := _ITERATION_BEGINS.match(line):
             self._run.reached(self._cycle, self._stage, int(iteration[1]))
         elif line.startswith("Saving grammar to "):

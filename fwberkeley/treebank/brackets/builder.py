@@ -1,17 +1,12 @@
 """Put one tree together from its tokens, and say what is wrong if they make none."""
 
-import re
 from dataclasses import dataclass, field
 
 from fwberkeley.support.limits import MAX_TREE_DEPTH
+from fwberkeley.treebank.brackets.surroundings import MARKUP, UNFINISHED_MARKUP
 from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree
 
 ROOT_LABELS = frozenset({"", ROOT, "TOP", "S1"})
-TAG_OPENING = r"<(?:[^\W\d]|[/?!])"
-MARKUP = re.compile(
-    rf"""\s*(?:(<!\[CDATA\[)|\]\]>|<!--.*?-->|(?!<!--){TAG_OPENING}(?:="[^"<]*"|='[^'<]*'|(?!\([A-Z]+\s*\()[^<>])*+>)"""
-)
-UNFINISHED_MARKUP = re.compile(r"\s*<(?:(!--)|[A-Za-z?!][^<>()]*$)")
 
 
 class Malformed(Exception):
@@ -23,7 +18,7 @@ class Malformed(Exception):
 class _Node:
     label: str
     start: int
-    slot: int
+    slot: int  # its place among the tree's brackets
     atoms: list[str] = field(default_factory=list)
 
 
@@ -40,6 +35,18 @@ class TreeBuilder:
         self.top_label = ""
         self.has_empty_node = False
         self.spaced_words: list[str] = []
+
+    @property
+    def is_closed(self) -> bool:
+        return not self.path
+
+    @property
+    def has_root(self) -> bool:
+        return self.top_label in ROOT_LABELS
+
+    @property
+    def is_a_line_of_words(self) -> bool:
+        return self.last_line == self.line and len(self.words) > 1
 
     def open(self, label: str) -> None:
         if self.path and self.path[-1].atoms:
@@ -75,7 +82,7 @@ class TreeBuilder:
         node = self.path.pop()
         if node.atoms:
             if len(node.atoms) > 1:
-                if node.atoms[0].isupper() and node.atoms[0].isascii() and node.label.endswith("P"):
+                if _is_leaf_that_lost_its_brackets(node):
                     raise self._stray_word(node)
                 self.spaced_words.append(" ".join(node.atoms))
             self.leaf(node.label, "_".join(node.atoms))
@@ -96,3 +103,9 @@ class TreeBuilder:
     @staticmethod
     def _stray_word(node: _Node) -> Malformed:
         return Malformed(f"'{node.atoms[0]}' has no tag, or a bracket near it is missing")
+
+
+def _is_leaf_that_lost_its_brackets(node: _Node) -> bool:
+    """As in `(NP NN 信)`, which is no word with a space in it."""
+    first = node.atoms[0]
+    return node.label.endswith("P") and first.isascii() and first.isupper()

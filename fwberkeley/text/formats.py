@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from pathlib import Path
 
-from fwberkeley.support.errors import FwberkeleyError, InputError
+from fwberkeley.phrases.find import Kind, Phrase
+from fwberkeley.support.choices import Choice
+from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line, PathLike, read_lines, source_name
+from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.brackets import scan_trees
 from fwberkeley.treebank.loading import Reading
-from fwberkeley.treebank.normalise import base_label
-from fwberkeley.treebank.tree import NO_TAG, Bracket, SpanTree, escape_word
+from fwberkeley.treebank.tree import escape_word
 
-FORMATS = ("words", "tagged", "conll", "trees", "raw")
 Segment = Callable[[str], list[list[str]]]
 """Turns a line of running text into sentences of words."""
 
@@ -29,53 +29,31 @@ _CONLL = re.compile(
 _RUNNING_TEXT = re.compile(r"[\u3400-\u9fff]{2}[，。！？；]|[\u3400-\u9fff]{16}")
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
-    """A blank line is a sentence without words. A mark's label is its kind: `pp`, `cc` or `de`."""
+class Format(Choice):
+    """How the sentences to parse are written."""
 
-    words: tuple[str, ...]
-    tags: tuple[str, ...] | None = None
-    marks: tuple[Bracket, ...] = ()
-    tree: SpanTree | None = None
-    source: str = "the given list"
-    line: int = 0
-
-    @classmethod
-    def of(cls, tree: SpanTree, source: str = "the given list", line: int = 0) -> "Sentence":
-        return cls(tree.words, tree.tags, (), tree, source, line)
-
-    def error(self, problem: str) -> InputError:
-        return InputError(self.source, self.line, problem)
-
-    def with_known_tags(self, known: frozenset[str]) -> "Sentence":
-        """Tags as the model spells them, whatever their case and function labels."""
-        if self.tags is None or known.issuperset(self.tags):
-            return self
-        if set(self.tags) == {NO_TAG}:
-            return replace(self, tags=None)
-        spellings, tags = {tag.upper(): tag for tag in known}, []
-        for tag in self.tags:
-            found = tag if tag in known else spellings.get(tag.upper()) or spellings.get(base_label(tag).upper())
-            if found is None:
-                raise self.error(
-                    f"the model has no tag '{tag}'. Its tags are: {' '.join(sorted(known))}. "
-                    "Map your tags to these, or give the words alone."
-                )
-            tags.append(found)
-        return replace(self, tags=tuple(tags))
+    WORDS = "words"
+    TAGGED = "tagged"
+    CONLL = "conll"
+    TREES = "trees"
+    RAW = "raw"
 
 
-def read_sentences(path: PathLike, format: str | None, reading: Reading, segment: Segment) -> Iterator[Sentence]:
+def read_tagged_text(path: PathLike) -> Iterator[Sentence]:
+    return (_line_sentence(text, True, str(path), number) for number, text in read_lines(path))
+
+
+def read_sentences(
+    path: PathLike, format: str | None, reading: Reading, segment: Segment
+) -> Iterator[Sentence | InputError]:
     format = format or _FORMAT_OF_SUFFIX.get(Path(path).suffix.lower())
     return sentences_from_lines(read_lines(path, reading.encoding), source_name(path), format, reading, segment)
 
 
 def sentences_from_lines(
     lines: Iterable[Line], source: str, format: str | None, reading: Reading, segment: Segment
-) -> Iterator[Sentence]:
+) -> Iterator[Sentence | InputError]:
     """Without a `format`, the first line with text decides, and a later line that looks different is an error."""
-    if format not in (None, *FORMATS):
-        raise FwberkeleyError(f"--format takes one of {', '.join(FORMATS)}, not '{format}'.")
     lines, is_guessed = iter(lines), format is None
     if format is None:
         head: list[Line] = []
@@ -85,8 +63,9 @@ def sentences_from_lines(
                 break
         lines, format = chain(head, lines), _looks_like(head[-1][1]) if head else "words"
     if format == "trees":
-        for found in reading.accept(scan_trees(lines, source, eager=not reading.skip_malformed), source):
-            yield Sentence.of(found.tree, source, found.line)
+        for found in scan_trees(lines, source, eager=not reading.skip_malformed):
+            found = reading.checked(found, source)
+            yield found if isinstance(found, InputError) else Sentence.of(found.tree, source, found.line)
     elif format == "conll":
         yield from _conll_sentences(lines, source)
     elif format == "raw" and not is_guessed:
@@ -97,8 +76,12 @@ def sentences_from_lines(
         for number, text in lines:
             if is_guessed and format != "tagged" and (other := _looks_like(text)) != "words":
                 problem = f"this looks like --format {other}. Give that option, or --format words if these are words."
-                raise InputError(source, number, problem)
-            yield _line_sentence(text, format == "tagged", source, number)
+                yield InputError(source, number, problem)
+                continue
+            try:
+                yield _line_sentence(text, format == "tagged", source, number)
+            except InputError as error:
+                yield error
 
 
 def _looks_like(text: str) -> str:
@@ -117,7 +100,7 @@ def _looks_like(text: str) -> str:
 def _line_sentence(text: str, is_tagged: bool, source: str, number: int) -> Sentence:
     words: list[str] = []
     tags: list[str] = []
-    marks: list[Bracket] = []
+    marks: list[Phrase] = []
     unclosed: list[tuple[int, str]] = []
     for token in _MARK.sub(r" \g<0> ", text).split():
         if mark := _MARK.fullmatch(token):
@@ -125,7 +108,7 @@ def _line_sentence(text: str, is_tagged: bool, source: str, number: int) -> Sent
             if not mark[1]:
                 unclosed.append((len(words), kind))
             elif unclosed and unclosed[-1][1] == kind:
-                marks.append(Bracket(unclosed.pop()[0], len(words), kind))
+                marks.append(Phrase(unclosed.pop()[0], len(words), Kind(kind)))
             else:
                 raise InputError(source, number, f"the mark {token} closes nothing. Marks are for --boundaries marks.")
         elif not is_tagged:
@@ -141,18 +124,27 @@ def _line_sentence(text: str, is_tagged: bool, source: str, number: int) -> Sent
     return Sentence(tuple(words), tuple(tags) if tags else None, tuple(reversed(marks)), None, source, number)
 
 
-def _conll_sentences(lines: Iterable[Line], source: str) -> Iterator[Sentence]:
+def _conll_sentences(lines: Iterable[Line], source: str) -> Iterator[Sentence | InputError]:
     """The stock parser's two columns of word and tag, or CoNLL-X and CoNLL-U."""
     for has_text, group in groupby(lines, key=lambda line: bool(line[1].strip())):
-        rows: list[tuple[int, tuple[str, str]]] = []
-        for number, text in group:
-            if has_text and (row := _conll_row(text, source, number, len(rows) + 1)):
-                rows.append((number, row))
-        if rows:
-            words, tags = zip(*(row for _, row in rows))
-            if "_" in tags and set(tags) != {"_"}:
-                raise InputError(source, rows[tags.index("_")][0], "this word has no tag, but others near it do.")
-            yield Sentence(words, None if "_" in tags else tags, source=source, line=rows[0][0])
+        try:
+            if has_text and (sentence := _conll_sentence(list(group), source)):
+                yield sentence
+        except InputError as error:
+            yield error
+
+
+def _conll_sentence(lines: list[Line], source: str) -> Sentence | None:
+    rows: list[tuple[int, tuple[str, str]]] = []
+    for number, text in lines:
+        if row := _conll_row(text, source, number, len(rows) + 1):
+            rows.append((number, row))
+    if not rows:
+        return None
+    words, tags = zip(*(row for _, row in rows))
+    if "_" in tags and set(tags) != {"_"}:
+        raise InputError(source, rows[tags.index("_")][0], "this word has no tag, but others near it do.")
+    return Sentence(words, None if "_" in tags else tags, source=source, line=rows[0][0])
 
 
 def _conll_row(text: str, source: str, number: int, position: int) -> tuple[str, str] | None:

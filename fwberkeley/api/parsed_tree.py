@@ -1,0 +1,61 @@
+"""The trees that `parse` returns."""
+
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from typing import Self
+
+import nltk
+
+from fwberkeley.grammar.options import Score
+from fwberkeley.methods.result import Fallback, Parse
+from fwberkeley.treebank.tree import ROOT
+
+
+class ParsedTree(nltk.Tree):
+    """An `nltk.Tree` that also says how it was found. It equals any `nltk.Tree` with the same nodes.
+
+    Attributes:
+        fallback: None, or why this is not the method's own parse.
+        scores: The scores that were asked for, by name.
+        alternatives: The rest of a k-best list.
+
+    Example:
+        >>> (tree,) = fwberkeley.parse("model", ["他 来 了 。"])
+        >>> tree.label(), tree.fallback
+        ('ROOT', None)
+    """
+
+    def __init__(
+        self,
+        node: str,
+        children: Iterable[object] | None = None,
+        *,
+        fallback: Fallback | None = None,
+        scores: dict[str, float] | None = None,
+        alternatives: Iterable["ParsedTree"] = (),
+    ) -> None:
+        super().__init__(node, children)
+        self.fallback = fallback
+        self.scores = dict(scores or {})
+        self.alternatives = list(alternatives)
+
+    @classmethod
+    def of(cls, parse: Parse, scores: Sequence[Score]) -> Self:
+        trees = [cls(ROOT, tree.to_nltk()) for tree in parse.trees] or [cls(ROOT, [])]
+        for tree, values in zip(trees, parse.scores):
+            tree.scores = dict(zip(scores, values))
+        best, *others = trees
+        best.fallback = parse.fallback
+        best.alternatives = list(others)
+        return best
+
+    def __eq__(self, other: object) -> bool:
+        # `nltk.Tree` would also compare the classes.
+        return isinstance(other, nltk.Tree) and self.label() == other.label() and list(self) == list(other)
+
+    def copy(self, deep: bool = False) -> Self:
+        """`copy.copy` and `copy.deepcopy` come here too."""
+        children, alternatives = list(self), self.alternatives
+        if deep:
+            children, alternatives = deepcopy(children), deepcopy(alternatives)
+        return type(self)(self.label(), children, fallback=self.fallback, scores=self.scores, alternatives=alternatives)

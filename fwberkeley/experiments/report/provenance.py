@@ -1,0 +1,50 @@
+"""All that someone needs to repeat a run."""
+
+from pathlib import Path
+from typing import Any
+
+from fwberkeley.corpora.prepared import read_description
+from fwberkeley.experiments.report.outcome import Outcome
+from fwberkeley.models.provenance import versions
+from fwberkeley.models.steps import cycles_of, dev_scores
+from fwberkeley.support.hashing import file_hash, lines_hash
+
+
+def describe_run(data: Path, outcome: Outcome) -> dict[str, dict[str, Any]]:
+    return {"data": _data(data, outcome), "settings": _settings(outcome), "versions": versions()}
+
+
+def _data(data: Path, outcome: Outcome) -> dict[str, Any]:
+    about = read_description(data)
+    repeated = {tree.words for tree in outcome.gold} & {tree.words for tree in outcome.train}
+    return {
+        "source": about.get("source", data.resolve().name),
+        "brackets": about.get("brackets", "as in the source"),
+        "split": about.get("split"),
+        "split seed": about.get("seed") if about.get("split") == "random" else None,
+        **{f"{part} trees": len(trees) for part, trees in outcome.split.items()},
+        **{f"{part} SHA-256": lines_hash(trees) for part, trees in outcome.split.items()},
+        "test sentences also in train": len(repeated),
+    }
+
+
+def _settings(outcome: Outcome) -> dict[str, Any]:
+    settings, recipe = outcome.settings, outcome.settings.recipe
+    described: dict[str, Any] = {
+        "cycles": cycles_of(outcome.first_baseline),
+        "engine": recipe.engine,
+        "seeds": settings.all_seeds,
+        "kinds": list(recipe.kinds),
+        "taggers": list(settings.taggers),
+        "product": settings.product,
+        "encoder": recipe.encoder.name if recipe.encoder else None,
+        "encoder version": recipe.encoder.version if recipe.encoder else None,
+        "rules": file_hash(recipe.rules) if recipe.rules else None,
+        "extra_text": file_hash(recipe.extra_text) if recipe.extra_text else None,
+        "tagger of RUN/model": settings.model_recipe.tagger,
+        "cycles chosen": "chosen on dev" if recipe.cycles is None else "set by the user",
+        "gold tags": "given, except to the systems named words-*",
+    }
+    if recipe.cycles is None:
+        described["dev F1 by cycle"] = [round(f1, 2) for f1 in dev_scores(outcome.first_baseline).values()]
+    return described

@@ -1,0 +1,113 @@
+"""The systems that an experiment compares. Each is a model's parts, and a request to parse with them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fwberkeley.experiments import steps
+from fwberkeley.methods.guided import Given
+from fwberkeley.methods.tuning import Search
+from fwberkeley.models.jobs import Job, Output
+from fwberkeley.models.manifest import BASELINE_GRAMMAR
+from fwberkeley.models.plan import ModelPlan
+from fwberkeley.models.request import Boundaries, Method, Request
+from fwberkeley.models.taggers import TAGGERS, Tagger
+from fwberkeley.phrases.find import Kind
+
+_SILENT, _ALONE = (0.0,), (1.0,)
+_ABLATIONS = {
+    "guided-no-spans": ("Guided, without the span model (control)", Search(_SILENT, _SILENT)),
+    "guided-function-words": ("Guided, function-word phrases alone", Search(other_spans=_SILENT)),
+    "guided-other-spans": ("Guided, all other spans alone", Search(function_words=_SILENT)),
+}
+
+
+@dataclass(frozen=True)
+class System:
+    """`kind` is set for a system that was trained on the sentences with that kind of phrase alone."""
+
+    name: str
+    title: str
+    parsing: Job
+    given: Given = Given.TAGS
+    kind: Kind | None = None
+    is_oracle: bool = False
+    tagging: Job | None = None  # finds the boundaries that a splice uses
+    tuning: Job | None = None  # sets the guided method's weights
+
+
+def system_name(base: str, kind: Kind | None = None, given: Given = Given.TAGS) -> str:
+    name = f"{kind}-{base}" if kind else base
+    return name if given == Given.TAGS else f"words-{name}"
+
+
+@dataclass(frozen=True)
+class Systems:
+    """Makes the systems that share `model`'s training sentences and seed."""
+
+    model: ModelPlan
+    test: Path | Output
+    kind: Kind | None = None
+
+    def baseline(self, given: Given = Given.TAGS) -> System:
+        title = "Baseline" if given == Given.TAGS else "Baseline, doing its own tagging"
+        return self._system("baseline", title, Request(Method.BASELINE), [self.model.baseline()], given)
+
+    def baseline_with_tags_of(self, tagged: System) -> System:
+        """It reads `tagged`'s trees for their tags, so it is one of those that get words alone."""
+        retagged = replace(self, test=tagged.parsing / steps.TREES).baseline().parsing
+        name = system_name("baseline-our-tags", given=Given.WORDS)
+        return System(name, "Baseline, given our predicted tags", replace(retagged, name=f"parse-{name}"), Given.WORDS)
+
+    def product(self, others: Sequence[Job]) -> System:
+        title = f"Product of {len(others) + 1} grammars"
+        product = [job / BASELINE_GRAMMAR for job in others]
+        return self._system("product", title, Request(Method.BASELINE), [self.model.baseline()], product=product)
+
+    def oracle(self) -> System:
+        parts = [self.model.baseline(), self.model.phrase_grammar()]
+        request = Request(Method.SPLICE, Boundaries.GOLD)
+        return replace(
+            self._system("splice-oracle", "Splice, gold boundaries (oracle)", request, parts), is_oracle=True
+        )
+
+    def splice(self, tagger: Tagger) -> System:
+        model = replace(self.model, recipe=replace(self.model.recipe, tagger=tagger))
+        parts = [model.baseline(), model.tagger()]
+        title = f"Splice, {TAGGERS[tagger].title} boundaries"
+        request = Request(Method.SPLICE)
+        system = self._system(f"splice-{tagger}", title, request, [*parts, model.phrase_grammar()], tagger=tagger)
+        arguments = {"test": self.test, "parts": parts, "tagger": tagger, "kinds": model.recipe.kinds}
+        return replace(system, tagging=Job(f"tag-{system.name}", steps.tag_test, arguments))
+
+    def ablations(self) -> Iterator[System]:
+        for name, (title, search) in _ABLATIONS.items():
+            yield self._guided(name, title, self.model.weights(search, (Given.TAGS,)), Given.TAGS)
+
+    def span_model_alone_and_guided(self, given: Given) -> list[System]:
+        suffix, addition = ("-encoder", ", pretrained encoder") if self.model.recipe.encoder else ("", "")
+        alone = self.model.weights(Search(_ALONE, _ALONE))
+        return [
+            self._guided(f"span-alone{suffix}", f"Span model alone{addition}", alone, given),
+            self._guided(f"guided{suffix}", f"Guided{addition}", self.model.weights(), given),
+        ]
+
+    def _guided(self, name: str, title: str, tuning: Job, given: Given) -> System:
+        parts = [self.model.baseline(), self.model.tagger(), tuning]
+        system = self._system(name, title, Request(Method.GUIDED), parts, given, self.model.recipe.tagger)
+        return replace(system, tuning=tuning)
+
+    def _system(
+        self,
+        base: str,
+        title: str,
+        request: Request,
+        parts: list[Job],
+        given: Given = Given.TAGS,
+        tagger: Tagger | None = None,
+        product: Sequence[Output] = (),
+    ) -> System:
+        name, recipe = system_name(base, self.kind, given), self.model.recipe
+        model = {"parts": parts, "tagger": tagger, "kinds": recipe.kinds, "product": list(product)}
+        arguments = {"test": self.test, "given": given, **model, "request": replace(request, engine=recipe.engine)}
+        return System(name, title, Job(f"parse-{name}", steps.parse_test, arguments), given, self.kind)

@@ -1,0 +1,31 @@
+"""Each engine's trainer and parser. They are imported on first use, since JPype and Numba are slow to load."""
+
+from collections.abc import Callable, Sequence
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+from fwberkeley.grammar.options import Engine, ParserModes
+from fwberkeley.grammar.parser import ChartParser, GrammarFile
+
+if TYPE_CHECKING:
+    from fwberkeley.grammar.jar.run import Run
+
+
+class _Code(NamedTuple):
+    trainer: str
+    parser: str
+
+
+_ENGINES = {
+    Engine.BERKELEY: _Code("jar.stock_trainer:train_stock", "jar.parser:JarParser"),
+    Engine.FAST: _Code("jar.fast_trainer:train_fast", "jar.parser:JarParser"),
+}
+
+
+def trainer_of(engine: Engine) -> Callable[["Run"], None]:
+    return resolve_name(f"{__package__}.{_ENGINES[engine].trainer}")
+
+
+def open_parser(engine: Engine, grammars: Sequence[GrammarFile], modes: ParserModes) -> ChartParser:
+    parser_class: type[ChartParser] = resolve_name(f"{__package__}.{_ENGINES[engine].parser}")
+    return parser_class(grammars, modes)

@@ -1,0 +1,116 @@
+"""The paper's procedure (§3.3): parse input I and each input II with the phrase grammar, and splice the trees."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from fwberkeley.grammar.parser import ChartParser
+from fwberkeley.methods.baseline import Baseline
+from fwberkeley.methods.result import Fallback, Parse
+from fwberkeley.phrases.find import KINDS, Kind, Phrase, outermost, outermost_phrases
+from fwberkeley.phrases.mark import between, is_reserved, mark_tags, mark_words, placeholder, with_placeholders
+from fwberkeley.phrases.splice import has_reserved_labels, splice, strip_marks
+from fwberkeley.taggers.protocol import BoundaryTagger
+from fwberkeley.text.sentence import Sentence
+from fwberkeley.treebank.tree import SpanTree
+
+FindPhrases = Callable[[Sentence], Sequence[Phrase]]
+TagWords = Callable[[Sequence[str]], tuple[str, ...]]
+
+
+def marked_phrases(sentence: Sentence) -> list[Phrase]:
+    return outermost(sentence.marks)
+
+
+def predicted_phrases(tagger: BoundaryTagger) -> FindPhrases:
+    return lambda sentence: tagger.phrases(sentence.words, sentence.tags or ())
+
+
+def gold_phrases(kinds: Sequence[Kind]) -> FindPhrases:
+    def find(sentence: Sentence) -> list[Phrase]:
+        if sentence.tree is None:
+            raise sentence.error("--boundaries gold needs trees as input (--format trees).")
+        return outermost_phrases(sentence.tree, kinds)
+
+    return find
+
+
+def kinds_marked_in(parser: ChartParser) -> tuple[Kind, ...]:
+    """The kinds of phrase that were cut out of the grammar's training trees."""
+    return tuple(kind for kind in KINDS if mark_tags(Phrase(0, 0, kind))[0] in parser.tags)
+
+
+class _Subphrase(NamedTuple):
+    phrase: Phrase
+    tree: SpanTree
+
+
+class Splicer:
+    """`parser` has an `X_MODEL.gr`, a grammar of the phrase-marked treebank.
+
+    `baseline` takes over when the splice fails. Words without tags get them from `tag_words`, or else from the
+    baseline's parse. A bare grammar comes with neither.
+    """
+
+    def __init__(
+        self, parser: ChartParser, find: FindPhrases, baseline: Baseline | None, tag_words: TagWords | None
+    ) -> None:
+        self._parser, self._find = parser, find
+        self._baseline, self._tag_words = baseline, tag_words
+        self._kinds = kinds_marked_in(parser)
+        self.tags = frozenset(tag for tag in parser.tags if not is_reserved(tag))
+
+    def parse(self, sentence: Sentence) -> Parse:
+        plain = None
+        if sentence.tags is None and self._tag_words:
+            sentence = replace(sentence, tags=self._tag_words(sentence.words))
+        elif sentence.tags is None and self._baseline:
+            plain = self._baseline.parse(sentence)
+            sentence = replace(sentence, tags=plain.tree.tags)
+        if spliced := self._spliced(sentence):
+            return spliced
+        if not self._baseline:
+            return Parse.flat(sentence)
+        plain = plain or self._baseline.parse(sentence)
+        return plain if plain.fallback == Fallback.FLAT else replace(plain, fallback=Fallback.BASELINE)
+
+    def _spliced(self, sentence: Sentence) -> Parse | None:
+        attempts = [self._parse_phrase(sentence, phrase) for phrase in self._find(sentence)]
+        tree = self._parse_around(sentence, [each for each in attempts if each])
+        if tree is None:
+            return None
+        if None in attempts:
+            return Parse((tree,), Fallback.BOUNDARY)
+        if sentence.tags and tree.tags != sentence.tags:
+            return Parse((tree,), Fallback.UNTAGGED)
+        return Parse((tree,))
+
+    def _parse_phrase(self, sentence: Sentence, phrase: Phrase) -> _Subphrase | None:
+        """Input II. Its parse supplies the phrase's label where that is unknown. None if the phrase is unusable."""
+        if phrase.kind not in self._kinds or phrase.end - phrase.start < 2:
+            return None
+        words = between(mark_words(phrase), sentence.words, phrase)
+        tags = between(mark_tags(phrase), sentence.tags, phrase) if sentence.tags else None
+        for tree in self._trees(words, tags):
+            subtree = strip_marks(tree)
+            if subtree and not has_reserved_labels(subtree):
+                labelled = phrase._replace(label=phrase.label or subtree.brackets[0].label)
+                return _Subphrase(labelled, subtree) if placeholder(labelled) in self._parser.tags else None
+        return None
+
+    def _parse_around(self, sentence: Sentence, parsed: Sequence[_Subphrase]) -> SpanTree | None:
+        """Input I, with the subtrees spliced in."""
+        phrases = [each.phrase for each in parsed]
+        words = with_placeholders(sentence.words, phrases)
+        tags = with_placeholders(sentence.tags, phrases) if sentence.tags else None
+        for outer in self._trees(words, tags):
+            tree = splice(outer, phrases, [each.tree for each in parsed])
+            if not has_reserved_labels(tree):
+                return tree
+        return None
+
+    def _trees(self, words: tuple[str, ...], tags: tuple[str, ...] | None) -> Iterator[SpanTree]:
+        """With the tags, and then, if the caller wants more, without."""
+        for attempt in [tags, None] if tags else [None]:
+            for candidate in self._parser.parse(words, attempt):
+                yield candidate.tree

@@ -1,0 +1,126 @@
+"""Parse and tag with a model. Commands, the API, training and experiments all come through here."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from fwberkeley.grammar.options import Engine
+from fwberkeley.methods.baseline import Baseline
+from fwberkeley.methods.guided import VOTING_MODES, Guide, Guided
+from fwberkeley.methods.result import Parse, SentenceParser, parse_each, reporting_fallbacks
+from fwberkeley.methods.splice import (
+    FindPhrases,
+    Splicer,
+    gold_phrases,
+    kinds_marked_in,
+    marked_phrases,
+    predicted_phrases,
+)
+from fwberkeley.models.journal import journalled
+from fwberkeley.models.manifest import BASELINE_GRAMMAR, PHRASE_GRAMMAR
+from fwberkeley.models.parts import Parts
+from fwberkeley.models.request import Boundaries, Method, Request
+from fwberkeley.phrases.find import Kind, Phrase
+from fwberkeley.phrases.mark import with_marks
+from fwberkeley.support.blas import one_blas_thread
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.forks import check_not_forked
+from fwberkeley.support.hashing import code_hash, file_hash, fingerprint
+from fwberkeley.support.limits import MAX_PARSE_WORDS
+from fwberkeley.support.progress import log
+from fwberkeley.support.threads import map_in_order
+from fwberkeley.text.inputs import Expectations, InputOptions, Sentences, read_input
+from fwberkeley.text.sentence import Sentence
+from fwberkeley.treebank.tree import NO_TAG
+
+
+def parse_input(
+    model: Parts, given: Sentences, options: InputOptions, request: Request, threads: int, work: Path | None = None
+) -> Iterator[Parse]:
+    """One parse for each sentence, in order. With `work`, they are kept there for a later run to go on from."""
+    check_not_forked()
+    with one_blas_thread():
+        parser = _METHODS[request.method_or(model.default_method)](model, request)
+        takes_marks = request.boundaries == Boundaries.MARKS
+        expectations = Expectations(parser.tags, model.segment, takes_marks, request.modes.function_labels)
+        sentences = read_input(given, options, expectations)
+        parse_all = partial(parse_each, parser, max_words=request.max_words, threads=threads)
+        if work is None:
+            yield from reporting_fallbacks(parse_all(sentences))
+        else:
+            yield from reporting_fallbacks(journalled(parse_all, sentences, work / _journal_name(model, request)))
+
+
+def tag_input(
+    model: Parts, given: Sentences, options: InputOptions, threads: int
+) -> Iterator[tuple[Sentence, list[Phrase]]]:
+    """Each sentence with its tags, predicted if need be, and its outermost phrases."""
+    check_not_forked()
+    tagger, span_model = model.tagger(), model.span_model()
+    baseline = _baseline(model, Request())
+
+    def tag(sentence: Sentence) -> tuple[Sentence, list[Phrase]]:
+        words, tags = sentence.words, sentence.tags
+        if len(words) > MAX_PARSE_WORDS:
+            log.warning("%s", sentence.error(f"past the limit of {MAX_PARSE_WORDS} words, so nothing is marked."))
+        if not 0 < len(words) <= MAX_PARSE_WORDS:
+            return sentence, []
+        if tags is None:
+            tags = span_model.tag_words(words) if span_model else baseline.parse(sentence).tree.tags
+        return replace(sentence, tags=tags), tagger.phrases(words, tags)
+
+    with one_blas_thread():
+        yield from map_in_order(tag, read_input(given, options, Expectations(baseline.tags, model.segment)), threads)
+
+
+def marked_line(sentence: Sentence, phrases: list[Phrase]) -> str:
+    """As `word/TAG`, with the paper's marks."""
+    tags = sentence.tags or [NO_TAG] * len(sentence.words)
+    return " ".join(with_marks([f"{word}/{tag}" for word, tag in zip(sentence.words, tags)], phrases))
+
+
+def guide_of(model: Parts, engine: Engine) -> Guide:
+    model.require_folder("--method guided")
+    span_model = model.span_model()
+    if span_model is None:
+        raise FwberkeleyError("--method guided needs a model that was trained with --tagger span.")
+    return Guide(model.parser(BASELINE_GRAMMAR, engine, VOTING_MODES), span_model)
+
+
+def _baseline(model: Parts, request: Request) -> Baseline:
+    return Baseline(model.parser(BASELINE_GRAMMAR, request.engine, request.modes, request.product))
+
+
+def _guided(model: Parts, request: Request) -> SentenceParser:
+    return Guided(guide_of(model, request.engine), model.guided_weights())
+
+
+def _splice(model: Parts, request: Request) -> SentenceParser:
+    parser = model.parser(PHRASE_GRAMMAR, request.engine)
+    kinds = kinds_marked_in(parser)
+    if model.is_plain_grammar and not kinds:
+        grammar = model.files.paths[PHRASE_GRAMMAR]
+        raise FwberkeleyError(
+            f"--method splice needs a model folder, or a grammar of `mark`'s output; {grammar} is neither."
+        )
+    find = _finder(model, request.boundaries, kinds)
+    baseline = None if model.is_plain_grammar else _baseline(model, request)
+    span_model = model.span_model()
+    return Splicer(parser, find, baseline, span_model.tag_words if span_model else None)
+
+
+def _finder(model: Parts, boundaries: Boundaries | None, kinds: tuple[Kind, ...]) -> FindPhrases:
+    if boundaries == Boundaries.MARKS:
+        return marked_phrases
+    if boundaries == Boundaries.GOLD:
+        return gold_phrases(kinds)
+    return predicted_phrases(model.tagger())
+
+
+_METHODS = {Method.BASELINE: _baseline, Method.SPLICE: _splice, Method.GUIDED: _guided}
+
+
+def _journal_name(model: Parts, request: Request) -> str:
+    product = list(map(file_hash, request.product))
+    return fingerprint(code_hash(), model.files.hashes(), model.default_method, model.kinds, request, product)

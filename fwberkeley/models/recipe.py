@@ -1,0 +1,36 @@
+"""The options of `train`, which `experiment` shares."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.learning.encoder_pin import EncoderPin
+from fwberkeley.models.taggers import TAGGERS, Tagger
+from fwberkeley.phrases.find import KINDS, Kind
+from fwberkeley.taggers.protocol import TaggerOptions
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Without `cycles`, their number is chosen on dev data."""
+
+    cycles: int | None = None
+    seed: int = TrainerOptions.seed
+    engine: Engine = TrainerOptions.engine
+    kinds: tuple[Kind, ...] = KINDS
+    tagger: Tagger = Tagger.SPAN
+    encoder: EncoderPin | None = None
+    rules: Path | None = None
+    extra_text: Path | None = None
+
+    def __post_init__(self) -> None:
+        self.trainer_options()  # which checks them
+
+    def trainer_options(self) -> TrainerOptions:
+        """If the cycles are to be chosen, the stock number is the most that are tried."""
+        cycles = TrainerOptions.cycles if self.cycles is None else self.cycles
+        return TrainerOptions(cycles, self.seed, self.engine)
+
+    def tagger_options(self) -> TaggerOptions:
+        options = TaggerOptions(self.kinds, self.seed, self.rules, self.extra_text, self.encoder)
+        return TAGGERS[self.tagger].options_from(options)

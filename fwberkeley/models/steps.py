@@ -1,0 +1,162 @@
+"""The steps that train a model. Each writes files under the names that they have in a model folder.
+
+What a step records beside those goes into `notes/`.
+"""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.grammar.trainer import best_cycle, train_best_grammar, train_grammar
+from fwberkeley.methods.guided import Given
+from fwberkeley.methods.tuning import Search, tune
+from fwberkeley.models.jobs import Bench
+from fwberkeley.models.manifest import BASELINE_GRAMMAR, GUIDED_WEIGHTS, PHRASE_GRAMMAR, Manifest
+from fwberkeley.models.parsing import guide_of, parse_input
+from fwberkeley.models.parts import Parts
+from fwberkeley.models.provenance import versions
+from fwberkeley.models.recipe import Recipe
+from fwberkeley.models.request import Method, Request
+from fwberkeley.models.taggers import TAGGERS, Tagger
+from fwberkeley.phrases.find import Kind
+from fwberkeley.phrases.mark import marked_treebank
+from fwberkeley.scoring.brackets import bracket_f1
+from fwberkeley.support.hashing import file_hash
+from fwberkeley.support.progress import counted, log, muted
+from fwberkeley.support.writing import copy_file, write_json, write_lines
+from fwberkeley.taggers.protocol import TaggerOptions
+from fwberkeley.text.formats import Format
+from fwberkeley.text.inputs import InputOptions
+from fwberkeley.text.segmenter import Segmenter
+from fwberkeley.treebank.loading import load_trees
+
+# The number stands alone, so that other grammars are trained again only if it changes.
+CHOSEN_CYCLES = "notes/cycles.txt"
+_DEV_F1 = "notes/dev-f1.json"
+
+
+def dev_scores(folder: Path) -> dict[str, float]:
+    """What a step noted: the F1 of each cycle that it tried, or of its weights for each of `Given`."""
+    path = folder / _DEV_F1
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def cycles_of(grammar_folder: Path) -> int:
+    return int((grammar_folder / CHOSEN_CYCLES).read_bytes())
+
+
+def tree_input(given: Given) -> InputOptions:
+    """For a file of normalised trees that we wrote."""
+    return InputOptions(Format.TREES, ignore_tags=given == Given.WORDS, encoding="utf-8")
+
+
+def train_tagger(bench: Bench, train: Path, dev: Path | None, tagger: Tagger, options: TaggerOptions) -> None:
+    log.info("Training the %s tagger.", tagger)
+    dev_trees = load_trees(dev) if dev else []
+    TAGGERS[tagger].load_class().train(load_trees(train), dev_trees, bench.folder, options, bench.threads)
+
+
+def train_segmenter(bench: Bench, train: Path) -> None:
+    log.info("Training the segmenter.")
+    Segmenter.train(load_trees(train), bench.folder)
+
+
+def choose_cycles(bench: Bench, train: Path, dev: Path, options: TrainerOptions) -> None:
+    """Train the baseline grammar with the number of cycles, up to `options.cycles`, that is best on dev."""
+
+    def score(grammar: Path) -> float:
+        return _dev_f1(Parts.open(grammar), dev, Given.TAGS, Request(engine=options.engine), bench.threads)
+
+    log.info("Training the baseline grammar.")
+    grammar, scores = train_best_grammar(load_trees(train), options, bench.work, BASELINE_GRAMMAR, bench.threads, score)
+    copy_file(grammar, bench.folder / BASELINE_GRAMMAR)
+    write_lines(_note(bench, CHOSEN_CYCLES), [best_cycle(scores)])
+    write_json(_note(bench, _DEV_F1), scores)
+
+
+def train_baseline(bench: Bench, train: Path, options: TrainerOptions, chosen_cycles: Path | None) -> None:
+    options = _with_cycles(options, chosen_cycles)
+    log.info("Training the baseline grammar, with %d cycles.", options.cycles)
+    grammar = train_grammar(load_trees(train), options, bench.work, BASELINE_GRAMMAR, bench.threads)
+    copy_file(grammar, bench.folder / BASELINE_GRAMMAR)
+    write_lines(_note(bench, CHOSEN_CYCLES), [options.cycles])
+
+
+def train_phrase_grammar(
+    bench: Bench, train: Path, kinds: tuple[Kind, ...], options: TrainerOptions, chosen_cycles: Path | None
+) -> None:
+    options = _with_cycles(options, chosen_cycles)
+    log.info("Training the phrase grammar, with %d cycles.", options.cycles)
+    marked = marked_treebank(load_trees(train), kinds)
+    copy_file(train_grammar(marked, options, bench.work, PHRASE_GRAMMAR, bench.threads), bench.folder / PHRASE_GRAMMAR)
+
+
+def tune_weights(
+    bench: Bench,
+    parts: list[Path],
+    dev: Path,
+    tagger: Tagger,
+    engine: Engine,
+    search: Search,
+    inputs: tuple[Given, ...],
+) -> None:
+    log.info("Setting the guided method's weights on dev.")
+    guide, trees = guide_of(Parts.from_steps(parts, tagger), engine), load_trees(dev)
+    weights, scores = {}, {}
+    for given in inputs:
+        best, scores[given] = tune(guide, trees, given, search, bench.threads)
+        weights[given] = asdict(best)
+    write_json(bench.folder / GUIDED_WEIGHTS, weights)
+    write_json(_note(bench, _DEV_F1), scores)
+
+
+def assemble(bench: Bench, baseline: Path, others: list[Path], train: Path, dev: Path, recipe: Recipe) -> None:
+    """Gather the parts into a model folder, and choose its default method."""
+    model = Parts.from_steps([baseline, *others], recipe.tagger, recipe.kinds)
+    method, scores = _choose_method(model, dev, recipe.engine, bench.threads)
+    for name, path in model.files.paths.items():
+        copy_file(path, bench.folder / name)
+    data = {"train": file_hash(train), "dev": file_hash(dev)}
+    Manifest(
+        method=method,
+        tagger=recipe.tagger,
+        phrases=list(recipe.kinds),
+        cycles=cycles_of(baseline),
+        seed=recipe.seed,
+        engine=recipe.engine,
+        dev_f1=scores,
+        provenance={"data": data, "dev_f1_by_cycle": dev_scores(baseline), "versions": versions()},
+        files=dict(sorted(model.files.hashes().items())),
+    ).write(bench.folder)
+
+
+def _choose_method(model: Parts, dev: Path, engine: Engine, threads: int) -> tuple[Method, dict[str, dict[str, float]]]:
+    """The challenger becomes the default only if it beats the baseline on dev both with tags and from words alone."""
+    challenger = Method.GUIDED if model.span_model() else Method.SPLICE
+    scores: dict[str, dict[str, float]] = {}
+    for given in Given:
+        theirs = _dev_f1(model, dev, given, Request(Method.BASELINE, engine=engine), threads)
+        ours = _dev_f1(model, dev, given, Request(challenger, engine=engine), threads)
+        scores[given] = {Method.BASELINE: theirs, challenger: ours}
+        log.info("Dev F1 from %s: baseline %.2f, %s %.2f.", given, theirs, challenger, ours)
+        if ours <= theirs:
+            return Method.BASELINE, scores
+    return challenger, scores
+
+
+def _dev_f1(model: Parts, dev: Path, given: Given, request: Request, threads: int) -> float:
+    gold = load_trees(dev)
+    parses = parse_input(model, dev, tree_input(given), request, threads)
+    with muted():
+        return bracket_f1(gold, [parse.tree for parse in counted(parses, len(gold), "Parsing the dev trees")])
+
+
+def _with_cycles(options: TrainerOptions, chosen_cycles: Path | None) -> TrainerOptions:
+    return replace(options, cycles=int(chosen_cycles.read_bytes())) if chosen_cycles else options
+
+
+def _note(bench: Bench, name: str) -> Path:
+    path = bench.folder / name
+    path.parent.mkdir(exist_ok=True)
+    return path

@@ -1,0 +1,30 @@
+"""A sentence to parse or tag."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from fwberkeley.phrases.find import Phrase
+from fwberkeley.support.errors import InputError
+from fwberkeley.treebank.tree import SpanTree
+
+GIVEN_LIST = "the given list"
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """A blank line is a sentence without words, and so is a malformed one that only keeps its place."""
+
+    words: tuple[str, ...]
+    tags: tuple[str, ...] | None = None
+    marks: tuple[Phrase, ...] = ()
+    tree: SpanTree | None = None
+    source: str = GIVEN_LIST
+    line: int = 0
+    is_malformed: bool = False
+
+    @classmethod
+    def of(cls, tree: SpanTree, source: str = GIVEN_LIST, line: int = 0) -> Self:
+        return cls(tree.words, tree.tags, tree=tree, source=source, line=line)
+
+    def error(self, problem: str) -> InputError:
+        return InputError(self.source, self.line, problem)

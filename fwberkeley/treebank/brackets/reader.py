@@ -1,0 +1,198 @@
+"""Walk along each line, inside and outside trees."""
+
+import re
+
+from fwberkeley.support.errors import InputError
+from fwberkeley.support.progress import log
+from fwberkeley.treebank.brackets import layout, surroundings
+from fwberkeley.treebank.brackets.builder import Malformed, TreeBuilder
+from fwberkeley.treebank.brackets.cursor import Cursor
+from fwberkeley.treebank.tree import Found, escape_word
+
+# The stock parser prints a bracket as a word without escaping it.
+_TOKEN = re.compile(
+    r"""\s*(?:
+        \(\s* (?P<tag>[^\s()]+) \s+ (?P<word>[^\s()]+ | (?<!ROOT\ )(?<!TOP\ )[()]) \s*\)    # one token, for speed
+      | \(\s* (?P<label>[^\s()]*)
+      | (?P<closing>\))
+      | (?P<atom>[^\s()]+)
+    )""",
+    re.VERBOSE,
+)
+
+
+class _Results:
+    """A finished tree is held back until a surplus ')' can no longer turn up after it."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._held: list[Found] = []
+        self._ready: list[Found | InputError] = []
+
+    def hold(self, found: Found) -> None:
+        self._held.append(found)
+
+    def release(self) -> None:
+        self._ready += self._held
+        self._held = []
+
+    def fail(self, line: int, problem: str) -> None:
+        """The error takes the place of any tree that is held from that line on."""
+        self._held = [found for found in self._held if found.line < line]
+        self.release()
+        self._ready.append(InputError(self._source, line, problem))
+
+    def take(self) -> list[Found | InputError]:
+        ready, self._ready = self._ready, []
+        return ready
+
+
+class Reader:
+    """At any point it is inside a tree, inside markup that runs over lines, or between the two."""
+
+    def __init__(self, source: str, eager: bool) -> None:
+        self._source, self._eager = source, eager
+        self._results = _Results(source)
+        self._tree: TreeBuilder | None = None
+        self._previous: TreeBuilder | None = None  # the latest tree, until markup parts it from what follows
+        self._after_damage = False  # whether the rest of a malformed tree is still going by
+        self._markup_end = ""  # what unfinished markup waits for
+        self._markup_line = 0
+        self._decodes_entities = False
+        self._one_tree_a_line = False
+
+    def read_line(self, number: int, text: str) -> list[Found | InputError]:
+        cursor = Cursor(number, text)
+        if self._tree and layout.interrupts(self._tree, cursor, self._one_tree_a_line):
+            self._reject_tree(self._tree, "this tree lacks a ')'")
+        while not cursor.is_at_end:
+            if self._tree:
+                self._read_in_tree(self._tree, cursor)
+            elif self._markup_end:
+                self._read_in_markup(cursor)
+            elif not self._read_markup(cursor):
+                self._read_between(cursor)
+        if self._eager and not self._tree:
+            self._results.release()
+        return self._results.take()
+
+    def end(self) -> list[Found | InputError]:
+        if self._tree:
+            self._reject_tree(self._tree, "this tree lacks a ')'")
+        elif self._markup_end:
+            self._reject_markup()
+        self._results.release()
+        return self._results.take()
+
+    def _read_in_tree(self, tree: TreeBuilder, cursor: Cursor) -> None:
+        try:
+            while token := cursor.match(_TOKEN):
+                self._add_token(tree, token)
+                cursor.position, tree.last_line = token.end(), cursor.number
+                if tree.is_closed:
+                    self._finish(tree)
+                    return
+        except Malformed as fault:
+            self._reject_tree(tree, fault.problem)
+            if not fault.next_tree_is_here:
+                cursor.skip_to_next(layout.FRESH_START)
+
+    def _add_token(self, tree: TreeBuilder, token: re.Match[str]) -> None:
+        tag, word, label, closing, atom = token.groups()
+        if tag:
+            tree.leaf(tag, self._word(word))
+        elif closing:
+            tree.close()
+        elif atom:
+            tree.atom(self._word(atom))
+        else:
+            tree.open(label)
+
+    def _word(self, text: str) -> str:
+        if self._decodes_entities and "&" in text:
+            text = surroundings.decode_entities(text)
+        return escape_word(text)
+
+    def _finish(self, tree: TreeBuilder) -> None:
+        self._results.hold(Found(tree.finish(), tree.line))
+        self._tree = None
+        self._one_tree_a_line = tree.is_a_line_of_words
+        for word in tree.spaced_words:
+            log.warning("%s, line %d: the space in the word '%s' is read as '_'.", self._source, tree.line, word)
+
+    def _read_markup(self, cursor: Cursor) -> bool:
+        """False if none begins here."""
+        if markup := cursor.skip(surroundings.MARKUP):
+            self._note_hidden_tree(cursor, markup[0])
+            self._results.release()
+            self._previous, self._after_damage = None, False
+            self._decodes_entities = not markup["cdata"]
+        elif markup := cursor.match(surroundings.UNFINISHED_MARKUP):
+            self._markup_end = "-->" if markup["comment"] else ">"
+            self._markup_line = cursor.number
+            cursor.skip_line()
+        return markup is not None
+
+    def _read_in_markup(self, cursor: Cursor) -> None:
+        inside, end, _ = cursor.text[cursor.position :].partition(self._markup_end)
+        if self._markup_end == ">" and surroundings.cannot_be_inside_a_tag(inside):
+            self._reject_markup()
+            return
+        self._note_hidden_tree(cursor, inside)
+        cursor.position += len(inside) + len(end)
+        if end:
+            self._markup_end = ""
+
+    def _read_between(self, cursor: Cursor) -> None:
+        cursor.skip_space()
+        if cursor.sees("(") and not cursor.match(surroundings.ASIDE):
+            self._start_tree(cursor)
+        elif self._after_damage:
+            cursor.skip_to_next(layout.FRESH_START)
+        elif cursor.sees(")"):
+            self._reject(self._previous.line if self._previous else cursor.number, "this tree has one ')' too many")
+            cursor.skip_to_next(layout.FRESH_START)
+        elif surroundings.is_comment(cursor):
+            cursor.skip_line()
+        else:
+            self._read_title(cursor)
+
+    def _start_tree(self, cursor: Cursor) -> None:
+        token, previous = cursor.match(_TOKEN), self._previous
+        assert token
+        if previous is None or layout.is_new_tree(cursor, token["label"], previous, self._after_damage):
+            self._results.release()
+            self._tree = self._previous = TreeBuilder(cursor.number, cursor.position)
+            self._after_damage = False
+            return
+        if not self._after_damage:
+            self._reject(previous.line, "this tree closes too early: it has one ')' too many, or lacks a '('")
+        cursor.skip_to_next(layout.FRESH_START)
+
+    def _read_title(self, cursor: Cursor) -> None:
+        title = surroundings.title_at(cursor)
+        trails_a_tree = self._previous and cursor.text[: cursor.position].rstrip().endswith(")")
+        if trails_a_tree or surroundings.may_be_damaged_tree(title, cursor):
+            self._reject(cursor.number, f"'{title[:30].strip()}' stands outside any tree, and may be a damaged one")
+            cursor.skip_line()
+        else:
+            cursor.position += len(title)
+
+    def _note_hidden_tree(self, cursor: Cursor, markup: str) -> None:
+        if surroundings.TREE.search(markup):
+            log.warning("%s, line %d: passing over a tree that is commented out.", self._source, cursor.number)
+
+    def _reject_tree(self, tree: TreeBuilder, problem: str) -> None:
+        if tree.last_line > tree.line:
+            problem += f" (it runs on to line {tree.last_line})"
+        self._tree = None
+        self._reject(tree.line, problem)
+
+    def _reject(self, line: int, problem: str) -> None:
+        self._results.fail(line, problem)
+        self._after_damage = True
+
+    def _reject_markup(self) -> None:
+        self._results.release()
+        self._results.fail(self._markup_line, f"this markup lacks its '{self._markup_end}'")
+        self._markup_end, self._previous = "", None

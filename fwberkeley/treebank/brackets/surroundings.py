@@ -1,0 +1,59 @@
+"""What may stand between trees: markup, comments and titles."""
+
+import html
+import re
+
+from fwberkeley.treebank.brackets.cursor import Cursor
+
+TREE = re.compile(r"\([A-Z]+\s*\(")
+_TAG_OPENING = r"<(?:[^\W\d]|[/?!])"
+MARKUP = re.compile(
+    rf"""\s*(?:
+        (?P<cdata><!\[CDATA\[) | \]\]>
+      | <!--.*?-->
+      | (?!<!--) {_TAG_OPENING} (?: ="[^"<]*" | ='[^'<]*' | (?!{TREE.pattern})[^<>] )*+ >
+    )""",
+    re.VERBOSE,
+)
+UNFINISHED_MARKUP = re.compile(r"\s*<(?:(?P<comment>!--)|[A-Za-z?!][^<>()]*$)")
+_ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d+|#x[0-9A-Fa-f]+);")
+
+# An aside such as "(第一批)" or "(CTB)" may stand in a title. A failed parse and a `(TAG word)` may not.
+ASIDE = re.compile(r"\((?!\s*(?:ROOT|TOP)?\s*\)|\s*[A-Z][A-Z0-9-]*\s)[^()]+\)")
+_TEXT_BEFORE_MARKUP = re.compile(rf"(?:(?!{_TAG_OPENING}).)+|.+", re.DOTALL)
+_NODE_OPENING = re.compile(r"[(（\[]\s*[A-Z]+[\s(（\[]")
+_OTHER_REMAINS = re.compile(
+    r"""[()]                                  # a bracket that is in no aside
+      | ^\s*(?:ROOT|TOP)\b
+      | (?:\b(?:[INVP]P|NN|VV|PU)\s.*){2}     # two labels, whose brackets are lost
+    """,
+    re.VERBOSE,
+)
+
+
+def decode_entities(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]).strip() or "_", text)
+
+
+def cannot_be_inside_a_tag(text: str) -> bool:
+    return text.lstrip().startswith("(") or "<" in text or bool(TREE.search(text))
+
+
+def is_comment(cursor: Cursor) -> bool:
+    return cursor.sees(("#", "%", "//")) and not TREE.search(cursor.text, cursor.position)
+
+
+def title_at(cursor: Cursor) -> str:
+    title = cursor.match(_TEXT_BEFORE_MARKUP)
+    assert title
+    return title[0]
+
+
+def may_be_damaged_tree(title: str, cursor: Cursor) -> bool:
+    """Text that fills an element, such as a headline, gets more of the benefit of the doubt."""
+    before, after = cursor.text[: cursor.position], cursor.text[cursor.position + len(title) :]
+    fills_element = before.rstrip().endswith(">") and after.startswith("</")
+    plain = ASIDE.sub("", title)
+    if _NODE_OPENING.search(plain):
+        return True
+    return not fills_element and bool(_OTHER_REMAINS.search(plain))
