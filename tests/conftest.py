@@ -1,7 +1,10 @@
 import os
+import tarfile
+from pathlib import Path
 
 import pytest
-from support import SAMPLE_TREES, write_trees
+from filelock import FileLock
+from helpers import SAMPLE_TREES, write_trees
 
 import fwberkeley
 
@@ -20,10 +23,25 @@ def data(tmp_path_factory):
     return folder
 
 
+def train_once(name, data, tmp_path_factory, **options):
+    """Test processes that run side by side share it."""
+    base = tmp_path_factory.getbasetemp()
+    output = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with FileLock(f"{output}.lock"):
+        if not output.exists():
+            fwberkeley.train(data / "train.mrg", output, dev=data / "dev.mrg", cycles=2, **options)
+    return output
+
+
 @pytest.fixture(scope="session")
 def model(data, tmp_path_factory):
-    output = tmp_path_factory.mktemp("crf") / "model"
-    return fwberkeley.train(data / "train.mrg", output, dev=data / "dev.mrg", cycles=2, tagger="crf")
+    """The default kind: a span model, and grammars from the stock trainer."""
+    return train_once("model", data, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def crf_model(data, tmp_path_factory):
+    return train_once("crf-model", data, tmp_path_factory, tagger="crf", engine="fast")
 
 
 @pytest.fixture(scope="session")
@@ -34,3 +52,11 @@ def loaded(model):
 @pytest.fixture(scope="session")
 def grammar(model):
     return model / "baseline.gr"
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """What the first release wrote."""
+    with tarfile.open(Path(__file__).parent / "stored" / "format-1.tar.xz") as archive:
+        archive.extractall(tmp_path / "stored", filter="data")
+    return tmp_path / "stored"

@@ -2,7 +2,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import QUICK_FLAGS, SAMPLE_TREES, cli, stock, stock_train, unzipped, write_trees
+from helpers import QUICK_FLAGS, SAMPLE_TREES, cli, stock, stock_train, unzipped, write_trees
 
 import fwberkeley
 from fwberkeley.support.errors import FwberkeleyError

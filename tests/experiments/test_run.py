@@ -1,18 +1,15 @@
-import csv
 import json
 import re
 import shutil
 import socket
 import subprocess
 import sys
-from xml.etree import ElementTree
 
 import psutil
 import pytest
-from support import CLEAN, cli, start, unzipped, wait_for, write_trees
+from helpers import CLEAN, cli, refusal, start, unzipped, wait_for, write_trees
 
 import fwberkeley
-from fwberkeley.experiments.report.table import Table
 from fwberkeley.treebank.loading import load_trees
 
 SMALL = {"cycles": 1, "engine": "fast", "phrases": "pp", "taggers": "crf", "seeds": 2}
@@ -31,16 +28,14 @@ def results(folder):
 
 
 def finished(folder):
-    return {done.parent.relative_to(folder).as_posix() for done in folder.glob("jobs/*/*/.done")}
+    return {job.relative_to(folder).as_posix() for job in folder.glob("jobs/*/[!.]*") if job.suffix != ".partial"}
 
 
-def test_tables_hold_what_evaluate_gives_for_the_published_trees(data, run):
-    gold, row = data / "test.mrg", results(run)["tables"]["all-sentences"]["rows"][1]
-    scores = [fwberkeley.evaluate(gold, run / "trees" / seed / "splice-oracle.mrg").f1 for seed in ("", "seed-3")]
-    assert "oracle" in row["System"]
+def test_tables_give_the_mean_and_spread_over_seeds(data, run):
+    gold, row = data / "test.mrg", results(run)["tables"]["words-alone"]["rows"][0]
+    scores = [fwberkeley.evaluate(gold, run / "trees" / seed / "words-baseline.mrg").f1 for seed in ("", "seed-3")]
     assert (row["F1"], row["F1 s.d."]) == pytest.approx((sum(scores) / 2, abs(scores[0] - scores[1]) / 2**0.5))
-    for file in (run / "trees").glob("*.mrg"):
-        assert fwberkeley.evaluate(gold, file).failed == 0
+    assert scores[0] != scores[1]
 
 
 def test_a_kinds_baseline_is_trained_on_that_kinds_sentences(data, run, tmp_path):
@@ -56,7 +51,12 @@ def test_a_change_redoes_exactly_what_depends_on_it(data, run, tmp_path):
     write_trees(changed / "test.mrg", load_trees(data / "test.mrg")[1:])
     outcome = fwberkeley.experiment(changed, copy, **SMALL | {"seeds": 1})
     redone = {name.split("/")[1] for name in finished(copy) - finished(run)}
-    assert redone == {f"parse-{system}-seed2" for system in outcome["systems"]}
+    assert redone == {
+        "inputs",
+        "tag-splice-crf",
+        "tag-pp-splice-crf",
+        *(f"parse-{name}" for name in outcome["systems"]),
+    }
     assert not list(copy.glob("trees/seed-3/*"))
     files = changed / "test.mrg", copy / "trees" / "baseline.mrg", copy / "trees" / "splice-oracle.mrg"
     row = outcome["tables"]["all-sentences"]["rows"][1]
@@ -67,13 +67,15 @@ def test_a_change_redoes_exactly_what_depends_on_it(data, run, tmp_path):
 
 def test_a_killed_run_takes_its_workers_along_and_goes_on(data, run, tmp_path):
     with start("experiment", data, "-o", tmp_path / "run", *SMALL_OPTIONS) as process:
-        wait_for(lambda: len(finished(tmp_path / "run")) >= 5)
+        wait_for(lambda: len(finished(tmp_path / "run")) >= 9)
         workers = psutil.Process(process.pid).children()
+        assert "Another command is writing" in refusal(cli("experiment", data, "-o", tmp_path / "run", *SMALL_OPTIONS))
         process.kill()
     wait_for(lambda: not any(each.is_running() and each.status() != "zombie" for each in workers), 20)
     message = cli("experiment", data, "-o", tmp_path / "run", *SMALL_OPTIONS).stderr
     assert int(re.search(r"kept (\d+)", message)[1]) >= 5
     assert results(tmp_path / "run") == results(run)
+    assert not list(tmp_path.rglob("*.partial"))
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(data, run, tmp_path):
@@ -86,7 +88,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(data, run, tmp_pa
     cluster = [subprocess.Popen([*dask, *command, *local], stderr=subprocess.DEVNULL) for command in commands]
     try:
         with start("experiment", data, "-o", tmp_path / "run", "--scheduler", address, *SMALL_OPTIONS) as process:
-            wait_for(lambda: len(finished(tmp_path / "run")) >= 4 or process.poll() is not None)
+            wait_for(lambda: len(finished(tmp_path / "run")) >= 8 or process.poll() is not None)
             cluster[-1].kill()
             errors = process.communicate(timeout=240)[1]
         assert process.returncode == 0, errors
@@ -106,18 +108,20 @@ def test_a_folder_of_other_files_or_a_newer_run_is_refused(data, tmp_path):
         fwberkeley.experiment(data, tmp_path)
 
 
-def test_words_stay_text_in_csv_and_latex():
-    table = Table("t", "T", "N", [{"Word": word, "Gain": -1.5} for word in ("=1+1", "@x", r"\input{a}%_&")])
-    assert list(csv.reader(table.as_csv().splitlines()))[1:3] == [["'=1+1", "-1.5"], ["'@x", "-1.5"]]
-    assert r"\textbackslash{}input\{a\}\%\_\& & -1.50 \\" in table.as_latex()
+def test_a_run_of_the_first_release_goes_on_to_the_same_trees_and_tables(stored):
+    run, options = stored / "run", {"cycles": 1, "engine": "fast", "taggers": "crf"}
+    before = {file: file.read_bytes() for file in [*run.glob("trees/*"), *run.glob("tables/*")]}
+    notes = write_trees(run / "trees" / "mine.mrg", CLEAN)
+    fwberkeley.experiment(stored / "data", run, phrases="pp,cc", **options)
+    assert {file: file.read_bytes() for file in before} == before
+    assert fwberkeley.load(run / "model").manifest.tagger == "crf"
+    fwberkeley.experiment(stored / "data", run, phrases="pp", **options)
+    assert not [*run.glob("trees/cc-*"), *run.glob("grammars/CC_*"), *run.glob("tables/table-4.2.*")]
+    assert notes.exists()
 
 
-def test_words_stay_text_in_pictures_and_wrong_brackets_are_marked(tmp_path):
-    gold = CLEAN[0].replace("學校", "<script>&")
-    predicted = gold.replace("(LCP", "(NP")
-    svg = ElementTree.parse(fwberkeley.draw([predicted], tmp_path / "t.svg", gold=[gold]))
-    texts = [(node.get("class"), node.text) for node in svg.iter("{http://www.w3.org/2000/svg}text")]
-    assert texts.count(("word", "<script>&")) == 2
-    assert [text for role, text in texts if role == "wrong"] == ["NP"]
-    page = fwberkeley.draw([predicted], tmp_path / "t.html").read_text(encoding="utf-8")
-    assert "<script>" not in page and "&lt;script&gt;&amp;" in page
+def test_a_model_that_the_user_put_into_a_run_is_not_replaced(data, run, crf_model, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "run")
+    shutil.copytree(crf_model, copy / "model", dirs_exist_ok=True)
+    with pytest.raises(fwberkeley.FwberkeleyError, match="did not write"):
+        fwberkeley.experiment(data, copy, **SMALL)

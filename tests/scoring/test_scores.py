@@ -2,7 +2,7 @@ import json
 import random
 
 import pytest
-from support import CLEAN, cli, random_tree, refusal, write_trees
+from helpers import CLEAN, cli, random_tree, refusal, write_trees
 
 import fwberkeley
 from fwberkeley.scoring.brackets import bracket_counts

@@ -3,7 +3,7 @@ import re
 
 import nltk
 import pytest
-from support import CLEAN, random_tree, write
+from helpers import CLEAN, random_tree, write
 
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.treebank.brackets import parse_tree, scan_trees

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import SAMPLE_TREES, cli, one_line, stock, write
+from helpers import SAMPLE_TREES, cli, one_line, stock, write
 
 import fwberkeley
 from fwberkeley.support.errors import FwberkeleyError

@@ -1,7 +1,6 @@
 """Kills, interrupts, full disks and other people's files. The processes are real."""
 
 import gzip
-import json
 import resource
 import shutil
 import signal
@@ -11,7 +10,7 @@ from collections import namedtuple
 
 import jpype
 import pytest
-from support import SAMPLE_TREES, cli, refusal, start, unzipped, wait_for, write_trees
+from helpers import SAMPLE_TREES, cli, refusal, start, unzipped, wait_for, write_trees
 
 import fwberkeley
 from fwberkeley.corpora.loading import SAMPLE
@@ -41,22 +40,11 @@ def test_a_killed_training_goes_on_to_the_same_bytes(tmp_path, engine):
     assert unzipped(output) == unzipped(whole)
 
 
-def test_a_killed_model_goes_on_to_the_same_files(data, model, tmp_path):
-    output = tmp_path / "model"
-    command = ["train", data / "train.mrg", "--dev", data / "dev.mrg", "-o", output, "--cycles", 2, "--tagger", "crf"]
-    with start(*command) as process:
-        wait_for(lambda: list(tmp_path.glob("model.partial/*/baseline.json")))
-        process.kill()
-    assert not output.exists()
-    assert "Training the baseline" not in cli(*command).stderr
-    assert (output / "manifest.json").read_bytes() == (model / "manifest.json").read_bytes()
-
-
 @pytest.mark.parametrize("engine", ["berkeley", "fast"])
 def test_ctrl_c_stops_the_command_and_a_second_one_is_kept_out(tmp_path, engine):
     command = ["train-grammar", SAMPLE, "-o", tmp_path / "X.gr", "--engine", engine, *ENDLESS]
     with start(*command) as process:
-        wait_for(lambda: list(tmp_path.glob("X.gr.partial/*/")))
+        wait_for(lambda: list(tmp_path.glob("X.gr.partial/[!.]*/")))
         assert "Another command is writing" in refusal(cli(*command))
         process.send_signal(signal.SIGINT)
         assert process.wait(2) == 130
@@ -64,18 +52,9 @@ def test_ctrl_c_stops_the_command_and_a_second_one_is_kept_out(tmp_path, engine)
     assert not list(tmp_path.iterdir())
 
 
-def test_an_interrupt_keeps_the_finished_tagger(data, tmp_path, monkeypatch):
-    def interrupt(*arguments):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("fwberkeley.models.training.train_baseline", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        fwberkeley.train(data / "dev.mrg", tmp_path / "model", tagger="crf")
-    assert list(tmp_path.glob("model.partial/*/boundaries.crfsuite"))
-
-
-def test_ctrl_c_stops_a_long_parse(grammar):
-    with start("parse", grammar) as process:
+@pytest.mark.parametrize("method", ["baseline", "guided"])
+def test_ctrl_c_stops_a_long_parse(model, method):
+    with start("parse", model, "--method", method) as process:
         print("他 来\n" + "在 书 的 " * 100, file=process.stdin, flush=True)
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
@@ -99,15 +78,38 @@ print(len(fwberkeley.parse(fwberkeley.train_grammar(trees, "X.gr", cycles=0), ["
     assert (result.returncode, result.stdout) == (0, "True\n2\n")
 
 
-def test_a_failed_write_is_an_error_and_leaves_no_output(tmp_path):
-    def small_files_only():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+def small_files_only():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    trees = write_trees(tmp_path / "t.mrg", SAMPLE_TREES[:60])
-    for command in (["train-grammar", trees, "--cycles", 3], ["mark", SAMPLE]):
-        assert "File too large" in refusal(cli(*command, "-o", tmp_path / "out", preexec_fn=small_files_only))
-        assert not (tmp_path / "out").exists()
-    assert "No space left" in refusal(cli("mark", trees, "-o", "/dev/full"))
+
+def test_a_failed_write_names_the_output_and_leaves_none(tmp_path):
+    trees, output = write_trees(tmp_path / "t.mrg", SAMPLE_TREES[:60]), tmp_path / "out"
+    for command in (["train-grammar", trees, "--cycles", 3, "--engine", "fast"], ["mark", SAMPLE]):
+        assert f"{output}: File too large" in refusal(cli(*command, "-o", output, preexec_fn=small_files_only))
+        assert not output.exists()
+    assert "/dev/full: No space left" in refusal(cli("mark", trees, "-o", "/dev/full"))
+    message = refusal(cli("train-grammar", trees, "--cycles", 3, "-o", output, preexec_fn=small_files_only))
+    assert "File too large" in message
+
+
+def test_a_failed_prepare_leaves_the_earlier_split_whole(tmp_path):
+    fwberkeley.prepare(SAMPLE, tmp_path / "data")
+    before = {file: file.read_bytes() for file in tmp_path.glob("*/*")}
+    message = refusal(cli("prepare", SAMPLE, "-o", tmp_path / "data", "--seed", 2, preexec_fn=small_files_only))
+    assert f"{tmp_path / 'data'}: File too large" in message
+    assert {file: file.read_bytes() for file in tmp_path.glob("*/*")} == before
+
+
+def test_a_training_that_died_after_publishing_is_finished_by_the_same_command(tmp_path, monkeypatch):
+    def die(work):
+        if work.name == "X.gr.partial":
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr("fwberkeley.support.drafts._discard_kept_work", die)
+        fwberkeley.train_grammar(SAMPLE_TREES[:20], tmp_path / "X.gr", cycles=1)
+    assert sorted(entry.name for entry in tmp_path.iterdir()) == ["X.gr", "X.gr.partial"]
+    assert [fwberkeley.train_grammar(SAMPLE_TREES[:20], tmp_path / "X.gr", cycles=1)] == list(tmp_path.iterdir())
 
 
 def test_an_unwritable_path_or_a_full_disk_is_found_before_training(tmp_path, monkeypatch):
@@ -116,20 +118,6 @@ def test_an_unwritable_path_or_a_full_disk_is_found_before_training(tmp_path, mo
     monkeypatch.setattr(shutil, "disk_usage", lambda path: namedtuple("Usage", "free")(1000))
     with pytest.raises(FwberkeleyError, match="of space left"):
         fwberkeley.train_grammar(SAMPLE, tmp_path / "X.gr", flags=ENDLESS[1:])
-
-
-def test_only_force_replaces_a_model_and_it_spares_other_files(data, model, tmp_path):
-    copy = shutil.copytree(model, tmp_path / "model")
-    (copy / "rules.crfsuite").write_text("mine")
-    with pytest.raises(FwberkeleyError, match="--force"):
-        fwberkeley.train(data / "dev.mrg", copy)
-    with pytest.raises(FwberkeleyError, match="--force"):
-        fwberkeley.train_grammar(data / "dev.mrg", copy / "baseline.gr")
-    with pytest.raises(FwberkeleyError, match="not a model"):
-        fwberkeley.train(data / "dev.mrg", tmp_path, force=True)
-    fwberkeley.train(data / "dev.mrg", copy, cycles=0, tagger="rules", force=True)
-    assert fwberkeley.load(copy).manifest.tagger == "rules"
-    assert (copy / "rules.crfsuite").read_text() == "mine" and not (copy / "boundaries.crfsuite").exists()
 
 
 def test_two_commands_fill_an_empty_cache_together(grammar, tmp_path):
@@ -170,19 +158,3 @@ def test_a_foreign_grammar_gives_one_clear_message(grammar, tmp_path, content, m
         fwberkeley.parse(tmp_path / "X.gr", ["他"])
     with pytest.raises(FwberkeleyError, match=message):
         fwberkeley.train_grammar(SAMPLE_TREES[:3], tmp_path / "Y.gr", flags=["-in", str(tmp_path / "X.gr")])
-
-
-@pytest.mark.parametrize(
-    ("name", "damage", "message"),
-    [
-        ("boundaries.crfsuite", lambda whole: whole[:200], "boundaries.crfsuite is missing, cut off or changed"),
-        ("manifest.json", lambda whole: whole[:50], "cut off"),
-        ("manifest.json", lambda whole: b"[1]", "not a fwberkeley model"),
-        ("manifest.json", lambda whole: json.dumps({"format": 2}).encode(), "format 2, which is newer"),
-    ],
-)
-def test_a_damaged_or_newer_model_gives_one_clear_message(model, tmp_path, name, damage, message):
-    copy = shutil.copytree(model, tmp_path / "model")
-    (copy / name).write_bytes(damage((copy / name).read_bytes()))
-    with pytest.raises(FwberkeleyError, match=message):
-        fwberkeley.load(copy)

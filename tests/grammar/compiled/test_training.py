@@ -1,11 +1,14 @@
+import re
 from contextlib import closing
+from functools import cache
 
 import numpy as np
 import pytest
-from support import QUICK_FLAGS, SAMPLE_TREES, stock, stock_train, unzipped, write_trees
+from helpers import QUICK_FLAGS, SAMPLE_TREES, stock, unzipped, write_trees
 
 import fwberkeley
 from fwberkeley.grammar.compiled import shards
+from fwberkeley.grammar.compiled.lexicon import FAINT_PRIOR
 from fwberkeley.grammar.jar.console import listening
 from fwberkeley.grammar.jar.corpus import binarised_trees
 from fwberkeley.grammar.jar.fast_trainer import Training
@@ -46,6 +49,21 @@ def trees(tmp_path_factory):
     return write_trees(tmp_path_factory.mktemp("fast") / "trees.mrg", [*SAMPLE_TREES, LONG_TREE])
 
 
+def log_likelihood(training, emissions):
+    """Training never needs it, so it is put together here from the scaling factors."""
+    classes = training.lexicon.layout.classes
+    # The emissions leave out each rare word's share of its tag's rare words.
+    rare = classes.is_rare[classes.entry_class]
+    tokens, tags = classes.entry_tokens[rare], classes.entry_tag[rare]
+    share = tokens / np.bincount(tags, tokens)[tags] + FAINT_PRIOR / tokens.sum()
+    total = tokens @ np.log(share / (1 + FAINT_PRIOR / classes.word_counts[classes.entry_word[rare]]))
+    for chart in training.estimator.charts_for(training.rules, training.lexicon.layout):
+        scores = chart.score(training.rules, emissions)
+        occurrences = np.add.reduceat((scores.inside * scores.outside)[:-1], chart.cells[:, 0])
+        total -= occurrences[-len(scores.scales) :] @ np.log(scores.scales)
+    return total
+
+
 def lexicon_table(lexicon, name):
     tables = field(lexicon, name).get(lexicon)
     return {(tag, str(word)): list(row) for tag, table in enumerate(tables) if table for word, row in table.items()}
@@ -63,7 +81,7 @@ def test_one_em_step_equals_the_jars(trees, smoothed):
         )
 
         emissions = ours.lexicon.emissions(ours.word_mixing)
-        our_likelihood = ours.estimator.log_likelihood(ours.rules, ours.lexicon, emissions)
+        our_likelihood = log_likelihood(ours, emissions)
         assert our_likelihood == pytest.approx(likelihood, rel=1e-12)
 
         expected = ours.estimator.expect(ours.rules, ours.lexicon, emissions)
@@ -120,15 +138,43 @@ def test_the_unmodified_jar_parses_with_a_fast_grammar(trees, tmp_path):
     assert fwberkeley.evaluate(SAMPLE_TREES[:30], output.splitlines()).f1 > 90
 
 
-@pytest.mark.parametrize("flags", ["-hor 1 -b LEFT -lowercase", "-ver 2 -rare 3 -maxL 12 -trfr 0.5 -sep"])
-def test_flags_shape_the_grammar_as_they_do_the_stock_one(trees, tmp_path, flags):
-    flags = [*QUICK_FLAGS, *flags.split()]
-    ours = grammar_as_text(fwberkeley.train_grammar(trees, tmp_path / "X.gr", cycles=1, engine="fast", flags=flags))
-    theirs = grammar_as_text(stock_train(trees, tmp_path / "stock.gr", "-SMcycles", 1, *flags))
-    assert sorted(ours["words"].split()) == sorted(theirs["words"].split())
-    assert [line.split()[0] for line in ours["splits"].splitlines()] == [
-        line.split()[0] for line in theirs["splits"].splitlines()
-    ]
+@pytest.fixture(scope="module")
+def with_flags(tmp_path_factory):
+    """Trains a grammar, and gives its sentence likelihoods and its number of substates.
+
+    Unless a flag says otherwise nothing is merged, since the engines part ways at a merge that rounding decides.
+    """
+    output = tmp_path_factory.mktemp("flags") / "X.gr"
+    trees = [str(tree).replace("他", "He") for tree in SAMPLE_TREES[:130]]
+
+    @cache
+    def train(flag, engine="fast"):
+        flags = [*QUICK_FLAGS, "-mergingPercentage", "0.001", *flag.split()]
+        fwberkeley.train_grammar(trees[:120], output, cycles=1, engine=engine, flags=flags, force=True)
+        parsed = fwberkeley.parse(output, trees[110:], ignore_tags=True, scores="sentence-likelihood", jobs=1)
+        substates = set(re.findall(r"(?m)^\S+", grammar_as_text(output)["grammar"]))
+        return [score for tree in parsed for score in tree.scores.values()], len(substates)
+
+    return train
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        *("-hor 1", "-ver 2", "-b LEFT", "-lowercase", "-rare 3", "-maxL 9", "-trfr 0.5", "-sm1 0.9", "-sm2 50"),
+        *("-splitMaxIt 12", "-mergeMaxIt 7", "-smoothMaxIt 6", "-randSeed 5"),
+    ],
+)
+def test_a_flag_changes_the_grammar_exactly_as_it_does_the_stock_one(with_flags, flag):
+    ours, theirs, without = (with_flags(*run)[0] for run in ([flag], [flag, "berkeley"], [""]))
+    assert ours == pytest.approx(theirs, abs=1e-9)
+    assert ours != pytest.approx(without, abs=1e-7)
+
+
+def test_the_flags_for_merging_change_what_is_merged(with_flags):
+    sizes = [with_flags(f"-mergingPercentage {share}")[1] for share in (0.001, 0.5, 0.8)]
+    assert sizes[0] > sizes[1] > sizes[2]
+    assert with_flags("-mergingPercentage 0.5 -sep")[1] < sizes[1]
 
 
 @pytest.mark.parametrize("flag", ["-simpleLexicon", "-filter 1e-5", "-smooth NoSmoothing", "-mergingPercentage 0"])

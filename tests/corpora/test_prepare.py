@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import pytest
-from support import CLEAN, SAMPLE_TREES, cli, refusal, write, write_trees
+from helpers import CLEAN, SAMPLE_TREES, cli, refusal, write, write_trees
 
 import fwberkeley
 from fwberkeley.corpora import loading as corpora

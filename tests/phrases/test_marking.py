@@ -2,7 +2,7 @@ import random
 from itertools import combinations
 
 import pytest
-from support import CLEAN, SAMPLE_TREES, cli, one_line, random_tree
+from helpers import CLEAN, SAMPLE_TREES, cli, one_line, random_tree
 
 import fwberkeley
 from fwberkeley.phrases.find import KINDS, all_phrases, outermost_phrases, window_size

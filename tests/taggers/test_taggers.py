@@ -4,23 +4,26 @@ from itertools import product
 
 import pytest
 import torch
-from support import SAMPLE_TREES, write
+from helpers import SAMPLE_TREES, write
 
+from fwberkeley.models.taggers import TAGGERS
 from fwberkeley.phrases.find import KINDS, outermost_phrases
 from fwberkeley.phrases.mark import with_marks
 from fwberkeley.scoring.boundaries import boundary_counts
 from fwberkeley.scoring.counts import total
 from fwberkeley.support.errors import InputError
+from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.bieo import best_path, log_partition
-from fwberkeley.taggers.protocol import TaggerOptions, tagger_class
+from fwberkeley.taggers.protocol import TaggerOptions
 
 TRAIN, DEV, TEST = SAMPLE_TREES[0::2] + SAMPLE_TREES[1::4], SAMPLE_TREES[3::8], SAMPLE_TREES[7::8]
 
 
 def trained(folder, name, kinds=KINDS, **options):
     folder.mkdir(exist_ok=True)
-    tagger_class(name).train(TRAIN, DEV, folder, TaggerOptions(name, kinds, **options), 1)
-    return tagger_class(name)(folder, kinds)
+    tagger_class = TAGGERS[name].load_class()
+    tagger_class.train(TRAIN, DEV, folder, TaggerOptions(kinds, **{"seed": 2} | options), 1)
+    return tagger_class(StoredFiles.in_folders([folder]), kinds)
 
 
 def marks(tagger, text):

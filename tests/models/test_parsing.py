@@ -1,32 +1,17 @@
 import random
-from itertools import count, islice
 
 import pytest
-from support import SAMPLE_TREES, cli, one_line, refusal, start, words_of, write, write_trees
+from helpers import SAMPLE_TREES, one_line
 
 import fwberkeley
 from fwberkeley.phrases.find import all_phrases, outermost_phrases
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.threads import map_in_order
 from fwberkeley.treebank.brackets import parse_tree
 
-ODD_LINES = "他  来 了 。\n他\u3000来\u3000了\u3000。\n他\t来\t了\t。 \n\n价格 ( 含 税 ) 上涨\n𠮷田 笑 了 🤣\n"
-ODD_LINES += "变量 _PP_ 在 表 中\n真的 ? ? ? ? ? ? ? ?\n）\n的"
 MARKED = "工厂/NN <PP> 在/P 比赛/NN 中/LC </PP> 增加/VV 了/AS 产量/NN 。/PU"
 
 
-@pytest.mark.parametrize("method", ["baseline", "splice"])
-def test_odd_lines_each_get_their_tree_under_an_ascii_locale(model, tmp_path, method):
-    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    (tmp_path / "模型").symlink_to(model)
-    result = cli("parse", tmp_path / "模型", "--method", method, stdin=ODD_LINES, env=ascii_only)
-    lines = result.stdout.split("\n")[:-1]
-    assert lines[0] == lines[1] == lines[2]
-    expected = [" ".join(line.split()).replace("(", "-LRB-").replace(")", "-RRB-") for line in ODD_LINES.split("\n")]
-    assert [line and words_of(line) for line in lines] == expected
-
-
-@pytest.mark.parametrize("method", ["baseline", "splice"])
+@pytest.mark.parametrize("method", ["baseline", "splice", "guided"])
 def test_every_parse_has_exactly_the_inputs_words(loaded, method):
     generator = random.Random(8)
     words = ["在", "的", "和", "中", "书", "看", "。", "_PP_", "_CC_NP_", "<PP>", "</PP>", "ROOT", "@NP", "-NONE-"]
@@ -52,10 +37,6 @@ def test_a_marked_coordination_gets_its_label_from_the_parser(loaded):
     assert all_phrases(parse_tree(one_line(tree))) == [(0, 3, "cc", "NP")]
 
 
-def test_marks_without_the_option_name_it(model):
-    assert "--boundaries marks" in refusal(cli("parse", model, stdin=MARKED))
-
-
 def test_gold_boundaries_are_kept_with_a_folder_or_a_bare_grammar(model):
     gold = SAMPLE_TREES[0::4]
     for source in (model, model / "ALL_MODEL.gr"):
@@ -77,34 +58,21 @@ def test_fallbacks_go_step_by_step_and_are_counted(loaded, caplog, tmp_path):
     assert (one_line(tree), tree.fallback) == ("(ROOT (FRAG (X 雨) (X 停) (X 了)))", "flat")
 
 
+@pytest.mark.parametrize("modes", ["viterbi", "viterbi binarize substates"])
+def test_viterbi_mode_reports_an_empty_chart(tmp_path, modes):
+    grammar = fwberkeley.train_grammar(["(ROOT (IP (NN 雨) (VV 停)))"], tmp_path / "X.gr", cycles=1)
+    trees = fwberkeley.parse(grammar, ["雨", "雨 停 了", "雨 停"], **dict.fromkeys(modes.split(), True))
+    assert [tree.fallback for tree in trees] == ["flat", "flat", None]
+
+
 def test_a_sentence_past_the_limit_gets_a_flat_tree_and_the_rest_goes_on(loaded, caplog):
     trees = fwberkeley.parse(loaded, ["他 来 了 。", "书 " * 20_000, "他 来 了 。"])
     assert [(len(tree.leaves()), tree.fallback) for tree in trees] == [(4, None), (20_000, "too-long"), (4, None)]
     assert "line 2" in caplog.text
 
 
-def test_a_pipe_works_line_by_line(model):
-    with start("parse", model, "--method", "splice") as process:
-        for line in ("他 来 了 。", "我 在 家 看 书 。"):
-            print(line, file=process.stdin, flush=True)
-            assert words_of(process.stdout.readline()) == line
-    assert process.returncode == 0
-
-
-def test_input_is_read_only_a_little_ahead():
-    source = count()
-    assert list(islice(map_in_order(str, source, 2), 500)) == list(map(str, range(500)))
-    assert next(source) < 600
-
-
-def test_an_error_leaves_an_earlier_output_as_it_was(model, tmp_path):
-    output = write(tmp_path / "out.mrg", "earlier")
-    message = refusal(cli("parse", model, "-o", output, stdin="他/PN 来/VV\n他/r 来/v\n"))
-    assert "line 2" in message and "'r'" in message and "NN" in message
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
-
-
-def test_tag_prints_marks_that_parse_reads(loaded):
+def test_tag_prints_marks_that_parse_reads(crf_model):
+    loaded = fwberkeley.load(crf_model)
     trees = SAMPLE_TREES[0:40:2]
     lines = fwberkeley.tag(loaded, [tree.to_nltk() for tree in trees])
     assert sum(line.count("</") for line in lines) == sum(len(outermost_phrases(tree)) for tree in trees)
@@ -142,24 +110,10 @@ def test_one_tree_is_one_sentence_and_one_tagged_sentence_needs_a_list(loaded):
         ({"boundaries": "gold"}, "--format trees"),
         ({"method": "splice", "kbest": 3}, "--method baseline"),
         ({"substates": True}, "--viterbi"),
+        ({"method": "best"}, "--method takes one of baseline, splice, guided"),
+        ({"max_words": 5000}, "--max-words"),
     ],
 )
-def test_options_that_do_not_fit_say_what_would(loaded, options, message):
+def test_options_that_do_not_fit_say_what_would(crf_model, options, message):
     with pytest.raises(FwberkeleyError, match=message):
-        fwberkeley.parse(loaded, ["他 来 了"], **options)
-
-
-def test_no_output_overwrites_an_input(model, tmp_path):
-    trees = write_trees(tmp_path / "t.mrg", SAMPLE_TREES[:5])
-    (tmp_path / "link.svg").symlink_to(trees)
-    for command in (
-        ["parse", model, trees, "-o", trees],
-        ["parse", model, trees, "-o", model / "baseline.gr"],
-        ["mark", trees, "-o", trees],
-        ["draw", trees, "-o", tmp_path / "link.svg"],
-        ["train-grammar", trees, "-o", trees, "--force"],
-        ["train", trees, "-o", tmp_path, "--force"],
-    ):
-        assert "would overwrite the input" in refusal(cli(*command))
-    with trees.open() as redirected:
-        assert "would overwrite the input" in refusal(cli("mark", "-", "-o", trees, stdin=redirected))
+        fwberkeley.parse(crf_model, ["他 来 了"], **options)

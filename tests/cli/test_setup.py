@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from support import cli, refusal
+from helpers import cli, refusal
 
 from fwberkeley.grammar.jar.java import find_java
 from fwberkeley.support.errors import FwberkeleyError

@@ -3,18 +3,18 @@ import random
 import pytest
 
 from fwberkeley.corpora.sinica import scan_sinica
+from fwberkeley.phrases.find import Phrase
 from fwberkeley.support.errors import InputError
-from fwberkeley.text.sentences import FORMATS, sentences_from_lines
+from fwberkeley.text.formats import Format
+from fwberkeley.text.inputs import Expectations, InputOptions, read_input
 from fwberkeley.treebank.brackets import parse_tree
-from fwberkeley.treebank.loading import Reading
-from fwberkeley.treebank.tree import Bracket
 
-TAGS = frozenset({"PN", "VV", "AS", "PU", "NN", "CD"})
+TAGS = frozenset({"PN", "VV", "AS", "PU", "NN", "CD", "P"})
 
 
 def read(text, format=None):
-    lines = enumerate(text.split("\n"), 1)
-    return list(sentences_from_lines(lines, "input", format, Reading(), lambda line: [line.split()]))
+    model = Expectations(TAGS, lambda line: [line.split()], takes_marks=True)
+    return list(read_input(text.split("\n"), InputOptions(format), model))
 
 
 def test_any_space_parts_words_and_a_blank_line_is_kept():
@@ -26,12 +26,12 @@ def test_any_space_parts_words_and_a_blank_line_is_kept():
 def test_the_last_slash_parts_word_and_tag(format):
     first, second = read("1/2/CD //PU\n他/pn 走/vv", format)
     assert (first.words, first.tags) == (("1/2", "/"), ("CD", "PU"))
-    assert second.with_known_tags(TAGS).tags == ("PN", "VV")
+    assert second.tags == ("PN", "VV")
 
 
 def test_an_unknown_tag_names_the_line_the_tag_and_the_models_tags():
-    with pytest.raises(InputError, match=r"line 2: .*'r'.*AS CD NN PN PU VV"):
-        [each.with_known_tags(TAGS) for each in read("他/PN\n他/r 走/v")]
+    with pytest.raises(InputError, match=r"line 2: .*'r'.*AS CD NN P PN PU VV"):
+        read("他/PN\n他/r 走/v")
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_mixed_or_ambiguous_input_names_the_cause(text, named):
 
 @pytest.mark.parametrize("text", ["他_PN 走_VV", "他 PN\n走 VV", "他\tpn\n走\tvv", "( (IP\n (PN 他) (VV 走)) )"])
 def test_other_ways_to_write_tags_are_recognised(text):
-    assert [(each.words, each.with_known_tags(TAGS).tags) for each in read(text)] == [(("他", "走"), ("PN", "VV"))]
+    assert [(each.words, each.tags) for each in read(text)] == [(("他", "走"), ("PN", "VV"))]
 
 
 def test_a_slash_in_a_word_is_no_tag():
@@ -63,7 +63,7 @@ def test_a_slash_in_a_word_is_no_tag():
 
 def test_marks_are_read_with_their_positions():
     (sentence,) = read("他/PN <PP>在/P 家/NN</PP> 睡/VV")
-    assert (sentence.words, sentence.marks) == (("他", "在", "家", "睡"), (Bracket(1, 3, "pp"),))
+    assert (sentence.words, sentence.marks) == (("他", "在", "家", "睡"), (Phrase(1, 3, "pp"),))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_fuzzed_sentences_give_clean_words_or_an_input_error():
     for _ in range(5000):
         text = "".join(generator.choices(pieces, k=generator.randint(0, 14)))
         try:
-            sentences = read(text, generator.choice([None, *FORMATS]))
+            sentences = read(text, generator.choice([None, *Format]))
         except InputError:
             continue
         for sentence in sentences:

@@ -1,0 +1,164 @@
+"""One run with every sort of system: its trees, its tables, and what each system may see."""
+
+import csv
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from helpers import SAMPLE_TREES, cli, write_trees
+
+import fwberkeley
+from fwberkeley.experiments.report.table import Table
+from fwberkeley.phrases.find import all_phrases, outermost_phrases
+from fwberkeley.treebank.loading import load_trees
+from fwberkeley.treebank.tree import Bracket
+
+OPTIONS = {"cycles": 2, "phrases": "pp,de", "taggers": "crf,span", "product": 2, "engine": "fast"}
+UNSEEN_TAG = "(ROOT (IP (NP (PN 他)) (VP (PP (P 在) (NP (NN 家))) (VP (ON 哗啦) (VV 笑))) (PU 。)))"
+
+
+@pytest.fixture(scope="module")
+def corpus(data, tmp_path_factory):
+    folder = shutil.copytree(data, tmp_path_factory.mktemp("corpus") / "data")
+    write_trees(folder / "test.mrg", [*SAMPLE_TREES[3::4], UNSEEN_TAG])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def run(corpus):
+    fwberkeley.experiment(corpus, corpus.parent / "run", **OPTIONS)
+    return corpus.parent / "run"
+
+
+def results(run):
+    return json.loads((run / "results.json").read_bytes())
+
+
+def row(run, table, **cells):
+    (found,) = [each for each in results(run)["tables"][table]["rows"] if cells.items() <= each.items()]
+    return found
+
+
+def trees(run, system):
+    return load_trees(run / "trees" / f"{system}.mrg")
+
+
+def f1(gold, found):
+    return 200 * len(gold & found) / (len(gold) + len(found))
+
+
+def phrase_set(trees, find):
+    return {(number, *phrase[:3]) for number, tree in enumerate(trees) for phrase in find(tree)}
+
+
+@pytest.mark.parametrize(
+    ("system", "options"),
+    [
+        ("baseline", "--method baseline"),
+        ("guided", "--method guided"),
+        ("splice-span", "--method splice"),
+        ("splice-oracle", "--boundaries gold"),
+        ("words-baseline", "--method baseline --ignore-tags"),
+        ("words-guided", "--method guided --ignore-tags"),
+    ],
+)
+def test_a_runs_trees_are_those_of_its_model(corpus, run, system, options):
+    result = cli("parse", run / "model", corpus / "test.mrg", *options.split())
+    assert result.stdout == (run / "trees" / f"{system}.mrg").read_text()
+    assert ("no tag ON" in result.stderr) == ("--ignore-tags" not in options)
+
+
+def test_a_runs_model_is_the_one_that_train_makes(corpus, run, tmp_path):
+    options = {name: OPTIONS[name] for name in ("cycles", "phrases", "engine")}
+    model = fwberkeley.train(corpus / "train.mrg", tmp_path / "model", dev=corpus / "dev.mrg", jobs=2, **options)
+    assert {f.name: f.read_bytes() for f in model.iterdir()} == {f.name: f.read_bytes() for f in run.glob("model/*")}
+
+
+def test_fallbacks_are_those_that_parse_reports(corpus, run):
+    fallbacks = [tree.fallback for tree in fwberkeley.parse(run / "model", corpus / "test.mrg", method="baseline")]
+    assert fallbacks[-1] == "untagged"
+    counts = {name: fallbacks.count(name) for name in fallbacks if name}
+    assert results(run)["systems"]["baseline"]["fallbacks_by_seed"] == [counts]
+
+
+@pytest.mark.parametrize(
+    ("table", "cells", "against", "system"),
+    [
+        ("all-sentences", {"System": "Span model alone"}, "baseline", "span-alone"),
+        ("all-sentences", {"System": "Product of 2 grammars"}, "baseline", "product"),
+        ("words-alone", {"System": "Guided"}, "words-baseline", "words-guided"),
+        ("words-alone", {"System": "Span model alone"}, "words-baseline", "words-span-alone"),
+        ("predicted-tags", {"System": "Guided"}, "words-baseline-our-tags", "words-guided"),
+        ("grammar-gain", {"System": "Guided", "Input": "Words alone"}, "words-span-alone", "words-guided"),
+        ("table-4.1", {"System": "Splice, gold boundaries (oracle)"}, "pp-baseline", "pp-splice-oracle"),
+        ("table-4.5", {"System": "Splice, CRF boundaries", "Kind": "的 phrases"}, "de-baseline", "de-splice-crf"),
+    ],
+)
+def test_a_row_holds_what_evaluate_gives_for_the_published_trees(corpus, run, table, cells, against, system):
+    kinds = [system[:2]] if table.startswith("table") else None
+    sides = zip(load_trees(corpus / "test.mrg"), trees(run, against), trees(run, system))
+    scores = fwberkeley.evaluate(*zip(*(each for each in sides if not kinds or all_phrases(each[0], kinds))))
+    expected = [scores.other.precision, scores.other.recall, scores.other.f1, *vars(scores.difference).values()]
+    shown = row(run, table, **cells)
+    assert [shown[name] for name in ("P", "R", "F1", "Gain", "95% low", "95% high", "p")] == pytest.approx(expected)
+    assert shown.get("Tag accuracy", scores.other.tag_accuracy) == scores.other.tag_accuracy
+
+
+def test_phrase_tables_hold_what_sets_of_phrases_give(corpus, run):
+    gold = load_trees(corpus / "test.mrg")
+    nested = [phrase_set(each, all_phrases) for each in (gold, trees(run, "baseline"), trees(run, "guided"))]
+    before, after = f1(nested[0], nested[1]), f1(nested[0], nested[2])
+    shown = row(run, "nested-phrases", System="Guided")
+    assert (shown["F1"], shown["Fewer errors, %"]) == pytest.approx((after, 100 * (after - before) / (100 - before)))
+
+    wanted = phrase_set(gold, lambda tree: outermost_phrases(tree, ["pp", "de"]))
+    found = set()
+    for number, line in enumerate(fwberkeley.tag(run / "model", corpus / "test.mrg")):
+        position = start = 0
+        for token in line.split():
+            if token.startswith("</"):
+                found.add((number, start, position, token[2:4].lower()))
+            elif token in ("<PP>", "<DE>"):
+                start = position
+            else:
+                position += 1
+    assert row(run, "table-2.5", Boundaries="Span-model tagger")["F1"] == pytest.approx(f1(wanted, found))
+
+
+def test_the_span_model_alone_has_weights_of_one(run):
+    for system in ("span-alone", "words-span-alone"):
+        (weights,) = results(run)["systems"][system]["weights_by_seed"]
+        assert weights["function_words"] == weights["other_spans"] == 1
+
+
+def rerun_on(corpus, run, tmp_path, change):
+    """The systems whose trees change when the test trees do. Nothing that is trained may."""
+    data, copy = shutil.copytree(corpus, tmp_path / "data"), shutil.copytree(run, tmp_path / "run")
+    write_trees(data / "test.mrg", map(change, load_trees(corpus / "test.mrg")))
+    systems = fwberkeley.experiment(data, copy, **OPTIONS)["systems"]
+    redone = {job.parent.name for job in copy.glob("jobs/*/[!.]*") if not (run / job.relative_to(copy)).exists()}
+    assert all(name.startswith(("parse-", "tag-", "inputs")) for name in redone)
+    return {name for name in systems if trees(copy, name) != trees(run, name)}
+
+
+def test_only_oracles_see_the_gold_brackets(corpus, run, tmp_path):
+    def mislead(tree):
+        outer = [Bracket(start, end, label) for start, end, _, label in outermost_phrases(tree, ["pp", "de"])]
+        return replace(tree, brackets=tuple(outer[:1] if len(tree) % 2 else ()))
+
+    assert rerun_on(corpus, run, tmp_path, mislead) == {"splice-oracle", "pp-splice-oracle", "de-splice-oracle"}
+
+
+def test_systems_from_words_alone_see_no_gold_tags(corpus, run, tmp_path):
+    def mislead(tree):
+        return replace(tree, tags=tuple({"NN": "VV", "VV": "NN"}.get(tag, tag) for tag in tree.tags))
+
+    given_tags = {name for name, system in results(run)["systems"].items() if system["gold_tags"]}
+    assert rerun_on(corpus, run, tmp_path, mislead) == given_tags
+
+
+def test_words_stay_text_in_csv_and_latex():
+    table = Table("t", "T", "N", [{"Word": word, "Gain": -1.5} for word in ("=1+1", "@x", r"\input{a}%_&")])
+    assert list(csv.reader(table.as_csv().splitlines()))[1:3] == [["'=1+1", "-1.5"], ["'@x", "-1.5"]]
+    assert r"\textbackslash{}input\{a\}\%\_\& & -1.50 \\" in table.as_latex()

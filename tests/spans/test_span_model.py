@@ -1,0 +1,56 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+import torch
+from helpers import SAMPLE_TREES
+
+from fwberkeley.spans.decoding import all_spans, best_chains, span_index
+from fwberkeley.spans.examples import Example, Grafter
+from fwberkeley.spans.inference import FrozenNetwork
+from fwberkeley.spans.network import SpanNetwork
+from fwberkeley.spans.vocabulary import Vocabulary
+from fwberkeley.treebank.tree import Bracket
+
+
+def test_decoding_finds_the_best_of_all_sets_that_do_not_cross():
+    generator = np.random.default_rng(10)
+    for length in [1, 2, 3, 4, 5] * 10:
+        spans = all_spans(length)
+        gains = generator.normal(-0.3, 1, (len(spans), 3))
+        own = {Bracket(a, b, ""): gains[span_index(a, b, length), 1:].max() for a, b in spans.tolist()}
+        whole = own.pop(Bracket(0, length, ""))
+        useful = [span for span in own if own[span] > 0]
+        subsets = (subset for size in range(len(useful) + 1) for subset in combinations(useful, size))
+        best = max(sum(map(own.get, s)) for s in subsets if not any(a.crosses(b) for a, b in combinations(s, 2)))
+        chosen = best_chains(spans, gains, length)
+        assert sum(gains[span_index(a, b, length), chain] for a, b, chain in chosen) == pytest.approx(best + whole)
+        assert chosen == sorted(chosen, key=lambda span: (span[0], -span[1]))
+
+
+@pytest.mark.parametrize("encoder_size", [0, 7])
+def test_numpy_inference_equals_the_torch_network(encoder_size):
+    torch.manual_seed(0)
+    vocabulary = Vocabulary.of(SAMPLE_TREES)
+    network = SpanNetwork(vocabulary, encoder_size).eval().requires_grad_(False)
+    frozen = FrozenNetwork({name: value.numpy() for name, value in network.state_dict().items()})
+    for words, tags in [(("书",), ("NN",)), (SAMPLE_TREES[5].words * 6, SAMPLE_TREES[5].tags * 6)]:
+        encoded = torch.randn(len(words) + 2, encoder_size).numpy() if encoder_size else None
+        inputs = vocabulary.word_features(words), vocabulary.tag_numbers(tags), encoded
+        _, *expected = network(*(each if each is None else torch.from_numpy(each)[None] for each in inputs))
+        for ours, theirs in zip(frozen(*inputs), expected):
+            np.testing.assert_allclose(ours, theirs[0], atol=1e-4)
+
+
+def test_grafted_examples_are_well_formed_trees():
+    vocabulary = Vocabulary.of(SAMPLE_TREES)
+    examples = [Example.of(vocabulary, tree, None) for tree in SAMPLE_TREES]
+    varied = Grafter(examples, 1).vary(1.0)
+    assert sum(a.spans != b.spans for a, b in zip(examples, varied)) > len(examples) / 2
+    for example in varied:
+        spans = [Bracket(a, b, "") for a, b, _ in example.spans]
+        assert len(set(spans)) == len(spans) and Bracket(0, len(example.tags) - 2, "") in spans
+        assert not any(a.crosses(b) for a, b in combinations(spans, 2))
+        for start, _, chain in example.spans:
+            if vocabulary.chains[chain][-1][1] == "pp":
+                assert vocabulary.tags[example.tags[start + 1] - 2] == "P"
