@@ -90,9 +90,8 @@ class SeedPlan:
         return job
 
     def _sentences_with(self, kind: Kind, part: str) -> Output:
-        return (
-            Job(f"{kind}-{part}-trees", steps.select_sentences, {"trees": self._data[part], "kind": kind}) / steps.TREES
-        )
+        job = Job(f"{kind}-{part}-trees", steps.select_sentences, {"trees": self._data[part], "kind": kind})
+        return job / steps.TREES
 
 
 def _variant(model: ModelPlan, **changes: Any) -> ModelPlan:
