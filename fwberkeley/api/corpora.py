@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fwberkeley.corpora.loading import load_corpus
-from fwberkeley.corpora.prepared import PartCounts, check_replaceable, part_files, write_prepared
+from fwberkeley.corpora.prepared import PartCounts, is_as_prepared, part_files, write_prepared
 from fwberkeley.phrases.find import KINDS, Kind
 from fwberkeley.phrases.mark import marked_treebank
 from fwberkeley.support.drafts import drafting
+from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.loading import Reading, Trees
@@ -35,7 +36,8 @@ def prepare(
     Args:
         source: A CTB folder; a bracketed, Sinica or CoNLL-U file, folder or zip; or `"sinica"` or `"ud-gsd"`.
         output: The folder to write.
-        split: A CTB split such as `"ctb5"`, ranges of CTB files, or `"random"`.
+        split: A CTB split such as `"ctb5"`, ranges of CTB files, `"files"` or `"random"`. By default a
+            folder's own split is kept.
         seed: Of a random split.
         function_labels: Keep labels such as NP-SBJ.
         encoding: Of the source. By default it is detected.
@@ -50,11 +52,14 @@ def prepare(
     for file in filter(Path.exists, part_files(folder).values()):
         check_output(file, [source])
     with drafting(folder, folder=True) as draft:
-        if not force:
-            check_replaceable(folder)
+        if not force and not is_as_prepared(folder):
+            raise FwberkeleyError(
+                f"{folder} holds trees that `prepare` did not write. Choose another folder, or give --force."
+            )
         corpus = load_corpus(source, split, seed, Reading(encoding, skip_malformed, function_labels))
         about = {"source": Path(source).name, "split": corpus.split, "seed": seed, "brackets": corpus.brackets}
-        return write_prepared(draft.path, corpus.parts, about)
+        files = {"used": corpus.used, "passed_over": corpus.passed_over}
+        return write_prepared(draft.path, corpus.parts, about | {"files": files})
 
 
 def mark(

@@ -7,7 +7,7 @@ from typing import Self
 import nltk
 
 from fwberkeley.grammar.options import Score
-from fwberkeley.methods.result import Fallback, Parse
+from fwberkeley.methods.result import Fallback, Parsed
 from fwberkeley.treebank.tree import ROOT
 
 
@@ -15,6 +15,7 @@ class ParsedTree(nltk.Tree):
     """An `nltk.Tree` that also says how it was found. It equals any `nltk.Tree` with the same nodes.
 
     Attributes:
+        id: The sentence's id in the input, if it has one.
         fallback: None, or why this is not the method's own parse.
         scores: The scores that were asked for, by name.
         alternatives: The rest of a k-best list.
@@ -30,22 +31,24 @@ class ParsedTree(nltk.Tree):
         node: str,
         children: Iterable[object] | None = None,
         *,
+        id: str | None = None,
         fallback: Fallback | None = None,
         scores: dict[str, float] | None = None,
         alternatives: Iterable["ParsedTree"] = (),
     ) -> None:
         super().__init__(node, children)
-        self.fallback = fallback
+        self.id, self.fallback = id, fallback
         self.scores = dict(scores or {})
         self.alternatives = list(alternatives)
 
     @classmethod
-    def of(cls, parse: Parse, scores: Sequence[Score]) -> Self:
+    def of(cls, result: Parsed, scores: Sequence[Score]) -> Self:
+        sentence, parse = result
         trees = [cls(ROOT, tree.to_nltk()) for tree in parse.trees] or [cls(ROOT, [])]
         for tree, values in zip(trees, parse.scores):
             tree.scores = dict(zip(scores, values))
         best, *others = trees
-        best.fallback = parse.fallback
+        best.id, best.fallback = sentence.id, parse.fallback
         best.alternatives = list(others)
         return best
 
@@ -58,4 +61,6 @@ class ParsedTree(nltk.Tree):
         children, alternatives = list(self), self.alternatives
         if deep:
             children, alternatives = deepcopy(children), deepcopy(alternatives)
-        return type(self)(self.label(), children, fallback=self.fallback, scores=self.scores, alternatives=alternatives)
+        return type(self)(
+            self.label(), children, id=self.id, fallback=self.fallback, scores=self.scores, alternatives=alternatives
+        )

@@ -13,8 +13,8 @@ from fwberkeley.models.parts import Parts
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.support.reading import PathLike
 from fwberkeley.support.threads import cores
-from fwberkeley.text.formats import Format
-from fwberkeley.text.inputs import InputOptions, Sentences
+from fwberkeley.text.formats import Format, InputOptions
+from fwberkeley.text.inputs import Sentences
 
 
 def load(path: PathLike) -> "Model":
@@ -99,8 +99,8 @@ def parse(
         max_words=max_words,
     )
     options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed)
-    parses = parse_input(_parts(model), sentences, options, request, cores(jobs))
-    return [ParsedTree.of(each, modes.scores) for each in parses]
+    results = parse_input(_parts(model), sentences, options, request, cores(jobs))
+    return [ParsedTree.of(result, modes.scores) for result in results]
 
 
 def tag(

@@ -77,7 +77,7 @@ def draw(
     path = check_output(output, [trees, gold])
     pairs: Iterable[tuple[SpanTree, SpanTree | None]]
     if gold is None:
-        pairs = zip(Reading(encoding, skip_malformed, failed_parses=True).stream(trees), repeat(None))
+        pairs = zip(Reading(encoding, skip_malformed, for_scoring=True).stream(trees), repeat(None))
     else:
         wanted = Gold(gold, encoding)
         pairs = zip(wanted.aligned(trees), wanted.trees)

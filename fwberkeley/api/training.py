@@ -12,7 +12,7 @@ from fwberkeley.experiments.settings import Settings
 from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.models.recipe import Recipe
-from fwberkeley.models.taggers import Tagger, check_all_are_read
+from fwberkeley.models.taggers import Tagger, check_taggers, trainable_taggers
 from fwberkeley.phrases.find import Kind
 from fwberkeley.support.blas import one_blas_thread
 from fwberkeley.support.drafts import drafting
@@ -115,7 +115,7 @@ def train(
 
     check_not_forked()
     recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text, Tagger.named(tagger))
-    check_all_are_read(recipe, [recipe.tagger])
+    check_taggers([recipe.tagger], recipe)
     folder = check_output(output, [trees, dev, rules, extra_text], folder=True)
     reading = Reading(encoding, skip_malformed, for_training=True)
     with drafting_model(folder, replace=force) as draft:
@@ -138,7 +138,7 @@ def experiment(
     seed: int = Recipe.seed,
     seeds: int = Settings.seeds,
     phrases: str | Iterable[Kind | str] = Recipe.kinds,
-    taggers: str | Iterable[Tagger | str] = Settings.taggers,
+    taggers: str | Iterable[Tagger | str] | None = None,
     product: int = Settings.product,
     encoder: str | None = None,
     rules: PathLike | None = None,
@@ -154,7 +154,7 @@ def experiment(
         data: A folder from `prepare`.
         output: The run folder. Jobs that it holds are kept unless their data, settings or code have changed.
         seeds: Repeat everything with this many seeds, from `seed` on.
-        taggers: The taggers to compare.
+        taggers: The taggers to compare, by default all.
         product: The number of grammars in the product; 1 leaves it out.
         scheduler: The address of a Dask cluster to run the jobs on.
 
@@ -168,7 +168,8 @@ def experiment(
     from fwberkeley.experiments.run import run_experiment
 
     recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text)
-    settings = Settings(recipe, seeds, Tagger.several(taggers, "--taggers"), product)
+    compared = trainable_taggers() if taggers is None else Tagger.several(taggers, "--taggers")
+    settings = Settings(recipe, compared, seeds, product)
     reading = Reading(encoding, skip_malformed, for_training=True)
     return run_experiment(Path(data), Path(output), settings, reading, cores(jobs), scheduler)
 

@@ -8,7 +8,7 @@ import fwberkeley
 from fwberkeley.api.corpora import SPLIT_SEED
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
-from fwberkeley.corpora.splits import NAMED_SPLITS
+from fwberkeley.corpora.ctb import SPLIT_CHOICES
 from fwberkeley.phrases.find import Kind
 from fwberkeley.phrases.mark import marked_treebank
 from fwberkeley.support.output_checks import check_output
@@ -19,9 +19,7 @@ from fwberkeley.treebank.loading import Reading
 @click.command()
 @click.argument("source")
 @options.output("DIR")
-@click.option(
-    "--split", metavar="NAME", help=f"{', '.join(NAMED_SPLITS)}, random, or 'train=1-270;dev=301-325;test=271-300'."
-)
+@click.option("--split", metavar="NAME", help=f"{SPLIT_CHOICES}.  [default: a folder's own, or else random]")
 @click.option("--seed", default=SPLIT_SEED, help="Of a random split.")
 @click.option("--function-labels", is_flag=True, help="Keep labels such as NP-SBJ.")
 @options.reading

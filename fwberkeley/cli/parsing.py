@@ -9,15 +9,14 @@ import click
 
 from fwberkeley.cli import options
 from fwberkeley.grammar.options import ParserModes, Score
-from fwberkeley.methods.result import Fallback, Parse
+from fwberkeley.methods.result import Fallback, Parsed
 from fwberkeley.models.manifest import MANIFEST
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.support.drafts import drafting
 from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.threads import cores
 from fwberkeley.support.writing import fill, is_replaceable, write_lines
-from fwberkeley.text.formats import Format
-from fwberkeley.text.inputs import InputOptions
+from fwberkeley.text.formats import Format, InputOptions
 
 if TYPE_CHECKING:
     from fwberkeley.models.parts import Parts
@@ -93,9 +92,9 @@ def _open(model: str, output: str | None, inputs: list[object]) -> "Parts":
     return parts
 
 
-def _lines(parses: Iterable[Parse], modes: ParserModes) -> Iterator[str]:
+def _lines(results: Iterable[Parsed], modes: ParserModes) -> Iterator[str]:
     unscored = (-math.inf,) * len(modes.scores)
-    for parse in parses:
+    for _, parse in results:
         trees = [_NO_PARSE] if parse.fallback == Fallback.MALFORMED else list(map(str, parse.trees))
         for tree, scores in zip(trees, parse.scores or [unscored]):
             yield "\t".join([*map(str, scores), tree])

@@ -57,7 +57,7 @@ def train(**arguments: Any) -> None:
 @options.output("RUN")
 @options.model_training
 @click.option("--seeds", default=Settings.seeds, help="Repeat with this many seeds, for a mean and spread.")
-@click.option("--taggers", default=",".join(Settings.taggers), metavar="NAMES", help="The taggers to compare.")
+@click.option("--taggers", metavar="NAMES", help=f"The taggers to compare.  [default: {','.join(Tagger)}]")
 @click.option("--product", default=Settings.product, help="Grammars in the product; 1 leaves it out.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster, which must share RUN.")
 @options.machine

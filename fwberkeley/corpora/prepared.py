@@ -7,7 +7,6 @@ from typing import Any
 
 from fwberkeley.corpora.splits import PARTS, Split
 from fwberkeley.phrases.find import KINDS, all_phrases
-from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import file_hash
 from fwberkeley.support.publishing import current_file
 from fwberkeley.support.writing import write_json, write_lines
@@ -23,25 +22,36 @@ def part_files(folder: Path) -> dict[str, Path]:
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    """What `prepare` recorded about the files in `folder`; nothing if they are not as it left them."""
+    """What `prepare` recorded. If the parts have been edited since, only the origin of their brackets still holds."""
+    about = _recorded(folder)
+    if not about or is_as_prepared(folder):
+        return about
+    return {"source": f"{about['source']}, edited", "brackets": about["brackets"]}
+
+
+def is_as_prepared(folder: Path) -> bool:
+    hashes = _recorded(folder).get("sha256", {})
+    return all(file_hash(file) == hashes.get(part) for part, file in part_files(folder).items() if file.exists())
+
+
+def recorded_origin(file: Path, trees: list[SpanTree]) -> str | None:
+    """That of the brackets, if `file` is a part of a prepared corpus, or lies beside the parts and is cut from them."""
+    about, parts = _recorded(file.parent), part_files(file.parent).values()
+    if not about:
+        return None
+    if file not in parts:
+        lines = {line for part in parts if part.exists() for line in part.read_bytes().splitlines()}
+        if not lines.issuperset(str(tree).encode() for tree in trees):
+            return None
+    return about["brackets"]
+
+
+def _recorded(folder: Path) -> dict[str, Any]:
     try:
         about = json.loads(current_file(folder, CORPUS_FILE).read_bytes())
-        changed = [
-            part
-            for part, file in part_files(folder).items()
-            if file.exists() and file_hash(file) != about["sha256"][part]
-        ]
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError):
         return {}
-    return {} if changed else about
-
-
-def check_replaceable(folder: Path) -> None:
-    for file in part_files(folder).values():
-        if file.exists() and not read_description(folder):
-            raise FwberkeleyError(
-                f"{file} holds work that `prepare` did not write. Choose another folder, or give --force."
-            )
+    return about if isinstance(about, dict) and about.keys() >= {"source", "brackets", "sha256"} else {}
 
 
 def write_prepared(draft: Path, split: Split, about: dict[str, Any]) -> PartCounts:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.limits import MAX_TREE_DEPTH
-from fwberkeley.support.reading import Line
-from fwberkeley.treebank.tree import Bracket, Found, SpanTree, escape_word
+from fwberkeley.support.reading import Line, decoding_fault
+from fwberkeley.treebank.tree import Bracket, Found, SpanTree, as_word, escape_word
 
 SINICA_LINE = re.compile(r"\s*#\d\S*\s+(?P<tree>[^\s(]+\(.*\))\s*#\s*(?:(?P<mark>[^\s(]+)\s*\(\w+\))?\s*$")
 
@@ -33,6 +33,8 @@ def scan_sinica(lines: Iterable[Line], source: str) -> Iterator[Found | InputErr
 
 
 def _convert(line: str) -> SpanTree:
+    if fault := decoding_fault(line):
+        raise ValueError(fault)
     match = SINICA_LINE.match(line)
     if not match:
         raise ValueError("this is not a Sinica tree of the form '#1:1.[0] S(...)#。(PERIODCATEGORY)'")
@@ -59,7 +61,7 @@ def _convert(line: str) -> SpanTree:
             fields = text.split(":")
             if len(fields) < 3 or not fields[-1].strip():
                 raise ValueError(f"'{text}' is not of the form role:tag:word")
-            words.append("_".join(fields[-1].split()))
+            words.append(as_word(fields[-1]))
             tags.append(_tag(fields[-2], words[-1], brackets[path[-1]].label))
     if path:
         raise ValueError("this tree lacks a ')'")

@@ -5,7 +5,7 @@ from typing import Any
 
 from fwberkeley.api.corpora import prepare
 from fwberkeley.api.training import experiment, train
-from fwberkeley.corpora.loading import SAMPLE
+from fwberkeley.corpora.named import SAMPLE
 from fwberkeley.models.parsing import parse_input, tag_input
 from fwberkeley.models.parts import Parts
 from fwberkeley.models.request import Method, Request
@@ -14,7 +14,7 @@ from fwberkeley.phrases.mark import between, mark_words, with_marks, with_placeh
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.progress import log
-from fwberkeley.text.inputs import InputOptions
+from fwberkeley.text.formats import InputOptions
 from fwberkeley.text.sentence import Sentence
 
 SAMPLE_WARNING = "The sample's trees are model-labelled and few, so its scores prove nothing."
@@ -49,7 +49,7 @@ def _interest(tagged: tuple[Sentence, list[Phrase]]) -> tuple[int, int]:
 
 def _show(model: Parts, sentence: Sentence, phrases: list[Phrase]) -> None:
     tokens = [f"{word}/{tag}" for word, tag in zip(sentence.words, sentence.tags or ())]
-    (parse,) = parse_input(model, [" ".join(tokens)], InputOptions(), Request(Method.SPLICE), 1)
+    ((_, parse),) = parse_input(model, [" ".join(tokens)], InputOptions(), Request(Method.SPLICE), 1)
     steps = [
         ("Sentence", " ".join(tokens)),
         ("Marks", " ".join(with_marks(tokens, phrases))),

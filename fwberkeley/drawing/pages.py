@@ -1,5 +1,6 @@
 """Render templates. Every value is escaped, so a user's words stay text."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -10,6 +11,8 @@ from fwberkeley.treebank.tree import SpanTree
 
 SUFFIXES = (".svg", ".html")
 _CAPTION = 28
+# No escape can put these into XML.
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _templates = Environment(
     loader=PackageLoader("fwberkeley.drawing"),
     autoescape=True,
@@ -20,7 +23,7 @@ _templates = Environment(
 
 
 def render(template: str, **values: object) -> str:
-    return _templates.get_template(template).render(values)
+    return _NOT_IN_XML.sub("\ufffd", _templates.get_template(template).render(values))
 
 
 def trees_page(trees: Sequence[tuple[int, SpanTree, SpanTree | None]], suffix: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.corpora.prepared import part_files
-from fwberkeley.corpora.splits import Split
+from fwberkeley.corpora.splits import Split, seen_in_training
 from fwberkeley.experiments.executors import job_executor
 from fwberkeley.experiments.plan import Plan
 from fwberkeley.experiments.report.outcome import Outcome
@@ -22,7 +22,7 @@ from fwberkeley.phrases.mark import check_unmarked
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import fingerprint
 from fwberkeley.support.output_checks import check_output
-from fwberkeley.support.progress import log
+from fwberkeley.support.progress import log, muted
 from fwberkeley.support.reading import read_lines
 from fwberkeley.support.writing import copy_file, write_lines
 from fwberkeley.treebank.loading import Reading
@@ -39,8 +39,12 @@ def run_experiment(
     recipe = settings.recipe
     check_output(output, [*sources.values(), recipe.rules, recipe.extra_text], folder=True)
     split = {part: reading.all(source) for part, source in sources.items()}
+    with muted():  # read again, as `evaluate` would read it
+        split["test"] = [tree for tree in replace(reading, for_scoring=True).all(sources["test"]) if tree.words]
     for tree in split["train"]:
         check_unmarked(tree)
+    if repeated := seen_in_training(split["test"], split["train"]):
+        log.warning("%d test sentences are also in train, which flatters every system.", repeated)
     recipe = replace(recipe, kinds=_kinds_present(split, recipe.kinds))
     if recipe.engine == Engine.BERKELEY and len(split["train"]) >= _TREES_OF_A_LONG_RUN:
         log.info(FAST_ENGINE_HINT)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from fwberkeley.models.recipe import Recipe
-from fwberkeley.models.taggers import Tagger, check_all_are_read
+from fwberkeley.models.taggers import Tagger, check_taggers
 from fwberkeley.support.errors import FwberkeleyError
 
 
@@ -12,15 +12,15 @@ class Settings:
     """`recipe` has the first of `seeds` seeds. Its tagger is not used: each of `taggers` is."""
 
     recipe: Recipe
+    taggers: tuple[Tagger, ...]
     seeds: int = 1
-    taggers: tuple[Tagger, ...] = tuple(Tagger)
     product: int = 4
 
     def __post_init__(self) -> None:
         for option, count in (("--seeds", self.seeds), ("--product", self.product)):
             if count < 1:
                 raise FwberkeleyError(f"{option} must be at least 1.")
-        check_all_are_read(self.recipe, {*self.taggers, self.model_recipe.tagger})
+        check_taggers({*self.taggers, self.model_recipe.tagger}, self.recipe)
 
     @property
     def all_seeds(self) -> list[int]:

@@ -36,7 +36,7 @@ def parse_test(
 ) -> None:
     model = Parts.from_steps(parts, tagger, kinds)
     request = replace(request, product=tuple(product))
-    parses = list(parse_input(model, test, tree_input(given), request, bench.threads))
+    parses = [parse for _, parse in parse_input(model, test, tree_input(given), request, bench.threads)]
     write_lines(bench.folder / TREES, (parse.tree for parse in parses))
     write_json(bench.folder / FALLBACKS, Counter(parse.fallback for parse in parses if parse.fallback))
 

@@ -31,6 +31,7 @@ class Candidate:
 
 class ChartParser(Protocol):
     tags: frozenset[str]
+    words: frozenset[str]
 
     def __init__(self, grammars: Sequence[GrammarFile], modes: ParserModes) -> None:
         """Several grammars stand for their product. What the engine cannot honour is refused by name."""

@@ -8,7 +8,7 @@ from fwberkeley.text.sentence import Sentence
 class Baseline:
     def __init__(self, parser: ChartParser) -> None:
         self._parser = parser
-        self.tags = parser.tags
+        self.tags, self.words = parser.tags, parser.words
 
     def parse(self, sentence: Sentence) -> Parse:
         candidates = self._parser.parse(sentence.words, sentence.tags)

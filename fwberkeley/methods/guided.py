@@ -65,7 +65,7 @@ class Guide:
 
     def __init__(self, parser: ChartParser, span_model: SpanModel) -> None:
         self._grammar, self._span_model = Baseline(parser), span_model
-        self.tags = parser.tags
+        self.tags, self.words = parser.tags, parser.words
         self._chains = span_model.vocabulary.chains
         labels = list(dict.fromkeys(label for chain in self._chains for label in chain))
         self._label_numbers = {label: number for number, label in enumerate(labels)}
@@ -124,7 +124,7 @@ def _odds(probability: np.ndarray, doubt: float) -> np.ndarray:
 class Guided:
     def __init__(self, guide: Guide, weights: Mapping[Given, Weights]) -> None:
         self._guide, self._weights = guide, weights
-        self.tags = guide.tags
+        self.tags, self.words = guide.tags, guide.words
 
     def parse(self, sentence: Sentence) -> Parse:
         weights = self._weights[Given.TAGS if sentence.tags else Given.WORDS]

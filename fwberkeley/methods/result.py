@@ -58,9 +58,10 @@ class Parsed(NamedTuple):
 
 
 class SentenceParser(Protocol):
-    """What each method offers. `tags` are those that its grammar knows."""
+    """What each method offers. `tags` and `words` are those that its grammar knows."""
 
     tags: frozenset[str]
+    words: frozenset[str]
 
     def parse(self, sentence: Sentence) -> Parse:
         """For a sentence with words. Safe to call from several threads."""
@@ -80,15 +81,16 @@ def parse_each(parser: SentenceParser, sentences: Iterable[Sentence], max_words:
     return map_in_order(lambda sentence: Parsed(sentence, parse(sentence)), sentences, threads)
 
 
-def reporting_fallbacks(results: Iterable[Parsed]) -> Iterator[Parse]:
+def reporting_fallbacks(results: Iterable[Parsed]) -> Iterator[Parsed]:
     fallbacks: Counter[Fallback] = Counter()
     sentences = 0
-    for _, parse in results:
+    for result in results:
+        parse = result.parse
         if parse.fallback:
             fallbacks[parse.fallback] += 1
         if parse.trees or parse.fallback:
             sentences += 1
-        yield parse
+        yield result
     if fallbacks:
         details = "; ".join(f"{fallbacks[each]} {_MEANINGS[each]}" for each in Fallback if each in fallbacks)
         log.warning("Fallbacks in %d of %d sentences: %s.", fallbacks.total(), sentences, details)

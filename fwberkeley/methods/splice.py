@@ -59,6 +59,7 @@ class Splicer:
         self._baseline, self._tag_words = baseline, tag_words
         self._kinds = kinds_marked_in(parser)
         self.tags = frozenset(tag for tag in parser.tags if not is_reserved(tag))
+        self.words = parser.words
 
     def parse(self, sentence: Sentence) -> Parse:
         plain = None

@@ -6,7 +6,7 @@ reaches.
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from fwberkeley.support.drafts import drafting
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import code_hash, content_hash, fingerprint
 from fwberkeley.support.progress import log, progress, silence_worker
+from fwberkeley.support.waiting import first_finished
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ def run_side_by_side(targets: Iterable[Job], root: Path, executor: Executor, at_
                 continue
             names = ", ".join(job.name for job, _ in running.values())
             report(0, f"{len(results.folders)}/{total} jobs done; running {names}")
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in first_finished(running.keys()):
                 job, folder = running.pop(future)
                 results.folders[job] = folder
                 log.info("[%d/%d] %s took %.0f s.", len(results.folders), total, job.name, future.result())

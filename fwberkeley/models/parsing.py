@@ -8,7 +8,7 @@ from pathlib import Path
 from fwberkeley.grammar.options import Engine
 from fwberkeley.methods.baseline import Baseline
 from fwberkeley.methods.guided import VOTING_MODES, Guide, Guided
-from fwberkeley.methods.result import Parse, SentenceParser, parse_each, reporting_fallbacks
+from fwberkeley.methods.result import Parsed, SentenceParser, parse_each, reporting_fallbacks
 from fwberkeley.methods.splice import (
     FindPhrases,
     Splicer,
@@ -30,20 +30,23 @@ from fwberkeley.support.hashing import code_hash, file_hash, fingerprint
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import log
 from fwberkeley.support.threads import map_in_order
-from fwberkeley.text.inputs import Expectations, InputOptions, Sentences, read_input
+from fwberkeley.text.formats import Expectations, InputOptions
+from fwberkeley.text.inputs import Sentences, read_input
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import NO_TAG
 
 
 def parse_input(
     model: Parts, given: Sentences, options: InputOptions, request: Request, threads: int, work: Path | None = None
-) -> Iterator[Parse]:
+) -> Iterator[Parsed]:
     """One parse for each sentence, in order. With `work`, they are kept there for a later run to go on from."""
     check_not_forked()
     with one_blas_thread():
         parser = _METHODS[request.method_or(model.default_method)](model, request)
         takes_marks = request.boundaries == Boundaries.MARKS
-        expectations = Expectations(parser.tags, model.segment, takes_marks, request.modes.function_labels)
+        expectations = Expectations(
+            parser.tags, parser.words, model.segment, takes_marks, request.modes.function_labels
+        )
         sentences = read_input(given, options, expectations)
         parse_all = partial(parse_each, parser, max_words=request.max_words, threads=threads)
         if work is None:
@@ -70,8 +73,9 @@ def tag_input(
             tags = span_model.tag_words(words) if span_model else baseline.parse(sentence).tree.tags
         return replace(sentence, tags=tags), tagger.phrases(words, tags)
 
+    sentences = read_input(given, options, Expectations(baseline.tags, baseline.words, model.segment))
     with one_blas_thread():
-        yield from map_in_order(tag, read_input(given, options, Expectations(baseline.tags, model.segment)), threads)
+        yield from map_in_order(tag, sentences, threads)
 
 
 def marked_line(sentence: Sentence, phrases: list[Phrase]) -> str:

@@ -19,6 +19,7 @@ from fwberkeley.support.publishing import current_file
 from fwberkeley.support.reading import PathLike
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import BoundaryTagger
+from fwberkeley.text.formats import Segment
 from fwberkeley.text.segmenter import Segmenter
 
 
@@ -80,9 +81,9 @@ class Parts:
     def guided_weights(self) -> dict[Given, Weights]:
         return {Given(given): Weights(**weights) for given, weights in self.files.json(GUIDED_WEIGHTS).items()}
 
-    def segment(self, text: str) -> list[list[str]]:
-        self.require_folder("--format raw")
-        return self.files.once(Segmenter).sentences(text)
+    @property
+    def segment(self) -> Segment | None:
+        return None if self.is_plain_grammar else lambda text: self.files.once(Segmenter).sentences(text)
 
 
 def _load_parser(

@@ -1,7 +1,7 @@
 """The software that a result was made with."""
 
 import platform
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 
 from fwberkeley.grammar.jar.fetching import JAR_SHA256
 from fwberkeley.grammar.jar.java import find_java
@@ -13,7 +13,14 @@ _LIBRARIES = "JPype1", "numpy", "numba", "torch", "gensim", "python-crfsuite", "
 
 def library_versions() -> dict[str, str]:
     ours = {"fwberkeley": __version__, "Code hash": code_hash(), "Python": platform.python_version()}
-    return ours | {name: version(name) for name in _LIBRARIES}
+    return ours | {name: _version(name) for name in _LIBRARIES}
+
+
+def _version(library: str) -> str:
+    try:
+        return version(library)
+    except PackageNotFoundError:
+        return "not installed"
 
 
 def versions() -> dict[str, str]:

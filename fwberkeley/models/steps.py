@@ -26,8 +26,7 @@ from fwberkeley.support.hashing import file_hash
 from fwberkeley.support.progress import counted, log, muted
 from fwberkeley.support.writing import copy_file, write_json, write_lines
 from fwberkeley.taggers.protocol import TaggerOptions
-from fwberkeley.text.formats import Format
-from fwberkeley.text.inputs import InputOptions
+from fwberkeley.text.formats import Format, InputOptions
 from fwberkeley.text.segmenter import Segmenter
 from fwberkeley.treebank.loading import load_trees
 
@@ -149,7 +148,7 @@ def _dev_f1(model: Parts, dev: Path, given: Given, request: Request, threads: in
     gold = load_trees(dev)
     parses = parse_input(model, dev, tree_input(given), request, threads)
     with muted():
-        return bracket_f1(gold, [parse.tree for parse in counted(parses, len(gold), "Parsing the dev trees")])
+        return bracket_f1(gold, [parse.tree for _, parse in counted(parses, len(gold), "Parsing the dev trees")])
 
 
 def _with_cycles(options: TrainerOptions, chosen_cycles: Path | None) -> TrainerOptions:

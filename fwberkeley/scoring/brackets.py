@@ -8,14 +8,15 @@ from typing import Any
 
 from fwberkeley.scoring.counts import Counts, percent, total
 from fwberkeley.support.choices import Choice
-from fwberkeley.treebank.tree import PUNCTUATION_TAGS, Bracket, SpanTree
+from fwberkeley.treebank.tagsets import is_punctuation
+from fwberkeley.treebank.tree import Bracket, SpanTree
 
 
 def scored_brackets(brackets: Iterable[Bracket], gold: SpanTree, count_punctuation: bool = False) -> list[Bracket]:
-    """The brackets with positions that skip punctuation. The gold tag decides what that is."""
+    """The brackets with positions that skip punctuation. The gold tree decides what that is."""
     if count_punctuation:
         return list(brackets)
-    position = [0, *accumulate(tag not in PUNCTUATION_TAGS for tag in gold.tags)]
+    position = [0, *accumulate(not is_punctuation(word, tag) for word, tag in zip(gold.words, gold.tags))]
     moved = (Bracket(position[start], position[end], label) for start, end, label in brackets)
     return [bracket for bracket in moved if bracket.start < bracket.end]
 
@@ -28,7 +29,11 @@ def bracket_counts(gold: SpanTree, predicted: SpanTree, *, without: Iterable[Bra
 
 
 def tag_counts(gold: SpanTree, predicted: SpanTree, count_punctuation: bool = False) -> Counts:
-    wanted = [(place, tag) for place, tag in enumerate(gold.tags) if count_punctuation or tag not in PUNCTUATION_TAGS]
+    wanted = [
+        (place, tag)
+        for place, (word, tag) in enumerate(zip(gold.words, gold.tags))
+        if count_punctuation or not is_punctuation(word, tag)
+    ]
     return Counts(len(set(wanted).intersection(enumerate(predicted.tags))), len(wanted), len(wanted))
 
 

@@ -35,7 +35,7 @@ class Gold:
     """Gold trees, to which predictions are matched sentence by sentence."""
 
     def __init__(self, trees: Trees, encoding: str | None) -> None:
-        self._name, self._reading = name_of(trees), Reading(encoding, failed_parses=True)
+        self._name, self._reading = name_of(trees), Reading(encoding, for_scoring=True)
         self._found = list(self._reading.located(trees))
         if not self._found:
             raise FwberkeleyError(f"No bracketed trees in {self._name}.")

@@ -18,6 +18,7 @@ from fwberkeley.spans.examples import IGNORED, Example, Grafter
 from fwberkeley.spans.model import DESCRIPTION, WEIGHTS
 from fwberkeley.spans.network import SpanNetwork
 from fwberkeley.spans.vocabulary import EDGE, UNKNOWN, Vocabulary
+from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import Report, progress
 from fwberkeley.support.writing import write_json
@@ -41,6 +42,11 @@ def train_span_model(
         vocabulary = Vocabulary.of(train)
         encoder = Encoder(pin) if pin else None
         train, dev = _short_enough(train), _short_enough(dev)
+        if not train:
+            raise FwberkeleyError(
+                f"Every training tree is past the limit of {MAX_PARSE_WORDS} words for the span model. "
+                "Each tree should be one sentence."
+            )
         trees = [*train, *dev]
         encoded = encoder.encode([tree.words for tree in trees], report, threads) if encoder else [None] * len(trees)
         examples = [Example.of(vocabulary, tree, features) for tree, features in zip(trees, encoded)]

@@ -5,7 +5,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import BinaryIO
 
 import chardet
@@ -19,6 +18,8 @@ Line = tuple[int, str]
 STANDARD_INPUT = "-"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5"]
 _SAMPLE_BYTES = 1 << 20
+# Brackets and tags keep chardet's confidence low even when it is right: from 0.03 up, against 0.003 when it is wrong.
+_LEAST_CONFIDENCE = 0.01
 # Bytes that the codec refused, and control characters that no text holds.
 _NOT_TEXT = re.compile("[\udc80-\udcff\x00-\x08\x0e-\x19\x1b]")
 # Byte-order marks also turn up in the middle of joined files; Ctrl-Z ends old DOS files.
@@ -30,40 +31,75 @@ def source_name(path: PathLike) -> str:
 
 
 def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[Line]:
+    for number, text in read_unchecked_lines(path, encoding):
+        check_decoded(number, text, source_name(path))
+        yield number, text
+
+
+def read_unchecked_lines(path: PathLike, encoding: str | None = None) -> Iterator[Line]:
+    """Stray bytes stay in their lines, for a reader that can get past them to find with `decoding_fault`."""
     if path == STANDARD_INPUT:
         # A reader of its own: Python aborts at exit if a thread still waits on `sys.stdin`.
         stream: BinaryIO = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
         yield from decode_lines(stream, source_name(path), encoding or "utf-8")
         return
-    with Path(path).open("rb", buffering=_SAMPLE_BYTES) as file:
-        yield from decode_lines(file, str(path), encoding or _detect(file.peek(), str(path)))  # type: ignore[attr-defined]
-
-
-def _detect(sample: bytes, name: str) -> str:
-    found = chardet.detect(
-        sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
-    )
-    # Windows, where Big5 files come from, reads some punctuation differently from the Hong Kong variant.
-    encoding = (found["encoding"] or "utf-8").replace("big5hkscs", "cp950")
-    if not encoding.startswith("utf-8"):
-        log.warning("%s is not UTF-8; reading it as %s (--encoding overrides this).", name, encoding)
-    return encoding
+    with io.BufferedReader(io.FileIO(os.fspath(path)), _SAMPLE_BYTES) as file:
+        yield from decode_lines(file, str(path), encoding or _detect(file.peek(), str(path)))
 
 
 def decode_lines(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
     try:
-        # Escaping bad bytes delays the error until we know the line that they are on.
-        text = io.TextIOWrapper(stream, encoding, "surrogateescape")
+        lines = io.TextIOWrapper(stream, encoding, "surrogateescape")
     except LookupError:
         raise FwberkeleyError(f"Unknown encoding '{encoding}'. Try utf-8, utf-16, gb18030 or big5.") from None
-    problem = f"this is not {encoding} text. If it is text, name its encoding with --encoding."
     number = 0
     try:
-        for number, line in enumerate(text, 1):
-            if found := _NOT_TEXT.search(line):
-                if found[0] < " ":
-                    problem = f"it holds the control character U+{ord(found[0]):04X}, so {problem}"
-                raise InputError(name, number, problem)
-            yield number, _INVISIBLE.sub("", line)
+        for number, line in enumerate(lines, 1):
+            yield number, visible(line)
     except UnicodeError:
-        raise InputError(name, number + 1, problem) from None
+        raise InputError(name, number + 1, f"this is not {encoding} text. Name its encoding with --encoding.") from None
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
+
+
+def decoding_fault(text: str) -> str | None:
+    found = _NOT_TEXT.search(text)
+    if not found:
+        return None
+    return f"the byte 0x{ord(found[0]) & 0xFF:02X} is no text here (if the whole file is misread, give --encoding)"
+
+
+def check_decoded(number: int, text: str, source: str) -> None:
+    if fault := decoding_fault(text):
+        raise InputError(source, number, fault)
+
+
+def _detect(sample: bytes, name: str) -> str:
+    found = chardet.detect(
+        _undamaged(sample),
+        max_bytes=_SAMPLE_BYTES,
+        include_encodings=_ENCODINGS,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
+    encoding = found["encoding"] or "utf-8"
+    if encoding.startswith("utf-8"):
+        return encoding
+    if found["confidence"] < _LEAST_CONFIDENCE:
+        raise FwberkeleyError(
+            f"{name} is not UTF-8, and its encoding is unclear. Name it with --encoding: gb18030, cp950 for Big5 "
+            "from Windows, or big5hkscs for Big5 from Hong Kong."
+        )
+    log.warning("%s is not UTF-8; reading it as %s (--encoding overrides this).", name, encoding)
+    return encoding
+
+
+def _undamaged(sample: bytes) -> bytes:
+    """Without the lines that hold a stray byte: one is enough for chardet to rule out the right encoding."""
+    if b"\0" in sample:  # UTF-16, whose lines cannot be told apart yet
+        return sample
+    codecs = "utf-8", "gb18030"  # the second takes any Big5 too
+    lines = sample.splitlines(keepends=True)
+    return b"".join(line for line in lines if any("\ufffd" not in line.decode(each, "replace") for each in codecs))

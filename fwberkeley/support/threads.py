@@ -9,6 +9,7 @@ from contextvars import copy_context
 from typing import TypeVar
 
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.waiting import next_from, result_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,10 +40,10 @@ def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], thre
 
     threading.Thread(target=copy_context().run, args=[read], daemon=True).start()
     try:
-        while (entry := pending.get()) is not None:
+        while (entry := next_from(pending)) is not None:
             if isinstance(entry, BaseException):
                 raise entry
-            yield entry.result()
+            yield result_of(entry)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         while not pending.empty():

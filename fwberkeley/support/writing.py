@@ -31,7 +31,8 @@ def write_lines(output: PathLike | None, lines: Iterable[object]) -> None:
 
 def fill(draft: Path, lines: Iterable[object]) -> None:
     """For a file that is a draft already."""
-    with draft.open("w", encoding="utf-8", newline="\n") as file:
+    # Only a file's name can fail to encode. In JSON, its escape reads back as that name.
+    with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
         file.writelines(f"{line}\n" for line in lines)
 
 

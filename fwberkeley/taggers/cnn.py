@@ -21,7 +21,7 @@ from fwberkeley.support.writing import write_json
 from fwberkeley.taggers.bieo import best_path, log_partition
 from fwberkeley.taggers.labels import from_labels, to_labels
 from fwberkeley.taggers.protocol import TaggerOptions
-from fwberkeley.text.formats import read_tagged_text
+from fwberkeley.text.lines import read_tagged_text
 from fwberkeley.treebank.tree import SpanTree
 
 _DIMENSIONS, _HIDDEN = 50, 200

@@ -20,6 +20,7 @@ class Sentence:
     tree: SpanTree | None = None
     source: str = GIVEN_LIST
     line: int = 0
+    id: str | None = None
     is_malformed: bool = False
 
     @classmethod

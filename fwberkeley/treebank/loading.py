@@ -1,7 +1,6 @@
 """Normalised trees from wherever a user keeps them: a file, a folder, or Python objects."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +9,9 @@ from typing import TYPE_CHECKING, Union
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.limits import MAX_TRAINING_WORDS
 from fwberkeley.support.progress import log
-from fwberkeley.support.reading import PathLike, read_lines, source_name
+from fwberkeley.support.reading import PathLike, read_unchecked_lines, source_name
 from fwberkeley.treebank.brackets import parse_tree, scan_trees
+from fwberkeley.treebank.folders import list_folder, parts_named_in, some_of
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.treebank.tree import Found, SpanTree, escape_word
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     import nltk
 
 Trees = Union[PathLike, Iterable[Union["nltk.Tree", SpanTree, str]]]  # noqa: UP007
-_NOT_TREES = re.compile(r"(?i)^(readme|licen[cs]e|copying|contributing|changelog)|\.(md|json|dtd|html?|pdf|log)$")
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Reading:
     encoding: str | None = None
     skip_malformed: bool = False
     function_labels: bool = False
-    failed_parses: bool = False  # whether `(())` is a tree without words, or a fault
+    for_scoring: bool = False  # so `(())` is a tree without words, and X over X counts twice, as in evalb
     for_training: bool = False
 
     def accept(self, found: Iterable[Found | InputError], source: str) -> Iterator[Found]:
@@ -44,15 +43,15 @@ class Reading:
             elif self.skip_malformed:
                 log.warning("Skipped %s.", each)
             else:
-                hint = "" if self.failed_parses else " Mend it, or leave such trees out with --skip-malformed."
+                hint = "" if self.for_scoring else " Mend it, or leave such trees out with --skip-malformed."
                 raise InputError(each.source, each.line, f"{each.problem}.{hint}")
 
     def checked(self, found: Found | InputError, source: str) -> Found | InputError:
         """The tree normalised, or what is wrong with it."""
         if isinstance(found, InputError):
             return found
-        tree = normalise(found.tree, function_labels=self.function_labels)
-        if not tree.words and not self.failed_parses:
+        tree = normalise(found.tree, function_labels=self.function_labels, x_over_x=self.for_scoring)
+        if not tree.words and not self.for_scoring:
             return InputError(source, found.line, "this tree has no words")
         if self.for_training and len(tree) > MAX_TRAINING_WORDS:
             problem = f"this tree has {len(tree)} words, past the limit of {MAX_TRAINING_WORDS} for training"
@@ -61,12 +60,17 @@ class Reading:
 
     def file(self, path: PathLike) -> Iterator[Found]:
         name = source_name(path)
-        return self.accept(scan_trees(read_lines(path, self.encoding), name, eager=not self.skip_malformed), name)
+        return self.accept(
+            scan_trees(read_unchecked_lines(path, self.encoding), name, eager=not self.skip_malformed), name
+        )
 
     def located(self, trees: Trees) -> Iterator[Found]:
         if not isinstance(trees, str | os.PathLike):
             return self.accept(_convert([trees] if hasattr(trees, "label") else trees), name_of(trees))
-        return (found for file in files_under(trees) for found in self.file(file))
+        return (found for file in self._files(trees) for found in self.file(file))
+
+    def converted(self, trees: Iterable[object]) -> Iterator[Found | InputError]:
+        return (self.checked(found, name_of(trees)) for found in _convert(trees))
 
     def stream(self, trees: Trees) -> Iterator[SpanTree]:
         is_empty = True
@@ -80,6 +84,19 @@ class Reading:
 
     def all(self, trees: Trees) -> list[SpanTree]:
         return list(self.stream(trees))
+
+    def _files(self, path: PathLike) -> Sequence[PathLike]:
+        if not Path(path).is_dir():
+            return [path]
+        listing = list_folder(Path(path))
+        parts = {part for file in listing.files for part in parts_named_in(file.relative_to(path))}
+        if self.for_training and len(parts) > 1:
+            raise FwberkeleyError(
+                f"{path} holds {' and '.join(sorted(parts))} files, which must not be trained on together. Name one."
+            )
+        if listing.passed_over:
+            log.info("Passed over in %s: %s.", path, some_of([entry.name for entry in listing.passed_over]))
+        return listing.files
 
 
 class _LabelClashes:
@@ -107,13 +124,6 @@ def load_trees(trees: Trees) -> list[SpanTree]:
 
 def name_of(trees: object) -> str:
     return source_name(trees) if isinstance(trees, str | os.PathLike) else "the given list"
-
-
-def files_under(path: PathLike) -> Sequence[PathLike]:
-    if not Path(path).is_dir():
-        return [path]
-    files = (file for file in Path(path).rglob("*") if file.is_file() and not _NOT_TREES.search(file.name))
-    return sorted(file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts))
 
 
 def _convert(trees: Iterable[object]) -> Iterator[Found | InputError]:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 ROOT = "ROOT"
 NO_TAG = "X"  # in a flat tree
-PUNCTUATION_TAGS = frozenset({"PU", ",", ".", ":", "``", "''"})
 
 
 class Bracket(NamedTuple):
@@ -100,6 +99,11 @@ def flat_tree(words: Sequence[str], tags: Sequence[str] | None) -> SpanTree:
 
 def escape_word(word: str) -> str:
     return word.replace("(", "-LRB-").replace(")", "-RRB-")
+
+
+def as_word(text: str) -> str:
+    """As it can stand in a tree: with `_` for any white space, and with its brackets escaped."""
+    return escape_word("_".join(text.split()))
 
 
 def unescape_word(word: str) -> str:

@@ -118,3 +118,14 @@ def test_no_output_overwrites_an_input(model, tmp_path):
         assert "would overwrite the input" in refusal(cli(*command))
     with trees.open() as redirected:
         assert "would overwrite the input" in refusal(cli("mark", "-", "-o", trees, stdin=redirected))
+
+
+def test_the_papers_input_one_parses_with_a_phrase_grammar(model):
+    tree = cli("parse", model / "ALL_MODEL.gr", stdin="我们/PN _PP_ 看/VV 书/NN 。/PU").stdout
+    assert "(PP (_PP_ _PP_))" in tree
+
+
+def test_unsegmented_text_is_parsed_by_a_model_and_refused_by_a_plain_grammar(model, grammar):
+    text = "".join(SAMPLE_TREES[0].words)
+    assert words_of(cli("parse", model, stdin=text).stdout) == " ".join(SAMPLE_TREES[0].words)
+    assert "looks like unsegmented text" in refusal(cli("parse", grammar, stdin=text))

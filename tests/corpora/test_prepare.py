@@ -1,5 +1,6 @@
 import hashlib
 import http.server
+import random
 import threading
 import zipfile
 from dataclasses import replace
@@ -9,10 +10,11 @@ import pytest
 from helpers import CLEAN, SAMPLE_TREES, cli, refusal, write, write_trees
 
 import fwberkeley
-from fwberkeley.corpora import loading as corpora
+from fwberkeley.corpora import named as corpora
 from fwberkeley.corpora.sinica import scan_sinica
 from fwberkeley.corpora.ud import scan_conllu
 from fwberkeley.support.errors import FwberkeleyError, InputError
+from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.loading import load_trees
 
 PARTS = ("train", "dev", "test")
@@ -49,24 +51,6 @@ def test_sinica_notation_becomes_ctb_brackets():
         "(ROOT (IP (NP (NR 甲1) (PU 、) (NN 狗) (CC 和) (NN 貓)) (PP (P 在) (LCP (NP (DNP (PN 我) (DEG 的)) (NN 屋)) "
         "(LC 裡))) (VV 吃) (NP (CP (VA 熱) (DEC 的)) (NN 飯)) (PU 。)))"
     )
-
-
-@pytest.mark.parametrize("version", [1, 2])
-def test_both_ud_versions_give_the_same_brackets(version):
-    (found,) = scan_conllu(enumerate(conllu(UD_ROWS, UD_ARCS[version]), 1), "ud")
-    assert str(found.tree) == (
-        "(ROOT (IP (NP (PN 他)) (VP (PP (P 在) (LCP (NP (NN 屋)) (LC 裡))) (VP (VV 看) (NP (NP (DNP (NP (PN 我)) "
-        "(DEG 的)) (NP (NN 書))) (CC 和) (NP (CP (ADJP (JJ 新)) (DEC 的)) (NP (NN 報)) (NP (PU -LRB-) (NN 晚報) "
-        "(PU -RRB-)))))) (PU .)))"
-    )
-
-
-def test_a_non_projective_sentence_keeps_its_words_and_a_cycle_is_an_error():
-    rows = "甲 NN|乙 NN|丙 VV|丁 NN"
-    (found,) = scan_conllu(enumerate(conllu(rows, "4 nmod|3 nsubj|0 root|3 obj"), 1), "ud")
-    assert str(found.tree) == "(ROOT (IP (NP (NN 甲)) (NP (NN 乙)) (VP (VV 丙) (NP (NN 丁)))))"
-    (error,) = scan_conllu(enumerate(conllu(rows, "2 nmod|1 nmod|0 root|3 obj"), 1), "ud")
-    assert isinstance(error, InputError) and "cycle" in error.problem
 
 
 def test_a_random_split_is_seeded_and_shares_no_sentence(tmp_path):
@@ -173,3 +157,31 @@ def test_a_changed_download_is_refused(upstream, tmp_path):
     next(upstream.rglob("*.zip")).write_bytes(b"other bytes")
     with pytest.raises(FwberkeleyError, match="SHA-256"):
         fwberkeley.prepare("sinica", tmp_path / "out")
+
+
+def test_fuzzed_sinica_gives_a_sound_tree_or_an_input_error():
+    generator = random.Random(4)
+    for _ in range(5000):
+        line = list("#1:1.[0] S(agent:NP(Head:Nhaa:他)|Head:VC2:看|goal:NP(Head:Nab:書))#。(PERIODCATEGORY)")
+        for _ in range(generator.randint(1, 3)):
+            line[generator.randrange(len(line))] = generator.choice(["", *"()|:# ", "))"])
+        (found,) = scan_sinica([(1, "".join(line))], "fuzz")
+        assert isinstance(found, InputError) or parse_tree(str(found.tree)) == found.tree, "".join(line)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_both_ud_versions_give_the_same_brackets(version):
+    (found,) = scan_conllu(enumerate(conllu(UD_ROWS, UD_ARCS[version]), 1), "ud")
+    assert str(found.tree) == (
+        "(ROOT (IP (NP (PN 他)) (VP (PP (P 在) (LCP (NP (NN 屋)) (LC 裡))) (VP (VV 看) (NP (NP (DNP (NP (PN 我)) "
+        "(DEG 的)) (NP (NN 書))) (CC 和) (NP (CP (ADJP (JJ 新)) (DEC 的)) (NP (NN 報)) (NP (PU -LRB-) (NN 晚報) "
+        "(PU -RRB-)))))) (PU .)))"
+    )
+
+
+def test_a_non_projective_sentence_keeps_its_words_and_a_cycle_is_an_error():
+    rows = "甲 NN|乙 NN|丙 VV|丁 NN"
+    (found,) = scan_conllu(enumerate(conllu(rows, "4 nmod|3 nsubj|0 root|3 obj"), 1), "ud")
+    assert str(found.tree) == "(ROOT (IP (NP (NN 甲)) (NP (NN 乙)) (VP (VV 丙) (NP (NN 丁)))))"
+    (error,) = scan_conllu(enumerate(conllu(rows, "2 nmod|1 nmod|0 root|3 obj"), 1), "ud")
+    assert isinstance(error, InputError) and "cycle" in error.problem

@@ -14,3 +14,8 @@ def test_words_stay_text_in_pictures_and_wrong_brackets_are_marked(tmp_path):
     assert [text for role, text in texts if role == "wrong"] == ["NP"]
     page = fwberkeley.draw([predicted], tmp_path / "t.html").read_text(encoding="utf-8")
     assert "<script>" not in page and "&lt;script&gt;&amp;" in page
+
+
+def test_characters_that_xml_forbids_leave_a_well_formed_picture(tmp_path):
+    svg = ElementTree.parse(fwberkeley.draw(["(IP (NN 甲\ufffe) (NN\uffff 乙))"], tmp_path / "t.svg"))
+    assert "甲\ufffd" in svg.getroot().itertext()

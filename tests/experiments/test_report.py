@@ -66,7 +66,7 @@ def phrase_set(trees, find):
 def test_a_runs_trees_are_those_of_its_model(corpus, run, system, options):
     result = cli("parse", run / "model", corpus / "test.mrg", *options.split())
     assert result.stdout == (run / "trees" / f"{system}.mrg").read_text()
-    assert ("no tag ON" in result.stderr) == ("--ignore-tags" not in options)
+    assert ("has no tag ON" in result.stderr) == ("--ignore-tags" not in options)
 
 
 def test_a_runs_model_is_the_one_that_train_makes(corpus, run, tmp_path):

@@ -19,7 +19,7 @@ SEEN, UNSEEN = SAMPLE_TREES[0:20:2], SAMPLE_TREES[1::4]
 class FlatParser:
     """A `ChartParser` that is always wrong."""
 
-    tags = frozenset()
+    tags = words = frozenset()
 
     def parse(self, words, tags=None):
         tree = flat_tree(words, tags)

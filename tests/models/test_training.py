@@ -100,3 +100,15 @@ def test_a_bad_option_is_named_and_leaves_nothing(tmp_path, options, message):
     with pytest.raises(FwberkeleyError, match=message):
         fwberkeley.train(SAMPLE_TREES, tmp_path / "m", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_trees_that_are_all_too_long_for_the_span_model_are_refused(tmp_path):
+    trees = [f"(ROOT (IP (NN {word}) {'(NN 字) ' * 300}))" for word in "甲乙丙"]
+    with pytest.raises(FwberkeleyError, match="past the limit of 300 words"):
+        fwberkeley.train(trees, tmp_path / "m", cycles=0)
+
+
+def test_a_folder_that_holds_test_trees_too_is_not_trained_on(data, tmp_path):
+    for train in (fwberkeley.train, fwberkeley.train_grammar):
+        with pytest.raises(FwberkeleyError, match="dev and test and train files"):
+            train(data, tmp_path / "out")

@@ -87,3 +87,22 @@ def test_the_bootstrap_agrees_with_a_naive_one():
 def test_two_predictions_get_an_interval(tmp_path):
     gold, failed = write_trees(tmp_path / "g.mrg", GOLD), write_trees(tmp_path / "p.mrg", ["(())"] * 2)
     assert "+100.00 (95% interval +100.00 to +100.00, p = 0.0001)" in cli("evaluate", gold, failed, gold).stdout
+
+
+def test_x_over_x_counts_twice_as_in_evalb():
+    double = "(ROOT (IP (NP (CP (-NONE- *OP*)) (NP (NN 貓))) (VP (VV 睡))))"
+    single = "(ROOT (IP (NP (NN 貓)) (VP (VV 睡))))"
+    for gold, predicted, expected in ((double, single, (100, 75)), (single, double, (75, 100))):
+        scores = fwberkeley.evaluate([gold], [predicted])
+        assert (scores.precision, scores.recall) == expected
+
+
+@pytest.mark.parametrize(("tag", "word"), [("_", "。"), ("XX", "……"), ("w", "，"), ("PUNCT", "+"), ("PONCT", "-LRB-")])
+def test_punctuation_is_ignored_under_any_tag_or_none(tag, word):
+    gold = f"(TOP (IP (NP (_ 他)) (VP (_ 來)) ({tag} {word})))"
+    assert fwberkeley.evaluate([gold], [f"(ROOT (IP (NP (PN 他)) (VP (VV 來) (PU {word}))))"]).f1 == 100
+
+
+@pytest.mark.parametrize("leaf", ["(NN %)", "(CC 、)", "(-RRB- -RRB-)", "(POS ')"])
+def test_a_mark_with_a_words_tag_counts_as_in_evalb(leaf):
+    assert fwberkeley.evaluate([f"(IP (NP (NN 五)) {leaf})"], [f"(IP (NP (NN 五) {leaf}))"]).f1 == 50

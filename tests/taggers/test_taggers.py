@@ -1,5 +1,6 @@
 import random
 import re
+import sys
 from itertools import product
 
 import pytest
@@ -17,6 +18,7 @@ from fwberkeley.taggers.bieo import best_path, log_partition
 from fwberkeley.taggers.protocol import TaggerOptions
 
 TRAIN, DEV, TEST = SAMPLE_TREES[0::2] + SAMPLE_TREES[1::4], SAMPLE_TREES[3::8], SAMPLE_TREES[7::8]
+NEEDS_GENSIM = pytest.mark.skipif(sys.version_info >= (3, 14), reason="gensim has no wheel for this Python")
 
 
 def trained(folder, name, kinds=KINDS, **options):
@@ -31,7 +33,7 @@ def marks(tagger, text):
     return " ".join(with_marks(words, tagger.phrases(words, tags)))
 
 
-@pytest.mark.parametrize("name", ["rules", "crf", "cnn"])
+@pytest.mark.parametrize("name", ["rules", "crf", pytest.param("cnn", marks=NEEDS_GENSIM)])
 def test_each_tagger_finds_most_phrases_in_new_sentences(tmp_path, name):
     tagger = trained(tmp_path, name)
     assert total(boundary_counts(outermost_phrases(t), tagger.phrases(t.words, t.tags)) for t in TEST).f1 > 50
@@ -61,6 +63,7 @@ def test_a_users_rule_comes_first_and_a_bad_one_names_its_line(tmp_path):
         trained(tmp_path / "b", "rules", rules=write(rules, "\npp : [ 趁 ] $NONE"))
 
 
+@NEEDS_GENSIM
 def test_the_same_seed_gives_the_same_cnn_and_extra_text_changes_it(tmp_path):
     extra = write(tmp_path / "extra.txt", "鲸鱼/NN 游/VV 。/PU\n" * 5)
     for name, options in {"a": {}, "b": {}, "c": {"seed": 3}, "d": {"extra_text": extra}}.items():

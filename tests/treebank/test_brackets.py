@@ -61,6 +61,44 @@ def test_a_wrong_encoding_names_the_line(tmp_path):
         Reading(encoding="utf-8").all(path)
 
 
+def test_hong_kong_characters_are_read(tmp_path):
+    assert read(tmp_path, TEXT.replace("的", "嘅"), "big5hkscs") == [tree.replace("的", "嘅") for tree in CLEAN]
+
+
+def test_an_unclear_encoding_is_asked_for(tmp_path):
+    path = write(tmp_path / "trees.mrg", TEXT.replace("信", "€"), "cp950")
+    with pytest.raises(FwberkeleyError, match=r"unclear.*--encoding.*cp950"):
+        Reading().all(path)
+    assert "€" in Reading("cp950").all(path)[1].words
+
+
+@pytest.mark.parametrize("encoding", ["gb18030", "big5", "utf-8"])
+@pytest.mark.parametrize("stray", [b"\xb0", b"\xff", b"\x01"])
+@pytest.mark.parametrize("layout", ["crlf", "sgml", "indented", "unrooted and indented"])
+def test_a_stray_byte_is_blamed_on_its_line_and_costs_its_tree_alone(tmp_path, layout, stray, encoding):
+    before, word, after = LAYOUTS[layout].encode(encoding).partition("信".encode(encoding))
+    (tmp_path / "t.fid").write_bytes(before + word + stray + after)
+    with pytest.raises(InputError, match=rf"line {len(before.splitlines())}: the byte 0x{stray.hex().upper()}"):
+        Reading().all(tmp_path / "t.fid")
+    assert list(map(str, Reading(skip_malformed=True).all(tmp_path / "t.fid"))) == [CLEAN[0], *CLEAN[2:]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "( (IP-MAT (NP-SBJ *pro*) (NP-OB1 *) (NP (N 雨)) (VB 停))\n  (ID 1_sample;JP))",
+        "( (IP (NP-SUJ##n=s## (N##lem=雨|n=s## 雨)) (VB##lem=a-b## 停)))",
+    ],
+)
+def test_other_treebanks_ids_traces_and_features_are_no_words_or_tags(tmp_path, text):
+    assert read(tmp_path, text) == ["(ROOT (IP (NP (N 雨)) (VB 停)))"]
+
+
+def test_a_tag_with_a_bracket_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"the tag '\$\('"):
+        read(tmp_path, '(VROOT (S (NN Hund) ($( ") (VVFIN bellt)) ($. .))')
+
+
 def test_ctb_annotation_is_stripped(tmp_path):
     text = """<S ID=2>
 ( (IP-HLN (NP-SBJ=2 (CP (WHNP-1 (-NONE- *OP*))

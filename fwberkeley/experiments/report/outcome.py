@@ -17,7 +17,7 @@ from fwberkeley.models.steps import dev_scores
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.phrases.find import Kind, Phrase, all_phrases
 from fwberkeley.scoring.counts import Counts
-from fwberkeley.treebank.loading import load_trees
+from fwberkeley.treebank.loading import Reading
 from fwberkeley.treebank.tree import SpanTree
 
 Prediction = TypeVar("Prediction")
@@ -33,7 +33,7 @@ class Outcome:
         self.systems = plan.seeds[0].systems
         self.first_baseline = results.folders[plan.first_baseline]
         self._plan, self._folders = plan, results.folders
-        self._load = cache(load_trees)
+        self._load = cache(Reading("utf-8", for_scoring=True).all)
 
     def having(self, names: Sequence[str]) -> list[str]:
         """Those of these systems that the run has."""

@@ -56,12 +56,16 @@ def _introduction(outcome: Outcome, provenance: dict[str, dict[str, Any]]) -> li
     spread = (
         f"Figures are means over {seeds} seeds." if seeds > 1 else "This is one seed; another can move F1 by a point."
     )
+    repeated = provenance["data"]["test sentences also in train"]
+    overlap = f", of which {repeated} are also in train" if repeated else ""
     return [
-        f"{len(outcome.train)} training and {len(outcome.gold)} test sentences. The brackets are "
+        f"{len(outcome.train)} training and {len(outcome.gold)} test sentences{overlap}. The brackets are "
         f"{provenance['data']['brackets']}. Every grammar has {settings['cycles']} split-merge cycles "
         f"({settings['cycles chosen']}), trained by the {settings['engine']} engine. {spread}",
         "Scores are labelled bracket precision, recall and F1 in percent, with punctuation ignored and no sentence "
         f"left out. Intervals and two-sided p-values come from {RESAMPLES:,} paired bootstrap resamples of sentences.",
+        "Rows with gold tags are optimistic wherever a corpus's tags were read off its gold structure, as DEC and DEG "
+        "are for Sinica and UD. The rows from words alone are free of that.",
         f"Numbered tables follow {paper.CITATION}. Its figures, in shaded columns, were measured on other data and "
         "cannot be compared with ours.",
     ]

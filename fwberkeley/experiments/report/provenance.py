@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.corpora.prepared import read_description
+from fwberkeley.corpora.splits import seen_in_training
 from fwberkeley.experiments.report.outcome import Outcome
 from fwberkeley.models.provenance import versions
 from fwberkeley.models.steps import cycles_of, dev_scores
@@ -16,15 +17,14 @@ def describe_run(data: Path, outcome: Outcome) -> dict[str, dict[str, Any]]:
 
 def _data(data: Path, outcome: Outcome) -> dict[str, Any]:
     about = read_description(data)
-    repeated = {tree.words for tree in outcome.gold} & {tree.words for tree in outcome.train}
     return {
         "source": about.get("source", data.resolve().name),
-        "brackets": about.get("brackets", "as in the source"),
+        "brackets": about.get("brackets", "of unrecorded origin, as the data does not come from `prepare`"),
         "split": about.get("split"),
         "split seed": about.get("seed") if about.get("split") == "random" else None,
         **{f"{part} trees": len(trees) for part, trees in outcome.split.items()},
         **{f"{part} SHA-256": lines_hash(trees) for part, trees in outcome.split.items()},
-        "test sentences also in train": len(repeated),
+        "test sentences also in train": seen_in_training(outcome.gold, outcome.train),
     }
 
 

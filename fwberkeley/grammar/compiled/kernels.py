@@ -8,18 +8,26 @@ Inside scores are rescaled to sum to one at every node, so no sentence is long e
 are scaled to match: at a node, inside times outside is the expected count of each substate.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import njit
 
 from fwberkeley.grammar.compiled.simd import LANES, lane, load, multiply_add, pack, splat, store
 
 Array = np.ndarray
-_compiled = njit(nogil=True, cache=True, error_model="numpy")
 _inlined = njit(inline="always", error_model="numpy")
 # Indexing with an unsigned number spares Numba's check for negative indices.
 _at = np.uint64
 # The outside score of an impossible substate has no natural bound, and infinity times zero would poison a count.
 _LARGEST_OUTSIDE = 1e200
+
+
+def _compiled(kernel: Callable[..., None]) -> Callable[..., None]:
+    try:
+        return njit(nogil=True, error_model="numpy", cache=True)(kernel)
+    except RuntimeError:  # Numba has no folder that it may write to, so each run compiles anew
+        return njit(nogil=True, error_model="numpy")(kernel)
 
 
 @_inlined

@@ -9,6 +9,7 @@ import jpype
 from fwberkeley.grammar.jar.console import listening
 from fwberkeley.grammar.jar.jvm import memory_errors
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.waiting import next_from
 
 
 class Leave(Exception):
@@ -24,7 +25,7 @@ class Background:
         """Yield each cycle that `training` announces. Closing the generator stops it at its next `check`."""
         threading.Thread(target=self._guarded, args=[training], name="fwberkeley-trainer").start()
         try:
-            while (event := self._events.get()) is not None:
+            while (event := next_from(self._events)) is not None:
                 if isinstance(event, BaseException):
                     raise event
                 yield event

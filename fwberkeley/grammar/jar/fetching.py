@@ -19,7 +19,7 @@ JAR_NAME = "BerkeleyParser-1.7.jar"
 JAR_SHA256 = "32e80602c839135426bc70cbcf5a362a4d69593aa0107732d77001d8d19e2753"
 UPSTREAM = "slavpetrov/berkeleyparser", "0df1ae756616f1f05498d9c5747f65505eaf1f93"
 
-# This source archive holds the same bytes. It is only unpacked, never installed.
+# This source archive holds the same bytes. It is never installed, but pip runs its `setup.py` to read its name.
 _CARRIER = "splat-library==0.4.4 --hash=sha256:6d7a97584d43efd79578341dec40fa69f55277c25b4c101a8051d855ce844405"
 _CARRIER_MEMBER = f"SPLAT-library-0.4.4/splat/parsers/{JAR_NAME}"
 _CHECKOUT = Path(__file__).parents[3]
@@ -61,6 +61,10 @@ def ensure_jar() -> Path:
 
 
 def _fetch_from_index() -> Path:
+    log.info(
+        "Downloading splat-library 0.4.4 (25 MB), which holds the jar. pip checks its hash and runs its setup.py, "
+        "but does not install it."
+    )
     jar = cache_folder() / JAR_NAME
     with scratch_folder() as scratch:
         requirements = scratch / "carrier.txt"

@@ -1,5 +1,7 @@
 """Start the JVM once, and give each grammar its own copy of Berkeley's classes."""
 
+import codecs
+import locale
 import os
 import re
 import threading
@@ -18,10 +20,10 @@ from fwberkeley.support.forks import check_not_forked, forbid_use_after_fork
 JavaObject = Any
 
 _SMALLEST_HEAP = 32 << 20
+# The throughput collector parses fastest. Capping its young generation keeps memory flat on long inputs.
+_COLLECTOR_OPTIONS = ["-XX:+UseParallelGC", "-XX:MaxNewSize=256m"]
 _OPTIONS = [
-    # The throughput collector parses fastest. Capping its young generation keeps memory flat on long inputs.
-    "-XX:+UseParallelGC",
-    "-XX:MaxNewSize=256m",
+    "-XX:+DisplayVMOutputToStderr",  # standard output is for trees
     "-XX:-UsePerfData",
     "-Xrs",  # leaves signals to Python
     "-Xlog:disable",
@@ -42,11 +44,36 @@ def _heap_option() -> str:
     return f"-Xmx{megabytes}m"
 
 
+def _collector_options() -> list[str]:
+    """Java refuses to start with two collectors, so one that the environment names wins."""
+    given = " ".join(os.environ.get(name, "") for name in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"))
+    return [] if re.search(r"-XX:\+Use\w+GC\b", given) else _COLLECTOR_OPTIONS
+
+
+@contextmanager
+def _utf8_file_names() -> Iterator[None]:
+    """Java reads the locale as it starts. Under an ASCII one, it could open no file with a Chinese path."""
+    if codecs.lookup(locale.getencoding()).name != "ascii":
+        yield
+        return
+    variable, setting = os.environ.get("LC_ALL"), locale.setlocale(locale.LC_ALL)
+    os.environ["LC_ALL"] = "C.UTF-8"
+    try:
+        yield
+    finally:
+        locale.setlocale(locale.LC_ALL, setting)
+        del os.environ["LC_ALL"]
+        if variable is not None:
+            os.environ["LC_ALL"] = variable
+
+
 def start() -> None:
     check_not_forked()
     with _starting:
         if not jpype.isJVMStarted():
-            jpype.startJVM(*_OPTIONS, _heap_option(), jvmpath=str(find_java().library), interrupt=False)
+            options = [*_OPTIONS, *_collector_options(), _heap_option()]
+            with _utf8_file_names():
+                jpype.startJVM(*options, jvmpath=str(find_java().library), interrupt=False)
         console.install()
         forbid_use_after_fork()
 

@@ -46,7 +46,7 @@ class JarParser:
         with listening(), memory_errors():
             loaded = self._load()
             _check_product(grammars, loaded)
-            self.tags = _tags_of(loaded[0])
+            self.tags, self.words = _tags_of(loaded[0]), _words_of(loaded[0])
             self._idle = [self._build(loaded)]
 
     def parse(self, words: tuple[str, ...], tags: tuple[str, ...] | None = None) -> list[Candidate]:
@@ -130,6 +130,14 @@ def _tags_of(data: JavaObject) -> frozenset[str]:
     _, *labels = enumerate(labels_of(data))  # the first is the root
     is_phrase = data.getGrammar().isGrammarTag
     return frozenset(label for state, label in labels if not is_phrase(state))
+
+
+def _words_of(data: JavaObject) -> frozenset[str]:
+    lexicon = data.getLexicon()
+    if not hasattr(lexicon, "getWordCounter") or lexicon.getWordCounter() is None:
+        return frozenset()
+    joined = jpype.JClass("java.lang.String").join("\n", lexicon.getWordCounter().keySet())  # one call, not thousands
+    return frozenset(str(joined).split("\n"))
 
 
 def _check_product(grammars: Sequence[GrammarFile], loaded: list[JavaObject]) -> None:

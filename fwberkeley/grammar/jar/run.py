@@ -17,8 +17,7 @@ _STAGE_COST = (1.0, 0.5, 0.5)
 
 @dataclass(frozen=True)
 class Run:
-    """`done` cycles are finished already. Java gets only paths under `scratch`, in the system's temporary folder,
-    because under an ASCII locale it cannot open Chinese ones."""
+    """`done` cycles are finished already. Java is given only paths under `scratch`, which it can open in any locale."""
 
     classes: Classes
     flags: StockFlags

@@ -35,6 +35,7 @@ class TreeBuilder:
         self.top_label = ""
         self.has_empty_node = False
         self.spaced_words: list[str] = []
+        self.stray_byte: tuple[int, str] | None = None  # its line, and what to say of it
 
     @property
     def is_closed(self) -> bool:
@@ -75,6 +76,8 @@ class TreeBuilder:
             raise Malformed(f"'{word}' has no tag")
         if not self.path:
             raise Malformed(f"'({tag} {word})' stands outside any tree")
+        if tag == "ID" and self.words and len(self.path) == 1 and self.has_root:
+            return  # the CorpusSearch format names each tree in a node beside it
         self.tags.append(tag)
         self.words.append(word)
 

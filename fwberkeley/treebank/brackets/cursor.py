@@ -2,6 +2,8 @@
 
 import re
 
+from fwberkeley.support.reading import decoding_fault
+
 _SPACE = re.compile(r"\s*")
 
 
@@ -10,6 +12,7 @@ class Cursor:
         self.number, self.text = number, text
         self.position = 0
         self.indent = len(text) - len(text.lstrip())
+        self.has_stray_bytes = decoding_fault(text) is not None
         self._end = len(text.rstrip())
 
     @property

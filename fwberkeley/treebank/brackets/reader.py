@@ -4,9 +4,11 @@ import re
 
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.progress import log
+from fwberkeley.support.reading import decoding_fault
 from fwberkeley.treebank.brackets import layout, surroundings
 from fwberkeley.treebank.brackets.builder import Malformed, TreeBuilder
 from fwberkeley.treebank.brackets.cursor import Cursor
+from fwberkeley.treebank.brackets.surroundings import Titles
 from fwberkeley.treebank.tree import Found, escape_word
 
 # The stock parser prints a bracket as a word without escaping it.
@@ -19,6 +21,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_REST_OF_TAG_WITH_BRACKET = re.compile(r"\(\s+(?:[^\s()]+|[()])\)")  # TIGER tags quotation marks `$(`
 
 
 class _Results:
@@ -50,8 +53,8 @@ class _Results:
 class Reader:
     """At any point it is inside a tree, inside markup that runs over lines, or between the two."""
 
-    def __init__(self, source: str, eager: bool) -> None:
-        self._source, self._eager = source, eager
+    def __init__(self, source: str, eager: bool, titles: Titles) -> None:
+        self._source, self._eager, self._titles = source, eager, titles
         self._results = _Results(source)
         self._tree: TreeBuilder | None = None
         self._previous: TreeBuilder | None = None  # the latest tree, until markup parts it from what follows
@@ -87,6 +90,8 @@ class Reader:
     def _read_in_tree(self, tree: TreeBuilder, cursor: Cursor) -> None:
         try:
             while token := cursor.match(_TOKEN):
+                if cursor.has_stray_bytes and (fault := decoding_fault(token[0])):
+                    tree.stray_byte = tree.stray_byte or (cursor.number, fault)
                 self._add_token(tree, token)
                 cursor.position, tree.last_line = token.end(), cursor.number
                 if tree.is_closed:
@@ -105,6 +110,8 @@ class Reader:
             tree.close()
         elif atom:
             tree.atom(self._word(atom))
+        elif label and _REST_OF_TAG_WITH_BRACKET.match(token.string, token.end()):
+            raise Malformed(f"the tag '{label}(' holds a bracket. Write it as '{label}LRB' throughout")
         else:
             tree.open(label)
 
@@ -114,7 +121,10 @@ class Reader:
         return escape_word(text)
 
     def _finish(self, tree: TreeBuilder) -> None:
-        self._results.hold(Found(tree.finish(), tree.line))
+        if tree.stray_byte:
+            self._results.fail(*tree.stray_byte)
+        else:
+            self._results.hold(Found(tree.finish(), tree.line))
         self._tree = None
         self._one_tree_a_line = tree.is_a_line_of_words
         for word in tree.spaced_words:
@@ -127,6 +137,7 @@ class Reader:
             self._results.release()
             self._previous, self._after_damage = None, False
             self._decodes_entities = not markup["cdata"]
+            self._titles = Titles.ANY  # a marked-up document has headlines and dates
         elif markup := cursor.match(surroundings.UNFINISHED_MARKUP):
             self._markup_end = "-->" if markup["comment"] else ">"
             self._markup_line = cursor.number
@@ -164,6 +175,8 @@ class Reader:
             self._results.release()
             self._tree = self._previous = TreeBuilder(cursor.number, cursor.position)
             self._after_damage = False
+            if self._titles == Titles.ON_TOP:
+                self._titles = Titles.NONE
             return
         if not self._after_damage:
             self._reject(previous.line, "this tree closes too early: it has one ')' too many, or lacks a '('")
@@ -172,8 +185,15 @@ class Reader:
     def _read_title(self, cursor: Cursor) -> None:
         title = surroundings.title_at(cursor)
         trails_a_tree = self._previous and cursor.text[: cursor.position].rstrip().endswith(")")
-        if trails_a_tree or surroundings.may_be_damaged_tree(title, cursor):
-            self._reject(cursor.number, f"'{title[:30].strip()}' stands outside any tree, and may be a damaged one")
+        outside = f"'{title[:30].strip()}' stands outside any tree"
+        if fault := decoding_fault(title):
+            self._reject(cursor.number, fault)
+            cursor.skip_line()
+        elif trails_a_tree or surroundings.may_be_damaged_tree(title, cursor):
+            self._reject(cursor.number, f"{outside}, and may be a damaged one")
+            cursor.skip_line()
+        elif not self._titles.allow(title):
+            self._results.fail(cursor.number, f"{outside}, and may be a sentence. --format trees passes over such text")
             cursor.skip_line()
         else:
             cursor.position += len(title)
@@ -186,7 +206,7 @@ class Reader:
         if tree.last_line > tree.line:
             problem += f" (it runs on to line {tree.last_line})"
         self._tree = None
-        self._reject(tree.line, problem)
+        self._reject(*tree.stray_byte or (tree.line, problem))
 
     def _reject(self, line: int, problem: str) -> None:
         self._results.fail(line, problem)

@@ -2,6 +2,7 @@
 
 import html
 import re
+from enum import Enum, auto
 
 from fwberkeley.treebank.brackets.cursor import Cursor
 
@@ -31,6 +32,21 @@ _OTHER_REMAINS = re.compile(
 )
 
 
+class Titles(Enum):
+    """Which plain text between trees is passed over. Input to parse may hold sentences, and must lose none."""
+
+    ANY = auto()
+    ON_TOP = auto()  # a few words before the first tree, if they do not end as a sentence does
+    NONE = auto()
+
+    def allow(self, title: str) -> bool:
+        plain = ASIDE.sub("", title).strip()
+        if self == Titles.ANY or not any(map(str.isalnum, plain)):
+            return True
+        is_segmented_chinese = sum(not word.isascii() for word in plain.split()) > 2
+        return self == Titles.ON_TOP and not is_segmented_chinese and not plain.endswith(tuple("。！？.!?"))
+
+
 def decode_entities(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]).strip() or "_", text)
 
@@ -51,9 +67,12 @@ def title_at(cursor: Cursor) -> str:
 
 def may_be_damaged_tree(title: str, cursor: Cursor) -> bool:
     """Text that fills an element, such as a headline, gets more of the benefit of the doubt."""
-    before, after = cursor.text[: cursor.position], cursor.text[cursor.position + len(title) :]
-    fills_element = before.rstrip().endswith(">") and after.startswith("</")
     plain = ASIDE.sub("", title)
     if _NODE_OPENING.search(plain):
         return True
-    return not fills_element and bool(_OTHER_REMAINS.search(plain))
+    return not _fills_element(title, cursor) and bool(_OTHER_REMAINS.search(plain))
+
+
+def _fills_element(title: str, cursor: Cursor) -> bool:
+    before, after = cursor.text[: cursor.position], cursor.text[cursor.position + len(title) :]
+    return before.rstrip().endswith(">") and after.startswith("</")

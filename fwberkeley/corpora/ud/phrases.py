@@ -5,23 +5,28 @@ Each head takes in its dependents from the inside out, one layer for each role, 
 
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from itertools import takewhile
 
+from fwberkeley.corpora.ud.dependencies import NO_HEAD, PAIRED_MARKS, VERB_TAGS, Dependencies
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
-PAIRED_MARKS = frozenset([*'（）「」『』《》〈〉“”‘’"[]【】', "-LRB-", "-RRB-"])
-
-_PROJECTION = {"VV": "VP", "VA": "VP", "VC": "VP", "AD": "ADVP", "CS": "ADVP", "JJ": "ADJP", "CD": "QP", "DT": "DP"}
-_FUNCTION_TAGS = frozenset({"PU", "CC", "AS", "SP", "P", "LC", "DEC", "DEG", "DEV", "SB", "BA"})
+_PROJECTION = {
+    "VV": "VP",
+    "VA": "VP",
+    "VC": "VP",
+    "VE": "VP",
+    "OD": "QP",
+    "IJ": "INTJ",
+    "AD": "ADVP",
+    "CS": "ADVP",
+    "JJ": "ADJP",
+    "CD": "QP",
+    "DT": "DP",
+}
+_FUNCTION_TAGS = frozenset({"PU", "CC", "AS", "SP", "P", "LC", "DEC", "DEG", "DEV", "DER", "SB", "LB", "BA"})
+_PHRASE_OF = {"LC": "LCP", "P": "PP", "DEC": "CP", "DEG": "DNP", "DEV": "DVP"}
 _COMPOUNDS = ("case:suff", "case:pref", "compound", "flat", "foreign", "clf")
 _CLAUSAL = ("nsubj", "csubj", "dep", "parataxis", "advcl", "dislocated", "vocative", "discourse")
-
-
-@dataclass
-class Token:
-    word: str
-    tag: str
-    head: int
-    relation: str
 
 
 class _Role(IntEnum):
@@ -47,18 +52,34 @@ class _Part:
     label: str | None = None
 
 
-def build_tree(tokens: list[Token]) -> SpanTree:
+_Side = list[tuple[int, _Role]]
+"""A head's dependents on one side, with their roles, the outermost first."""
+
+
+def _take(side: _Side, role: _Role) -> list[int]:
+    """The innermost dependents that make a layer. A clause also takes in any modifiers beyond its subject."""
+    members = []
+    while side and (side[-1][1] == role or side[-1][1] < role == _Role.CLAUSE):
+        members.append(side.pop()[0])
+    return members
+
+
+def _has_function_word(side: _Side) -> bool:
+    return any(role > _Role.CLAUSE for _, role in side)
+
+
+def build_tree(tokens: Dependencies) -> SpanTree:
     return _Converter(tokens).convert()
 
 
 class _Converter:
-    def __init__(self, tokens: list[Token]) -> None:
+    def __init__(self, tokens: Dependencies) -> None:
         self.tokens = tokens
         self.parts = [_Part(position, position + 1) for position in range(len(tokens))]
         self.brackets: list[Bracket] = []  # inner ones first
         self.dependents: list[list[int]] = [[] for _ in range(len(tokens) + 1)]
-        for position, token in enumerate(tokens):
-            self.dependents[token.head].append(position)
+        for position in range(len(tokens)):
+            self.dependents[tokens[position].head].append(position)
 
     def convert(self) -> SpanTree:
         top_down = list(self.dependents[-1])
@@ -66,24 +87,41 @@ class _Converter:
             top_down += self.dependents[head]
         for head in reversed(top_down):
             self._take_in_dependents(head)
-        self._project(top_down[0])
-        self._close_clause(top_down[0])
-        return SpanTree.build((t.word for t in self.tokens), (t.tag for t in self.tokens), reversed(self.brackets))
+        root = top_down[0]
+        self._project(root)
+        self._close_clause(root)
+        if self.parts[root].label in _PHRASE_OF.values():
+            self._wrap(root, 0, len(self.tokens), "FRAG")
+        tokens = [self.tokens[position] for position in range(len(self.tokens))]
+        return SpanTree.build((t.word for t in tokens), (t.tag for t in tokens), reversed(self.brackets))
 
     def _take_in_dependents(self, head: int) -> None:
         left = self._with_roles(head, [each for each in self.dependents[head] if each < head])
         right = self._with_roles(head, [each for each in reversed(self.dependents[head]) if each > head])
+        # A sentence's last mark and further clauses stand outside any function word's phrase on its root.
+        postponed = (
+            self._further_clauses(right) if self.tokens[head].head == NO_HEAD and _has_function_word(left) else []
+        )
+        self._add_layers(head, left, right)
+        self._add_layers(head, [], postponed)
+
+    def _further_clauses(self, right: _Side) -> _Side:
+        """Takes them off `right`."""
+        further = list(takewhile(lambda dependent: dependent[1] == _Role.CLAUSE, right))
+        del right[: len(further)]
+        return further
+
+    def _add_layers(self, head: int, left: _Side, right: _Side) -> None:
         while left or right:
             role = min(side[-1][1] for side in (left, right) if side)
-            members: list[int] = []
-            for side in (left, right):
-                while side and (side[-1][1] == role or side[-1][1] < role == _Role.CLAUSE):
-                    if members and role > _Role.CLAUSE:
-                        break
-                    members.append(side.pop()[0])
+            if role > _Role.CLAUSE:
+                side = left if left and left[-1][1] == role else right
+                members = [side.pop()[0]]
+            else:
+                members = [*_take(left, role), *_take(right, role)]
             self._add_layer(head, role, members)
 
-    def _with_roles(self, head: int, outermost_first: list[int]) -> list[tuple[int, _Role]]:
+    def _with_roles(self, head: int, outermost_first: list[int]) -> _Side:
         """Punctuation joins the layer of the dependent beyond it."""
         result, outer = [], _Role.CLAUSE
         for position in outermost_first:
@@ -117,41 +155,61 @@ class _Converter:
         ):
             return _Role.CLAUSE
         is_noun_in_noun = is_bare and head_kind == "NP" == self._projection(position) and token.relation == "nmod"
-        if token.relation.startswith(_COMPOUNDS) or is_noun_in_noun or (is_bare and self.tokens[head].tag == "M"):
+        is_prefix = token.relation == "case" and token.tag == "JJ"
+        if (
+            token.relation.startswith(_COMPOUNDS)
+            or is_prefix
+            or is_noun_in_noun
+            or (is_bare and self.tokens[head].tag == "M")
+        ):
             return _Role.COMPOUND
         return _Role.COMPLEMENT if head_kind == "VP" and not precedes else _Role.MODIFIER
 
     def _projection(self, position: int) -> str:
         token = self.tokens[position]
-        if token.tag == "M" and token.relation == "nmod":
+        is_object_of_preposition = any(self.tokens[each].tag == "P" for each in self.dependents[position])
+        if token.tag == "M" and token.relation == "nmod" and not is_object_of_preposition:
             return "QP"
         return _PROJECTION.get(token.tag, "NP")
 
     def _add_layer(self, head: int, role: _Role, members: list[int]) -> None:
-        label = self.parts[head].label or self._projection(head)
+        label = self._label(head, role, members)
         all_words = all(self.parts[each].label is None for each in (head, *members))
         stays_flat = role == _Role.COMPOUND or (role in (_Role.CONJUNCT, _Role.QUOTES) and all_words)
         if not stays_flat:
             if role != _Role.COMPLEMENT:
                 self._project(head)
             for member in members:
-                token = self.tokens[member]
-                is_verb_part = token.relation.startswith(("cop", "aux")) or (token.relation == "mark" and member > head)
-                if token.tag not in _FUNCTION_TAGS and not is_verb_part:
-                    self._project(member)
-                if token.relation.startswith(("ccomp", "csubj")):
-                    self._close_clause(member)
-        if role == _Role.COPULA:
-            label = "VP"
-        elif role == _Role.CLAUSE and (label == "VP" or any("subj" in self.tokens[m].relation for m in members)):
-            label = "IP"
-        elif role > _Role.CLAUSE:
-            function_tag = self.tokens[members[0]].tag
-            label = {"LC": "LCP", "P": "PP", "DEC": "CP", "DEG": "DNP", "DEV": "DVP"}[function_tag]
-            if function_tag in ("LC", "P", "DEC"):
-                self._close_clause(head)
+                self._make_constituent(member, head)
+        if role > _Role.CLAUSE and label in ("LCP", "PP", "CP"):
+            self._close_clause(head)
         parts = [self.parts[each] for each in (head, *members)]
         self._wrap(head, min(part.start for part in parts), max(part.end for part in parts), label)
+
+    def _label(self, head: int, role: _Role, members: list[int]) -> str:
+        label = self.parts[head].label or self._projection(head)
+        if role > _Role.CLAUSE:
+            return _PHRASE_OF[self.tokens[members[0]].tag]
+        if role == _Role.COPULA:
+            return "VP"
+        if role != _Role.CLAUSE:
+            return label
+        if label == "VP" or any(
+            self.tokens[each].is_subject or self.tokens[each].relation == "cop" for each in members
+        ):
+            return "IP"
+        if label in _PHRASE_OF.values() and self.tokens[head].head == NO_HEAD:
+            has_a_verb = any(self.tokens[each].tag in VERB_TAGS for each in (head, *members))
+            return "IP" if has_a_verb else "FRAG"
+        return label
+
+    def _make_constituent(self, member: int, head: int) -> None:
+        token = self.tokens[member]
+        is_verb_part = token.relation.startswith(("cop", "aux")) or (token.base_relation == "mark" and member > head)
+        if token.tag not in _FUNCTION_TAGS and not is_verb_part:
+            self._project(member)
+        if token.relation.startswith(("ccomp", "csubj")):
+            self._close_clause(member)
 
     def _wrap(self, head: int, start: int, end: int, label: str) -> None:
         self.parts[head] = _Part(start, end, label)

@@ -1,0 +1,52 @@
+"""Sentences as rows of columns. The `conllu` library reads the rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from conllu import Token as Row
+from conllu.exceptions import ParseException
+from conllu.parser import DEFAULT_FIELDS, parse_comment_line, parse_line
+
+from fwberkeley.support.errors import InputError
+from fwberkeley.support.reading import Line, check_decoded
+
+
+def conll_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    for has_text, block in groupby(lines, key=lambda line: bool(line[1].strip())):
+        if has_text:
+            yield list(block)
+
+
+def columns_of(text: str) -> list[str]:
+    """Between tabs a word may hold spaces, but never two in a row, at which the library would part it."""
+    if "\t" not in text:
+        return text.split()
+    return [" ".join(column.split()) for column in text.strip().split("\t")]
+
+
+def read_rows(block: Sequence[Line], source: str, fields: Sequence[str] = DEFAULT_FIELDS) -> list[Row]:
+    """The words of one sentence, without its comments, multi-word tokens and empty nodes."""
+    rows: list[Row] = []
+    for number, text in block:
+        if text.lstrip().startswith("#"):
+            continue
+        check_decoded(number, text, source)
+        try:
+            row = parse_line("\t".join(columns_of(text)), fields)
+        except ParseException as fault:
+            raise InputError(source, number, f"this is no row of CoNLL: {fault}") from None
+        if isinstance(row["id"], tuple):
+            continue
+        if row["id"] != len(rows) + 1:
+            raise InputError(
+                source, number, f"expected word {len(rows) + 1}, not {row['id']}. Is a blank line missing?"
+            )
+        if not row["form"].strip():
+            raise InputError(source, number, "this row has no word")
+        rows.append(row)
+    return rows
+
+
+def sentence_id(block: Sequence[Line]) -> str | None:
+    comments = (text for _, text in block if text.startswith("#"))
+    return dict(pair for text in comments for pair in parse_comment_line(text)).get("sent_id")

@@ -1,0 +1,87 @@
+"""Tell whether lines are rows with one word each, or sentences with ids, or some other table."""
+
+import re
+from collections import Counter
+
+from fwberkeley.corpora.conll import columns_of
+from fwberkeley.text.columns import is_metadata, is_numbered
+from fwberkeley.text.formats import Expectations
+from fwberkeley.text.lines import split_id
+from fwberkeley.text.looks import could_be_tag, is_known_tag, look_of
+
+_SENTENCE_ENDS = frozenset("。！？.!?")
+_SHORT_TAG = re.compile(r"[a-z]{1,3}")  # as in the Peking University tag set
+_TAG_COLUMNS = 3  # the tag is among this many after the word
+
+
+class ColumnSurvey:
+    def __init__(self, model: Expectations) -> None:
+        self._model = model
+        self._tabs: Counter[int] = Counter()
+        self._lines = self._ids = self._hash_lines = 0
+        self._bare_rows = self._tagged_rows = self._clearly_tagged_rows = 0
+        self._has_sentence_end = self._has_sentence_cells = False
+
+    def add(self, text: str) -> None:
+        """For a line that is not blank."""
+        if is_metadata(text):
+            return
+        self._lines += 1
+        self._ids += split_id(text)[0] is not None
+        self._tabs[text.strip().count("\t")] += 1
+        cells, has_tabs = columns_of(text), "\t" in text.strip()
+        if has_tabs and any(map(self._is_sentence, cells[:_TAG_COLUMNS])):
+            self._has_sentence_cells = True
+        elif not self._add_row(cells[1:] if is_numbered(cells) else cells, has_tabs):
+            self._hash_lines += text.startswith("#")
+
+    @property
+    def is_rows(self) -> bool:
+        """One line without a tab, such as `維生素 P`, is two words."""
+        has_tags = self._has_sentence_end or 2 * self._clearly_tagged_rows > self._tagged_rows
+        fewest = 2 if self._tabs[0] > self._hash_lines else 1
+        return self.is_bare_rows or (has_tags and self._are_most(self._tagged_rows, fewest))
+
+    @property
+    def is_bare_rows(self) -> bool:
+        """Words without tags, which only a full stop tells from a list of one-word sentences."""
+        return self._has_sentence_end and self._are_most(self._bare_rows, 3)
+
+    @property
+    def may_be_rows(self) -> bool:
+        return self._clearly_tagged_rows == self._lines
+
+    @property
+    def has_ids(self) -> bool:
+        return self._are_most(self._ids, 1)
+
+    @property
+    def is_other_table(self) -> bool:
+        has_even_columns = self._lines > 1 and len(self._tabs) == 1
+        return has_even_columns and self._has_sentence_cells and not self.has_ids
+
+    def _are_most(self, count: int, fewest: int) -> bool:
+        """Three lines in four, apart from what may be comments."""
+        return count >= max(fewest, 0.75 * (self._lines - self._hash_lines))
+
+    def _is_sentence(self, cell: str) -> bool:
+        look = look_of(cell, self._model)
+        return look is not None and look.is_sure and not cell.isascii()
+
+    def _add_row(self, cells: list[str], has_tabs: bool) -> bool:
+        """`cells` begin with the word. False if they are no row."""
+        word, *rest = cells
+        tags = [cell for cell in rest[:_TAG_COLUMNS] if could_be_tag(cell, self._model)]
+        others = [cell for cell in rest if not cell.isascii() and cell != word]
+        if not rest and look_of(word, self._model) is None:
+            self._bare_rows += 1
+        elif tags and (not others or (has_tabs and len(rest) > 1)):
+            self._tagged_rows += 1
+            self._clearly_tagged_rows += any(self._is_clearly_a_tag(tag, word) for tag in tags)
+        else:
+            return False
+        self._has_sentence_end |= word in _SENTENCE_ENDS
+        return True
+
+    def _is_clearly_a_tag(self, tag: str, word: str) -> bool:
+        return tag == "_" or is_known_tag(tag, self._model) or (not word.isascii() and bool(_SHORT_TAG.fullmatch(tag)))

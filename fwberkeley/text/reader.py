@@ -1,0 +1,132 @@
+"""Read lines in the format that the user names, or that a survey of them finds."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from fwberkeley.support.errors import FwberkeleyError, InputError
+from fwberkeley.support.progress import log
+from fwberkeley.support.reading import Line
+from fwberkeley.text.columns import read_columns
+from fwberkeley.text.formats import Expectations, Format, InputOptions
+from fwberkeley.text.lines import read_line, split_id
+from fwberkeley.text.looks import Look, look_of
+from fwberkeley.text.sentence import Sentence
+from fwberkeley.text.survey import Survey
+from fwberkeley.treebank.brackets import Titles, scan_trees
+from fwberkeley.treebank.loading import Reading
+
+_DESCRIPTIONS = {
+    Format.TAGGED: "tagged words",
+    Format.DELIMITED: "words with delimiters between them",
+    Format.CONLL: "a row of a file with one word on each line",
+    Format.TREES: "a tree",
+    Format.RAW: "unsegmented text",
+}
+
+
+@dataclass(frozen=True)
+class SentenceReader:
+    """Yields each sentence, or what is wrong with it."""
+
+    source: str
+    options: InputOptions
+    model: Expectations
+    is_named_as_trees: bool = False
+
+    def survey(self, lines: Iterable[Line]) -> Survey:
+        survey = Survey(self.source, self.model, self.is_named_as_trees)
+        if self.options.format not in (Format.TREES, Format.CONLL):  # which leave nothing to find out
+            for _, text in lines:
+                survey.add(text)
+        return survey
+
+    def read(self, lines: Iterable[Line], survey: Survey) -> Iterator[Sentence | InputError]:
+        """`survey` has seen all of these lines, or in a pipe the first."""
+        format = self.options.format or survey.format() or Format.WORDS
+        if format == Format.TREES:
+            return self._trees(lines)
+        if format == Format.CONLL:
+            return read_columns(lines, self.source, self.model)
+        if format == Format.RAW:
+            self._prepare_for_raw_text()
+        return (found for line in lines for found in self._line(line, format, survey.columns.has_ids))
+
+    def read_pipe(self, lines: Iterable[Line]) -> Iterator[Sentence | InputError]:
+        """The first line that speaks for a format decides. A line waits for more only if it may be a row."""
+        survey, lines = self.survey([]), iter(lines)
+        waiting: list[Line] = []
+        for line in lines:
+            waiting.append(line)
+            survey.add(line[1])
+            if self._needs_next_line(survey, line[1]):
+                continue
+            if survey.has_text and (self.options.format or survey.format()):
+                self._refuse_rows_that_began_earlier(survey, line[0])
+                break
+            yield from self.read(waiting, survey)
+            waiting = []
+        yield from self.read(chain(waiting, lines), survey)
+
+    def _needs_next_line(self, survey: Survey, latest: str) -> bool:
+        if self.options.format:
+            return self.options.format in (Format.TREES, Format.CONLL) and not survey.has_text
+        ends_a_sentence = not latest.strip() and survey.columns.is_rows
+        return survey.columns.may_be_rows and not ends_a_sentence
+
+    def _refuse_rows_that_began_earlier(self, survey: Survey, line: int) -> None:
+        if not self.options.format and survey.columns.is_bare_rows:
+            problem = "this looks like the end of a sentence with one word on each line."
+            raise InputError(self.source, line, f"{problem} Give --format conll, or --format words if it is not.")
+
+    def _trees(self, lines: Iterable[Line]) -> Iterator[Sentence | InputError]:
+        reading = Reading(function_labels=self.model.keeps_function_labels)
+        is_empty, has_text = True, False
+
+        def watched() -> Iterator[Line]:
+            nonlocal has_text
+            for line in lines:
+                has_text = has_text or bool(line[1].strip())
+                yield line
+
+        for found in scan_trees(watched(), self.source, eager=not self.options.skip_malformed, titles=self._titles()):
+            is_empty, found = False, reading.checked(found, self.source)
+            yield found if isinstance(found, InputError) else Sentence.of(found.tree, self.source, found.line)
+        if is_empty and has_text:
+            raise FwberkeleyError(
+                f"There are no trees in {self.source}. For sentences, remove any markup and give another --format."
+            )
+
+    def _titles(self) -> Titles:
+        if self.options.format:
+            return Titles.ANY
+        return Titles.ON_TOP if self.is_named_as_trees else Titles.NONE
+
+    def _prepare_for_raw_text(self) -> None:
+        if self.model.segment is None:
+            what = "--format raw" if self.options.format else f"{self.source} looks like unsegmented text, which"
+            raise FwberkeleyError(
+                f"{what} needs the segmenter of a model folder from `fwberkeley train`, and a plain grammar has none. "
+                "If these are words already, give --format words."
+            )
+        if not self.options.format:
+            log.warning("Reading %s as unsegmented text (--format overrides this).", self.source)
+
+    def _line(self, line: Line, format: Format, has_ids: bool) -> Iterable[Sentence | InputError]:
+        number, text = line
+        sentence_id, text = split_id(text) if has_ids else (None, text)
+        place = Sentence((), source=self.source, line=number, id=sentence_id)
+        try:
+            if not self.options.format:
+                _check_look(look_of(text, self.model), format, place)
+            return read_line(text, format, place, self.model)
+        except InputError as error:
+            return [error]
+
+
+def _check_look(look: Look | None, format: Format, place: Sentence) -> None:
+    if look and look.is_sure and look.format not in (format, Format.WORDS):
+        raise place.error(
+            f"this looks like {_DESCRIPTIONS[look.format]}, unlike the other lines. Give --format {look.format}, or "
+            f"--format {format} to read it as they are read."
+        )

@@ -1,0 +1,68 @@
+"""Which files of a folder may hold trees, and which part of a split their names put them in."""
+
+import mimetypes
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+_DRAFT = re.compile(r"(?i)^(not-to-release|drafts?|backups?|__macosx)$|\.(bak|orig|old|swp|tmp|partial)$|~$|^draft\b")
+_ABOUT = re.compile(r"(?i)^(readme|licen[cs]e|copying|contributing|changelog)")
+_OTHER_SUFFIXES = re.compile(
+    r"(?i)\.(md|json|dtd|html?|css|js|py|pl|sh|pdf|docx?|xlsx?|pptx?|log|gr|jar|db|zip|gz|bz2|xz|rar|7z)"
+)
+_PART_WORDS = {
+    "train": r"train(?:ing)?|trn|训练|訓練",
+    "dev": r"dev(?:el|elop|elopment)?|val(?:id|idation)?|开发|開發|验证|驗證",
+    "test": r"test(?:ing)?|tst|eval(?:uation)?|测试|測試",
+}
+_PART_NAMES = {
+    part: re.compile(rf"(?<![a-z])(?:ctb)?(?:{words})(?:set|data|trees|[ab])?(?![a-z])")
+    for part, words in _PART_WORDS.items()
+}
+_MOST_NAMES_SHOWN = 6
+
+
+@dataclass
+class Listing:
+    """`passed_over` gives the reason for each. A folder stands for all that it holds."""
+
+    files: list[Path] = field(default_factory=list)
+    passed_over: dict[Path, str] = field(default_factory=dict)
+
+
+def list_folder(folder: Path) -> Listing:
+    listing = Listing()
+    for entry in sorted(folder.iterdir()):
+        if reason := _why_no_treebank(entry):
+            listing.passed_over[entry] = reason
+        elif entry.is_file():
+            listing.files.append(entry)
+        elif entry.is_dir() and not folder.resolve().is_relative_to(entry.resolve()):  # a link may lead back up
+            inner = list_folder(entry)
+            listing.files += inner.files
+            listing.passed_over |= inner.passed_over
+    return listing
+
+
+def parts_named_in(name: Path) -> set[str]:
+    """Those of train, dev and test that a relative path speaks of."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.as_posix()).lower()
+    return {part for part, pattern in _PART_NAMES.items() if pattern.search(spaced)}
+
+
+def some_of(names: list[str]) -> str:
+    shown, more = ", ".join(names[:_MOST_NAMES_SHOWN]), len(names) - _MOST_NAMES_SHOWN
+    return f"{shown} and {more} more" if more > 0 else shown
+
+
+def _why_no_treebank(entry: Path) -> str | None:
+    if entry.name.startswith("."):
+        return "hidden"
+    if _DRAFT.search(entry.name):
+        return "drafts"
+    if entry.is_dir():
+        return None
+    media_type = mimetypes.guess_type(entry.name)[0] or ""
+    if media_type.startswith("image/") and entry.suffix != ".psd":  # also the suffix of parsed corpora
+        return "pictures"
+    return "no trees" if _ABOUT.match(entry.name) or _OTHER_SUFFIXES.fullmatch(entry.suffix) else None

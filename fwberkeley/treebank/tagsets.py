@@ -1,0 +1,36 @@
+"""Tag sets that Chinese tools write, and what counts as punctuation under them."""
+
+import unicodedata
+
+from fwberkeley.treebank.tree import unescape_word
+
+
+def _tags(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+CTB_TAGS = _tags(
+    """AD AS BA CC CD CS DEC DEG DER DEV DT EM ETC FW IC IJ JJ LB LC M MSP NN NOI NR NT OD ON P PN PU SB SP URL
+    VA VC VE VV"""
+)
+UNIVERSAL_TAGS = _tags("ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X")
+PENN_TAGS = _tags(
+    """CC CD DT EX FW IN JJ JJR JJS LS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH VB VBD VBG VBN VBP
+    VBZ WDT WP WP$ WRB # $ -LRB- -RRB- HYPH NFP"""
+)
+# What tools write for a word whose tag they do not know.
+BLANK_TAGS = _tags("_ X XX UNK")
+_PUNCTUATION_TAGS = _tags("PU , . : `` '' PUNCT")
+
+
+def is_punctuation(word: str, tag: str) -> bool:
+    """A tag of CTB or the Penn Treebank decides, as in evalb. Under any other, or none, the characters do."""
+    if tag in _PUNCTUATION_TAGS:
+        return True
+    if tag in CTB_TAGS or tag in PENN_TAGS:
+        return False
+    return is_all_punctuation(unescape_word(word))
+
+
+def is_all_punctuation(text: str) -> bool:
+    return all(unicodedata.category(character).startswith("P") or character in "~～`" for character in text)
