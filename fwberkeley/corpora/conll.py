@@ -21,7 +21,21 @@ def columns_of(text: str) -> list[str]:
     """Between tabs a word may hold spaces, but never two in a row, at which the library would part it."""
     if "\t" not in text:
         return text.split()
-    return [" ".join(column.split()) for column in text.strip().split("\t")]
+    return [" ".join(column.split()) for column in tab_cells(text)]
+
+
+def tab_cells(text: str) -> list[str]:
+    """Without the quotation marks that a spreadsheet puts around all cells, or around one that holds such a mark."""
+    cells = text.strip().split("\t")
+    are_all_quoted = all(map(_is_quoted, cells))
+    return [
+        cell[1:-1].replace('""', '"') if are_all_quoted or (_is_quoted(cell) and '""' in cell[1:-1]) else cell
+        for cell in cells
+    ]
+
+
+def _is_quoted(cell: str) -> bool:
+    return len(cell) > 2 and cell[0] == cell[-1] == '"'
 
 
 def read_rows(block: Sequence[Line], source: str, fields: Sequence[str] = DEFAULT_FIELDS) -> list[Row]:

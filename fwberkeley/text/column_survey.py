@@ -21,17 +21,23 @@ class ColumnSurvey:
         self._lines = self._ids = self._hash_lines = 0
         self._bare_rows = self._tagged_rows = self._clearly_tagged_rows = 0
         self._has_sentence_end = self._has_sentence_cells = False
+        self._has_clear_id = False  # one with a digit, before several words
+        self._has_wide_rows = False  # an id, a sentence, and more
 
     def add(self, text: str) -> None:
         """For a line that is not blank."""
         if is_metadata(text):
             return
         self._lines += 1
-        self._ids += split_id(text)[0] is not None
+        sentence_id, sentence = split_id(text)
+        self._ids += sentence_id is not None
+        if sentence_id and not sentence_id.isalpha() and look_of(sentence, self._model):
+            self._has_clear_id = True
         self._tabs[text.strip().count("\t")] += 1
         cells, has_tabs = columns_of(text), "\t" in text.strip()
         if has_tabs and any(map(self._is_sentence, cells[:_TAG_COLUMNS])):
             self._has_sentence_cells = True
+            self._has_wide_rows |= len(cells) > 2 and cells[0].isascii() and not cells[0].isalpha()
         elif not self._add_row(cells[1:] if is_numbered(cells) else cells, has_tabs):
             self._hash_lines += text.startswith("#")
 
@@ -53,12 +59,12 @@ class ColumnSurvey:
 
     @property
     def has_ids(self) -> bool:
-        return self._are_most(self._ids, 1)
+        return self._has_clear_id or self._are_most(self._ids, 1)
 
     @property
     def is_other_table(self) -> bool:
         has_even_columns = self._lines > 1 and len(self._tabs) == 1
-        return has_even_columns and self._has_sentence_cells and not self.has_ids
+        return self._has_wide_rows or (has_even_columns and self._has_sentence_cells and not self.has_ids)
 
     def _are_most(self, count: int, fewest: int) -> bool:
         """Three lines in four, apart from what may be comments."""

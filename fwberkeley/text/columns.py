@@ -19,6 +19,7 @@ _ROW_NUMBER = re.compile(r"\d+(?:[-.]\d+)?", re.ASCII)
 # Where the tag may stand, as a count of columns after the word. CoreNLP has its tag in the place of UPOS.
 _XPOS, _UPOS, _NEXT = 3, 2, 1
 _TAG_PLACES = _XPOS, _UPOS, _NEXT
+_WIDEST_UNNUMBERED = 4  # in wider rows, nothing says that the word comes first
 _UNINTERPRETED = ("id", "form", *(f"column {place}" for place in sorted(_TAG_PLACES)))
 
 
@@ -31,13 +32,15 @@ def is_numbered(cells: Sequence[str]) -> bool:
     return len(cells) > 1 and bool(_ROW_NUMBER.fullmatch(cells[0])) and (len(cells) > 2 or not cells[1].isascii())
 
 
-def read_columns(lines: Iterable[Line], source: str, model: Expectations) -> Iterator[Sentence | InputError]:
+def read_columns(
+    lines: Iterable[Line], source: str, model: Expectations, fewest_columns: int
+) -> Iterator[Sentence | InputError]:
     for block in conll_blocks(lines):
         place = Sentence((), source=source, line=block[0][0], id=sentence_id(block))
         try:
             if _has_row_numbers(block, model):
                 yield _converted(block, place, model) or _from_cells(_numbered_rows(block, source), place, model)
-            elif rows := _unnumbered_rows(block, source):
+            elif rows := _unnumbered_rows(block, source, fewest_columns):
                 yield _from_cells(rows, place, model)
         except InputError as error:
             yield error
@@ -66,11 +69,16 @@ def _numbered_rows(block: list[Line], source: str) -> list[list[str]]:
     return [list(row.values())[1:] for row in read_rows(block, source, _UNINTERPRETED)]
 
 
-def _unnumbered_rows(block: list[Line], source: str) -> list[list[str]]:
-    lines = [(number, text) for number, text in block if not is_metadata(text)]
-    for number, text in lines:
+def _unnumbered_rows(block: list[Line], source: str, fewest_columns: int) -> list[list[str]]:
+    rows = []
+    for number, text in block:
         check_decoded(number, text, source)
-    return [columns_of(text) for _, text in lines]
+        if is_metadata(text):
+            continue
+        rows.append(columns_of(text))
+        if not fewest_columns <= len(rows[-1]) <= _WIDEST_UNNUMBERED:
+            raise InputError(source, number, "expected a word and its tag, or columns that begin with 1, 2, 3...")
+    return rows
 
 
 def _from_cells(rows: list[list[str]], place: Sentence, model: Expectations) -> Sentence:

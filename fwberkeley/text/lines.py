@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from fwberkeley.corpora.conll import tab_cells
 from fwberkeley.phrases.find import Kind, Phrase
 from fwberkeley.support.reading import PathLike, decoding_fault, read_lines, visible
 from fwberkeley.text.formats import Expectations, Format
@@ -12,13 +13,15 @@ from fwberkeley.text.sentence import Sentence
 from fwberkeley.text.tokens import MARK, Token, delimited_words, listed_tokens, split_tags
 from fwberkeley.treebank.tree import as_word
 
-# An id has no space, and is in ASCII or holds a digit.
-_ID_AND_SENTENCE = re.compile(r" *([!-~]+|[^\s\d]{0,20}\d\S{0,40}) *\t([^\t]*\S)\s*")
+_ID = re.compile(r"[!-~]+|[^\s\d]{0,20}\d\S{0,40}")
 
 
 def split_id(text: str) -> tuple[str | None, str]:
-    match = _ID_AND_SENTENCE.fullmatch(text)
-    return (match[1], match[2]) if match else (None, text)
+    """An id stands before the line's only tab. It has no space, and is in ASCII or holds a digit."""
+    cells = tab_cells(text)
+    if len(cells) == 2 and _ID.fullmatch(cells[0].strip()):
+        return cells[0].strip(), cells[1]
+    return None, text
 
 
 def read_line(text: str, format: Format, place: Sentence, model: Expectations) -> list[Sentence]:

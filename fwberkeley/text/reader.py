@@ -47,7 +47,8 @@ class SentenceReader:
         if format == Format.TREES:
             return self._trees(lines)
         if format == Format.CONLL:
-            return read_columns(lines, self.source, self.model)
+            has_tags = not self.options.format and not survey.columns.is_bare_rows
+            return read_columns(lines, self.source, self.model, fewest_columns=2 if has_tags else 1)
         if format == Format.RAW:
             self._prepare_for_raw_text()
         return (found for line in lines for found in self._line(line, format, survey.columns.has_ids))
@@ -119,6 +120,10 @@ class SentenceReader:
         try:
             if not self.options.format:
                 _check_look(look_of(text, self.model), format, place)
+                if has_ids and sentence_id is None and text.strip():
+                    raise place.error(
+                        f"unlike other lines, this has no id. If it is a sentence, give --format {format}."
+                    )
             return read_line(text, format, place, self.model)
         except InputError as error:
             return [error]

@@ -11,7 +11,9 @@ from fwberkeley.text.lines import split_id
 from fwberkeley.text.looks import Look, look_of
 
 _JSON_OBJECT = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:|\s*"[^"]*"\s*:\s*["\[\d]')
-_NUMBERING = re.compile(r"\s*[A-Za-z_-]*(\d{1,9})(?:[.:)]? +|[、,])\D")
+_NUMBERING = re.compile(r"\s*[A-Za-z_-]*(\d{1,9})(?:[.:)]? +|、)\D")
+# An id in the first column, or a label in the last.
+_CSV_ROW = re.compile(r'^"?[A-Za-z_-]*\d[\w-]*"?[,;](?!\d{3})|(?<![\d ])[,;]"?[\w.-]{1,20}"?\s*$', re.ASCII)
 _FEWEST_NUMBERED_LINES = 3
 
 
@@ -23,7 +25,7 @@ class Survey:
         self.columns = ColumnSurvey(model)
         self._looks: Counter[Look | None] = Counter()
         self._opens_as_tree = False
-        self._numbered_lines = 0
+        self._numbered_lines = self._csv_rows = 0
         self._foreign: str | None = None
 
     def add(self, text: str) -> None:
@@ -69,13 +71,14 @@ class Survey:
             self._foreign = "JSON. Put each sentence on a line of its own, after its id and a tab if it has one."
         elif SINICA.sign.match(text):
             self._foreign = "the Sinica Treebank's notation. Convert it with `fwberkeley prepare` first."
+        self._csv_rows += bool(_CSV_ROW.search(text))
         numbering = _NUMBERING.match(text)
         if numbering and int(numbering[1]) in (self._looks.total() - 1, self._looks.total()):
             self._numbered_lines += 1
 
     def _refuse_other_layouts(self) -> None:
         looks_like = self._foreign
-        if self.columns.is_other_table:
+        if self.columns.is_other_table or self._csv_rows >= max(2, self._looks.total() - 1):
             looks_like = "a table. Keep the sentences alone, or each after its id and a tab."
         elif self._numbered_lines == self._looks.total() >= _FEWEST_NUMBERED_LINES:
             looks_like = "numbered lines. To make the numbers ids, put a tab after each."

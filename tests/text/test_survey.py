@@ -139,6 +139,11 @@ def test_ids_are_kept_and_are_no_words(read, format):
     assert [(each.id, len(each.words)) for each in sentences] == [("s1", 3), (None, 0), ("句2", 3), ("3", 1)]
 
 
+def test_a_spreadsheets_quotation_marks_are_no_words(read):
+    assert shown(read('"s1"\t"他 走 。"\ns2\t"他 說 "" 好 """\ns3\t" 好 "')) == ["他 走 。", '他 說 " 好 "', '" 好 "']
+    assert shown(read('"他"\t"PN"\n"走"\t"VV"\n"。"\t"PU"')) == [TAGGED]
+
+
 def test_a_hash_is_a_word_where_rows_have_no_numbers(read):
     assert shown(read("# PU\n新聞 NN\n\n#\tPU\n")) == ["#/PU 新聞/NN", "#/PU"]
 
@@ -172,12 +177,18 @@ def test_what_only_a_whole_file_shows(read):
     assert shown(read("他\n走\n。\n\n我\n來\n。\n")) == ["他 走 。", "我 來 。"]
     assert shown(read("1\t他\n2\t走\n3\t。\n")) == ["他 走 。"]
     assert shown(read(f"練習樹庫 第一批\n{TREE}", name="in.mrg")) == [TAGGED]
+    assert shown(read("Some report\n\ns1\t他 走 。", format=Format.WORDS)) == ["Some report", "", "他 走 。"]
     assert shown(read("他 走 。", name="in.mrg")) == ["他 走 。"]
     assert shown(read("標題 一\n" + "我們喜歡音樂。\n" * 2))[0] == "標 題 一"
     for text, message in [
         (f"他 走 了 。\n{TREE}", "may be a sentence"),
         ("他 走 了 。\t正面\n我 來 了 。\t負面", "a table"),
         ("1\t他 走 了 。\tpos\n2\t我 來 了 。\tneg", "a table"),
+        ("id,text\ns1,他走了。\ns2,我來了。", "a table"),
+        ("他走了。;1\n我來了。;0", "a table"),
+        ("s1\t他 走 。\ns2\t\t我 來 。", "a table"),
+        ("Some report\n\ns1\t他 走 。", "line 1.*has no id"),
+        ("Report\n\n他\tPN\n走\tVV\n了\tAS\n。\tPU", "line 1: expected a word and its tag"),
         ("s1 他 走 。\ns2 我 來 。\ns3 他 來 。", "numbered lines"),
     ]:
         with pytest.raises(FwberkeleyError, match=message):
