@@ -10,10 +10,12 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike
 from fwberkeley.support.scratch import scratch_folder
-from fwberkeley.treebank.folders import parts_named_in, some_of
+from fwberkeley.treebank.folders import hints_at_split, parts_named_in, some_of
 from fwberkeley.treebank.loading import Reading
+from fwberkeley.treebank.tree import SpanTree
 
 RANDOM, AS_NAMED = "random", "files"
+_MOST_SHARED_BY_CHANCE = 2  # a very short document may hold little but stock phrases
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def _evident_split(source: Source) -> str:
                 "them, leave them out with --split files, or mix all files with --split random."
             )
         return AS_NAMED
-    hints = [str(file) for file in source.passed_over.get("no trees", []) if "train" in parts_named_in(file)]
+    hints = [str(file) for file in source.passed_over.get("no trees", []) if hints_at_split(file)]
     if files and hints:
         raise FwberkeleyError(
             f"{source.name} seems to have a split of its own, but there are no trees in {some_of(hints)}. "
@@ -86,7 +88,7 @@ def _by_name(source: Source) -> dict[str, list[Path]]:
 
 
 def _as_named(source: Source, used: dict[str, list[Path]], seed: int) -> Split:
-    named = {part: source.trees(files) for part, files in used.items()}
+    named = {part: _without_copies(source, files) for part, files in used.items()}
     if not any(named.values()):
         raise FwberkeleyError(f"{source.name} has no trees in files or folders named train, dev or test.")
     parts = without_overlap(named)
@@ -101,6 +103,22 @@ def _as_named(source: Source, used: dict[str, list[Path]], seed: int) -> Split:
             " or ".join(missing),
         )
     return parts
+
+
+def _without_copies(source: Source, files: list[Path]) -> list[SpanTree]:
+    """A second file of the same sentences is a backup or a parser's output, and only the user knows which is gold."""
+    trees: list[SpanTree] = []
+    seen: set[tuple[str, ...]] = set()
+    for file in files:
+        more = source.trees([file])
+        sentences = {tree.words for tree in more}
+        if len(sentences) > _MOST_SHARED_BY_CHANCE and 2 * len(sentences & seen) > len(sentences):
+            raise FwberkeleyError(
+                f"In {source.name}, {file} repeats the sentences of another file of its part. Keep only the gold trees."
+            )
+        trees += more
+        seen |= sentences
+    return trees
 
 
 def _by_number(source: Source, split: str) -> dict[str, list[Path]]:

@@ -10,7 +10,7 @@ from fwberkeley.corpora.ctb import ctb_number
 from fwberkeley.corpora.sinica import scan_sinica
 from fwberkeley.corpora.ud import scan_conllu
 from fwberkeley.support.errors import InputError
-from fwberkeley.support.reading import Line, read_unchecked_lines
+from fwberkeley.support.reading import Line, UnclearEncoding, decoding_fault, read_unchecked_lines
 from fwberkeley.treebank.brackets import scan_trees
 from fwberkeley.treebank.tree import Found
 
@@ -44,10 +44,23 @@ class Scanned:
 
 def scan_file(file: Path, name: str, encoding: str | None) -> Scanned | None:
     """None if it is no treebank at all, as opposed to a damaged one. Errors call the file `name`."""
-    lines = list(read_unchecked_lines(file, encoding))
-    signed = next((each for _, text in lines for each in NOTATIONS if each.sign.match(text)), None)
+    is_named_as_treebank = file.suffix.lower() in _TREE_SUFFIXES or ctb_number(file) is not None
+    try:
+        lines = list(read_unchecked_lines(file, encoding))
+    except UnclearEncoding:
+        # Every sign is in ASCII, which any one-byte codec shows.
+        if is_named_as_treebank or _signed_notation(read_unchecked_lines(file, "latin-1")):
+            raise
+        return None
+    signed = _signed_notation(lines)
     notation = signed or (CONLLU if file.suffix == ".conllu" else BRACKETS)
     found = list(notation.scan(lines, name))
-    is_meant_as_treebank = signed or file.suffix.lower() in _TREE_SUFFIXES or ctb_number(file) is not None
+    is_binary = 2 * sum(decoding_fault(text) is not None for _, text in lines) > len(lines)
     has_trees = any(isinstance(each, Found) and each.tree.words for each in found)
-    return Scanned(notation, found) if has_trees or (found and is_meant_as_treebank) else None
+    if found and (is_named_as_treebank or has_trees or (signed and not is_binary)):
+        return Scanned(notation, found)
+    return None
+
+
+def _signed_notation(lines: Iterable[Line]) -> Notation | None:
+    return next((each for _, text in lines for each in NOTATIONS if each.sign.match(text)), None)

@@ -18,12 +18,16 @@ Line = tuple[int, str]
 STANDARD_INPUT = "-"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5"]
 _SAMPLE_BYTES = 1 << 20
-# Brackets and tags keep chardet's confidence low even when it is right: from 0.03 up, against 0.003 when it is wrong.
-_LEAST_CONFIDENCE = 0.01
+# For text with no ASCII. Chardet's confidence falls with the share of brackets and tags, whether it is right or wrong.
+_LEAST_CONFIDENCE = 0.05
 # Bytes that the codec refused, and control characters that no text holds.
 _NOT_TEXT = re.compile("[\udc80-\udcff\x00-\x08\x0e-\x19\x1b]")
 # Byte-order marks also turn up in the middle of joined files; Ctrl-Z ends old DOS files.
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a\n]")
+
+
+class UnclearEncoding(FwberkeleyError):
+    """Only the user can say what a file's encoding is."""
 
 
 def source_name(path: PathLike) -> str:
@@ -77,8 +81,9 @@ def check_decoded(number: int, text: str, source: str) -> None:
 
 
 def _detect(sample: bytes, name: str) -> str:
+    sample = _undamaged(sample)
     found = chardet.detect(
-        _undamaged(sample),
+        sample,
         max_bytes=_SAMPLE_BYTES,
         include_encodings=_ENCODINGS,
         no_match_encoding="utf-8",
@@ -87,8 +92,9 @@ def _detect(sample: bytes, name: str) -> str:
     encoding = found["encoding"] or "utf-8"
     if encoding.startswith("utf-8"):
         return encoding
-    if found["confidence"] < _LEAST_CONFIDENCE:
-        raise FwberkeleyError(
+    share_not_ascii = 1 - len(sample.decode("ascii", "ignore")) / len(sample)
+    if found["confidence"] < _LEAST_CONFIDENCE * share_not_ascii:
+        raise UnclearEncoding(
             f"{name} is not UTF-8, and its encoding is unclear. Name it with --encoding: gb18030, cp950 for Big5 "
             "from Windows, or big5hkscs for Big5 from Hong Kong."
         )

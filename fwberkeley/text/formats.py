@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fwberkeley.support.choices import Choice
 
@@ -18,6 +19,13 @@ class Format(Choice):
     CONLL = "conll"
     TREES = "trees"
     RAW = "raw"
+
+
+class Look(NamedTuple):
+    """The format that one line seems to have. If that is not sure, the line could also be ordinary words."""
+
+    format: Format
+    is_sure: bool = True
 
 
 @dataclass(frozen=True)

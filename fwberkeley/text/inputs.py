@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,7 @@ Sentences = PathLike | Iterable[Any]
 """A file; or a list of lines, of word lists, of (word, tag) lists, or of `nltk.Tree`s."""
 
 _Found = Iterable[Sentence | InputError]
+_TAG = re.compile(r"[A-Z][A-Za-z_$-]*|[a-z]{1,4}")
 _TREE_SUFFIXES = (".mrg", ".fid")
 
 
@@ -57,13 +58,13 @@ def _checked_first(reader: SentenceReader, lines: Callable[[], Iterable[Line]]) 
 def _from_list(items: list[Any], options: InputOptions, model: Expectations) -> Iterator[Sentence]:
     if all(isinstance(item, str) for item in items):
         return _checked_first(SentenceReader(GIVEN_LIST, options, model), partial(_lines_of, items))
-    if all(map(_is_word_and_tag, items)):
+    if _is_one_tagged_sentence(items):
         raise FwberkeleyError("This looks like one tagged sentence. Give a list of sentences: [sentence].")
     found: _Found
     if all(hasattr(item, "label") for item in items):
         trees = Reading(function_labels=model.keeps_function_labels).converted(items)
         found = (each if isinstance(each, InputError) else Sentence.of(each.tree, line=each.line) for each in trees)
-    elif any(isinstance(item, str) or hasattr(item, "label") or not isinstance(item, Iterable) for item in items):
+    elif not all(map(_is_token_list, items)):
         raise FwberkeleyError("Give a list of one sort: lines, lists of words, lists of (word, tag) pairs, or trees.")
     else:
         found = map(_token_list, items, range(1, len(items) + 1))
@@ -77,11 +78,17 @@ def _lines_of(items: list[str]) -> Iterator[Line]:
             yield number, visible(text)
 
 
-def _is_word_and_tag(item: Any) -> bool:
-    if not isinstance(item, tuple) or len(item) != 2:
+def _is_one_tagged_sentence(items: list[Any]) -> bool:
+    """As opposed to sentences of two words each."""
+    if not all(isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], str) for item in items):
         return False
-    word, tag = map(str, item)
-    return tag.isascii() and (tag.isupper() or (tag.isalpha() and len(tag) <= 3 and not word.isascii()))
+    return 2 * sum(
+        bool(_TAG.fullmatch(tag)) and (tag.isupper() or not str(word).isascii()) for word, tag in items
+    ) > len(items)
+
+
+def _is_token_list(item: Any) -> bool:
+    return isinstance(item, Iterable) and not isinstance(item, str | Mapping) and not hasattr(item, "label")
 
 
 def _token_list(tokens: Iterable[Any], number: int) -> Sentence | InputError:

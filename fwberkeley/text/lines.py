@@ -13,11 +13,11 @@ from fwberkeley.text.sentence import Sentence
 from fwberkeley.text.tokens import MARK, Token, delimited_words, listed_tokens, split_tags
 from fwberkeley.treebank.tree import as_word
 
-_ID = re.compile(r"[!-~]+|[^\s\d]{0,20}\d\S{0,40}")
+_ID = re.compile(r"[A-Za-z0-9_.:#-]+|\w{1,20}[0-9]")
 
 
 def split_id(text: str) -> tuple[str | None, str]:
-    """An id stands before the line's only tab. It has no space, and is in ASCII or holds a digit."""
+    """An id stands before the line's only tab. It has no space, and is in ASCII or ends in a digit."""
     cells = tab_cells(text)
     if len(cells) == 2 and _ID.fullmatch(cells[0].strip()):
         return cells[0].strip(), cells[1]
@@ -33,7 +33,9 @@ def read_line(text: str, format: Format, place: Sentence, model: Expectations) -
         return [from_tokens(words, place) for words in model.segment(text)] or [place]
     if format == Format.DELIMITED:
         items = listed_tokens(text)
-        return [from_tokens(delimited_words(text) if items is None else items, place)]
+        if items is None:
+            items = delimited_words(text) or text.split()
+        return [from_tokens(items, place)]
     return [_with_marks(text, format == Format.TAGGED, place)]
 
 

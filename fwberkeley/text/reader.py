@@ -8,9 +8,9 @@ from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import Line
 from fwberkeley.text.columns import read_columns
-from fwberkeley.text.formats import Expectations, Format, InputOptions
+from fwberkeley.text.formats import Expectations, Format, InputOptions, Look
 from fwberkeley.text.lines import read_line, split_id
-from fwberkeley.text.looks import Look, look_of
+from fwberkeley.text.looks import look_of
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.text.survey import Survey
 from fwberkeley.treebank.brackets import Titles, scan_trees
@@ -51,6 +51,8 @@ class SentenceReader:
             return read_columns(lines, self.source, self.model, fewest_columns=2 if has_tags else 1)
         if format == Format.RAW:
             self._prepare_for_raw_text()
+        if survey.columns.has_ids:
+            log.warning("Reading what stands before each tab in %s as the sentence's id.", self.source)
         return (found for line in lines for found in self._line(line, format, survey.columns.has_ids))
 
     def read_pipe(self, lines: Iterable[Line]) -> Iterator[Sentence | InputError]:
@@ -63,11 +65,11 @@ class SentenceReader:
             if self._needs_next_line(survey, line[1]):
                 continue
             if survey.has_text and (self.options.format or survey.format()):
-                self._refuse_rows_that_began_earlier(survey, line[0])
+                self._refuse_rows_that_began_earlier(line[0], survey.columns.is_bare_rows)
                 break
             yield from self.read(waiting, survey)
             waiting = []
-        yield from self.read(chain(waiting, lines), survey)
+        yield from self.read(chain(waiting, self._watched(lines, survey)), survey)
 
     def _needs_next_line(self, survey: Survey, latest: str) -> bool:
         if self.options.format:
@@ -75,10 +77,20 @@ class SentenceReader:
         ends_a_sentence = not latest.strip() and survey.columns.is_rows
         return survey.columns.may_be_rows and not ends_a_sentence
 
-    def _refuse_rows_that_began_earlier(self, survey: Survey, line: int) -> None:
-        if not self.options.format and survey.columns.is_bare_rows:
-            problem = "this looks like the end of a sentence with one word on each line."
-            raise InputError(self.source, line, f"{problem} Give --format conll, or --format words if it is not.")
+    def _watched(self, lines: Iterator[Line], survey: Survey) -> Iterator[Line]:
+        """Later lines of a pipe may show that it is a table or in rows. That is an error, though a late one."""
+        if self.options.format or survey.format() in (Format.TREES, Format.CONLL):
+            yield from lines
+            return
+        for number, text in lines:
+            survey.add(text)
+            self._refuse_rows_that_began_earlier(number, survey.format() == Format.CONLL)
+            yield number, text
+
+    def _refuse_rows_that_began_earlier(self, line: int, is_rows: bool) -> None:
+        if is_rows and not self.options.format:
+            problem = "the lines up to here look like one word on each."
+            raise InputError(self.source, line, f"{problem} Give --format conll, or --format words if they are not.")
 
     def _trees(self, lines: Iterable[Line]) -> Iterator[Sentence | InputError]:
         reading = Reading(function_labels=self.model.keeps_function_labels)
@@ -120,10 +132,7 @@ class SentenceReader:
         try:
             if not self.options.format:
                 _check_look(look_of(text, self.model), format, place)
-                if has_ids and sentence_id is None and text.strip():
-                    raise place.error(
-                        f"unlike other lines, this has no id. If it is a sentence, give --format {format}."
-                    )
+                _check_id(text, has_ids, format, place, self.model)
             return read_line(text, format, place, self.model)
         except InputError as error:
             return [error]
@@ -135,3 +144,11 @@ def _check_look(look: Look | None, format: Format, place: Sentence) -> None:
             f"this looks like {_DESCRIPTIONS[look.format]}, unlike the other lines. Give --format {look.format}, or "
             f"--format {format} to read it as they are read."
         )
+
+
+def _check_id(text: str, has_ids: bool, format: Format, place: Sentence, model: Expectations) -> None:
+    if has_ids and place.id is None and text.strip():
+        raise place.error(f"unlike other lines, this has no id. If it is a sentence, give --format {format}.")
+    stray_id, sentence = split_id(text)
+    if stray_id and not stray_id.isalpha() and look_of(sentence, model):
+        raise place.error(f"unlike other lines, this seems to have an id. If that is a word, give --format {format}.")

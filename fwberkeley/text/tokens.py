@@ -20,9 +20,9 @@ _TAG_STYLES = [
     re.compile(rf"(.+)\|({_TAG})"),
     re.compile(r"(.+)\(([A-Za-z][\w,+\[\]]{0,30})\)"),  # CKIP's
 ]
-_LIST = re.compile(r"\s*\[(?=\S)(.*\S)\]\s*")
-_DELIMITER = re.compile(r"[/／|｜]")
-_LONGEST_PIECE = 8
+_LIST = re.compile(r"\s*[\[(](?=\S)(.*\S)[\])]\s*")
+_DELIMITERS = [re.compile(each) for each in (" [/|｜](?: |$)", "[/|｜](?: |$)", "[/|｜]", ", ")]
+_NO_SINGLE_WORD = re.compile(r"\s|^[/|｜].")
 
 
 def split_tags(tokens: list[str]) -> list[Token]:
@@ -49,33 +49,23 @@ def listed_tokens(text: str) -> list[Any] | None:
         return None
     with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        items = ast.literal_eval(text.strip())
-        if isinstance(items, list) and all(isinstance(item, str | tuple | list) for item in items):
-            return items
+        items = ast.literal_eval(text.strip().replace("pair(", "("))  # as jieba prints tagged words
+        if isinstance(items, list | tuple) and all(isinstance(item, str | tuple | list) for item in items):
+            return list(items)
     items = inside[1].split(", ")
-    if len(items) < 2 or any(len(item.split()) > 1 for item in items):
+    if text.lstrip().startswith("(") or len(items) < 2 or any(len(item.split()) > 1 for item in items):
         return None
     tagged = split_tags(items)
     return list(tagged) if all(tag and tag.isascii() for _, tag in tagged) else list(items)
 
 
-def delimited_words(text: str) -> list[str]:
-    """From `他/ 来/ 了`, `他/来/了` or `他 | 来 | 了`. With spaces, a word may hold the delimiter, as in `1/2`."""
-    tokens = text.split()
-    if len(tokens) == 1:
-        return _DELIMITER.split(tokens[0])
-    if has_free_delimiters(tokens):
-        return tokens[0::2]
-    return [token[:-1] if _DELIMITER.fullmatch(token[-1]) else token for token in tokens]
+def delimited_words(text: str) -> list[str] | None:
+    """From `他 / 来`, `他/ 来`, `他/来` or `他, 来`; None if no delimiter parts all the words.
 
-
-def has_delimiters(tokens: list[str]) -> bool:
-    if len(tokens) == 1:
-        pieces = _DELIMITER.split(tokens[0])
-        return sum(not piece.isascii() for piece in pieces) > 2 and max(map(len, pieces)) <= _LONGEST_PIECE
-    ending = [token for token in tokens if len(token) > 1 and _DELIMITER.fullmatch(token[-1]) and "://" not in token]
-    return 2 * len(ending) >= len(tokens)
-
-
-def has_free_delimiters(tokens: list[str]) -> bool:
-    return all(map(_DELIMITER.fullmatch, tokens[1::2]))
+    A segmenter may give a space as a word of its own. Where delimiters come with spaces, `1/2` stays one word.
+    """
+    for delimiter in _DELIMITERS:
+        words = [word for piece in delimiter.split(text.strip()) if (word := piece.strip())]
+        if len(words) > 1 and not any(map(_NO_SINGLE_WORD.search, words)):
+            return words
+    return None

@@ -8,16 +8,15 @@ from pathlib import Path
 _DRAFT = re.compile(r"(?i)^(not-to-release|drafts?|backups?|__macosx)$|\.(bak|orig|old|swp|tmp|partial)$|~$|^draft\b")
 _ABOUT = re.compile(r"(?i)^(readme|licen[cs]e|copying|contributing|changelog)")
 _OTHER_SUFFIXES = re.compile(
-    r"(?i)\.(md|json|dtd|html?|css|js|py|pl|sh|pdf|docx?|xlsx?|pptx?|log|gr|jar|db|zip|gz|bz2|xz|rar|7z)"
+    r"(?i)\.(md|json|dtd|html?|css|js|py|pl|sh|pdf|docx?|xlsx?|pptx?|log|gr|jar|db|safetensors|crfsuite|zip|gz|bz2|xz|rar|7z)"
 )
-_PART_WORDS = {
-    "train": r"train(?:ing)?|trn|训练|訓練",
-    "dev": r"dev(?:el|elop|elopment)?|val(?:id|idation)?|开发|開發|验证|驗證",
-    "test": r"test(?:ing)?|tst|eval(?:uation)?|测试|測試",
-}
+_CODE_SUFFIXES = (".py", ".pl", ".sh", ".js", ".log")
 _PART_NAMES = {
-    part: re.compile(rf"(?<![a-z])(?:ctb)?(?:{words})(?:set|data|trees|[ab])?(?![a-z])")
-    for part, words in _PART_WORDS.items()
+    "train": re.compile(r"(?<!cons)(?<!res)train|(?<![a-z])trn(?![a-z])|训练|訓練"),
+    "dev": re.compile(r"dev(?!i[cla]|elop[ei])|valid|(?<![a-z])val(?![a-z])|开发|開發|验证|驗證"),
+    "test": re.compile(
+        r"(?<!la)(?<!con)(?<!pro)(?<!at)(?<!grea)test(?!ament)|held[-_ ]?out|(?<![a-z])(?:tst|eval)|测试|測試"
+    ),
 }
 _MOST_NAMES_SHOWN = 6
 
@@ -46,8 +45,17 @@ def list_folder(folder: Path) -> Listing:
 
 def parts_named_in(name: Path) -> set[str]:
     """Those of train, dev and test that a relative path speaks of."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.as_posix()).lower()
-    return {part for part, pattern in _PART_NAMES.items() if pattern.search(spaced)}
+    named: set[str] = set()
+    for component in name.parts:
+        parts = {part for part, pattern in _PART_NAMES.items() if pattern.search(component.lower())}
+        if len(parts) == 1 or component == name.name:  # a folder such as `train_dev_test` holds the whole split
+            named |= parts
+    return named
+
+
+def hints_at_split(name: Path) -> bool:
+    """For a file without trees, which may list each part's sentences, or be a part that is packed."""
+    return name.suffix not in _CODE_SUFFIXES and (bool(parts_named_in(name)) or "split" in name.name.lower())
 
 
 def some_of(names: list[str]) -> str:

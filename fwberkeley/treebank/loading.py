@@ -89,14 +89,20 @@ class Reading:
         if not Path(path).is_dir():
             return [path]
         listing = list_folder(Path(path))
-        parts = {part for file in listing.files for part in parts_named_in(file.relative_to(path))}
-        if self.for_training and len(parts) > 1:
-            raise FwberkeleyError(
-                f"{path} holds {' and '.join(sorted(parts))} files, which must not be trained on together. Name one."
-            )
+        if self.for_training:
+            _refuse_mixed_parts([file.relative_to(path) for file in listing.files], path)
         if listing.passed_over:
             log.info("Passed over in %s: %s.", path, some_of([entry.name for entry in listing.passed_over]))
         return listing.files
+
+
+def _refuse_mixed_parts(names: list[Path], folder: PathLike) -> None:
+    held_out = {name: parts_named_in(name) - {"train"} for name in names}
+    if len(set(map(frozenset, held_out.values()))) > 1:
+        shown = some_of([str(name) for name, parts in held_out.items() if parts])
+        raise FwberkeleyError(
+            f"{folder} holds dev or test trees beside others: {shown}. Name one part's file or folder."
+        )
 
 
 class _LabelClashes:

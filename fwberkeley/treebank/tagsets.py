@@ -18,9 +18,12 @@ PENN_TAGS = _tags(
     """CC CD DT EX FW IN JJ JJR JJS LS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH VB VBD VBG VBN VBP
     VBZ WDT WP WP$ WRB # $ -LRB- -RRB- HYPH NFP"""
 )
+# Tags that running text also has, as abbreviations.
+ALSO_WORDS = _tags("AD AS BA CC CD CS DT EM ETC IC LB M OD ON P SB SP URL X")
 # What tools write for a word whose tag they do not know.
 BLANK_TAGS = _tags("_ X XX UNK")
 _PUNCTUATION_TAGS = _tags("PU , . : `` '' PUNCT")
+_SYMBOLS_USED_AS_MARKS = "~～∼`─━⋯<>＜＞|｜"
 
 
 def is_punctuation(word: str, tag: str) -> bool:
@@ -33,4 +36,6 @@ def is_punctuation(word: str, tag: str) -> bool:
 
 
 def is_all_punctuation(text: str) -> bool:
-    return all(unicodedata.category(character).startswith("P") or character in "~～`" for character in text)
+    return all(
+        unicodedata.category(character).startswith("P") or character in _SYMBOLS_USED_AS_MARKS for character in text
+    )

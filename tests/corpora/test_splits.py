@@ -50,6 +50,8 @@ def trees(start, end):
         "train/a.txt dev/a.txt test/a.txt",
         "Training/chtb_001.fid Validation/chtb_002.fid Testing/chtb_003.fid",
         "ctbTrain.txt devset.txt test_1.txt",
+        "zhtrain.mrg UDDev.mrg testfile.txt",
+        "train_dev_test/train.mrg train_dev_test/dev.mrg train_dev_test/heldout.mrg",
         "训练集.txt 验证集.txt 测试集.txt",
         "train.mrg dev.mrg test.mrg not-to-release/train.mrg .git/test.mrg test.mrg~ train.mrg.bak drafts/x.mrg",
     ],
@@ -59,6 +61,7 @@ def test_a_named_split_is_honoured_whatever_lies_beside_it(tmp_path, caplog, nam
     source = folder_of(tmp_path, names)
     write(source / "stats.xml", "<treebank><size>30 (all)</size></treebank>")
     write(source / "tools" / "zh-test.txt", "他 (未) 來。")
+    write(source / "notes.txt", "價格是五€，他們都說很好。", "cp950")
     (source / "tree.jpg").write_bytes(bytes(range(256)))
     (source / "Thumbs").write_bytes(bytes(range(255, -1, -1)))
     caplog.set_level("INFO", "fwberkeley")
@@ -68,7 +71,7 @@ def test_a_named_split_is_honoured_whatever_lies_beside_it(tmp_path, caplog, nam
         "Split: as the files are named",
         f"Used for test: {names.split()[2]}",
         "(pictures): tree.jpg",
-        "stats",
+        "Passed over (no trees)",
     ):
         assert said in caplog.text
 
@@ -96,11 +99,19 @@ def test_a_file_in_no_one_part_is_asked_about(tmp_path, odd):
     assert part(tmp_path, "train") == trees(0, 10)
 
 
-def test_lists_of_file_names_are_a_sign_of_a_split(tmp_path):
+def test_a_second_file_of_the_same_sentences_is_asked_about(tmp_path):
+    source = folder_of(tmp_path, "train.mrg test.mrg")
+    shutil.copy(source / "test.mrg", source / "test.pred.mrg")
+    with pytest.raises(fwberkeley.FwberkeleyError, match=r"test\.pred\.mrg repeats"):
+        fwberkeley.prepare(source, tmp_path / "out")
+
+
+@pytest.mark.parametrize("name", ["train.list", "test.ids", "splits.json", "test.mrg.gz"])
+def test_lists_of_file_names_are_a_sign_of_a_split(tmp_path, name):
     source = folder_of(tmp_path, "latest.mrg constraints.mrg")
     assert fwberkeley.prepare(source, tmp_path / "out")["test"]["trees"] == 2
-    write(source / "train.list", "latest.mrg\n")
-    with pytest.raises(fwberkeley.FwberkeleyError, match=r"no trees in train\.list"):
+    write(source / name, "latest.mrg\n")
+    with pytest.raises(fwberkeley.FwberkeleyError, match=f"no trees in {name}"):
         fwberkeley.prepare(source, tmp_path / "out")
 
 

@@ -109,6 +109,8 @@ def test_trees_that_are_all_too_long_for_the_span_model_are_refused(tmp_path):
 
 
 def test_a_folder_that_holds_test_trees_too_is_not_trained_on(data, tmp_path):
-    for train in (fwberkeley.train, fwberkeley.train_grammar):
-        with pytest.raises(FwberkeleyError, match="dev and test and train files"):
-            train(data, tmp_path / "out")
+    unnamed = shutil.copytree(data, tmp_path / "in", ignore=shutil.ignore_patterns("dev.mrg"))
+    (unnamed / "train.mrg").rename(unnamed / "corpus.mrg")
+    for train, folder in ((fwberkeley.train, data), (fwberkeley.train_grammar, unnamed)):
+        with pytest.raises(FwberkeleyError, match=r"beside others: .*test\.mrg"):
+            train(folder, tmp_path / "out")

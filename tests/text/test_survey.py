@@ -144,6 +144,85 @@ def test_a_spreadsheets_quotation_marks_are_no_words(read):
     assert shown(read('"他"\t"PN"\n"走"\t"VV"\n"。"\t"PU"')) == [TAGGED]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "我用 /   / iPhone /   / 拍照 / 。",
+            "我用/  / iPhone/  / 拍照/ 。",
+            "我用/ /iPhone/ /拍照/。",
+            "我用, iPhone, 拍照, 。",
+        ),
+        "('我用', ' ', 'iPhone', '拍照', '。')",
+    ],
+)
+def test_a_space_that_a_segmenter_gave_as_a_word_is_none(read, text):
+    assert shown(read(text)) == ["我用 iPhone 拍照 。"]
+
+
+@pytest.mark.parametrize(
+    "text", ["[pair('他', 'PN'), pair('走', 'VV'), pair('。', 'PU')]", "他 PN nsubj 走\n走 VV ROOT 走\n。 PU punct 走"]
+)
+def test_what_jieba_and_spacy_print(read, text):
+    assert shown(read(text)) == [TAGGED]
+
+
+@pytest.mark.parametrize(
+    "text", ["我們在公園散步 ， 天氣很好 。", "今天天氣很好 !", "他用 Python 寫程式", "我在 Google 工作", "我爱你"]
+)
+def test_a_few_spaces_or_another_script_do_not_hide_running_text(read, text):
+    assert [list(each.words) for each in read(text)] == by_character(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "他 來 了 。\n香港特別行政區 立法會",
+            "香港特別行政區 中央人民政府 成立",
+            "1 月 很 冷\n2 月 也 冷\n3 月 不 冷",
+        ),
+        *(
+            "維生素 P\n維生素 M",
+            "喜歡 CD\n買 CD",
+            "CD 和 AD",
+            "他 來 了 。\n《 抬起我的頭來 》",
+            "他 實實在在 不可思議 。",
+            "他們 來 了",
+        ),
+    ],
+)
+def test_long_names_numbers_and_abbreviations_are_words(read, text):
+    assert shown(read(text)) == text.split("\n")
+
+
+@pytest.mark.parametrize("format", [None, Format.WORDS])
+def test_a_word_before_a_stray_tab_is_no_id(read, format):
+    assert shown(read("他\t來\t了\n2008年\t他 來 了", format=format)) == ["他 來 了", "2008年 他 來 了"]
+    assert shown(read("他 來\n我 走\n2008\t他 來", format=Format.WORDS))[2] == "2008 他 來"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        *(
+            (text, "layout that is not read")
+            for text in ("他:PN 走:VV", "PN/他 VV/走", "(PN 他) (VV 走)", "他 PN 走 VV 了 AS")
+        ),
+        *((text, "a table") for text in ("他 來 了 。\t1", "小明\t你今天去哪裡了？")),
+        ("編號\t句子\n1\t他 來 了 。", "line 2.*have an id"),
+        ("Sentence #1 (2 tokens):\n他走", "CoreNLP"),
+        ("他/PN\n走/VV\n。/PU", "one tagged word on each line"),
+        ('[\n "他走了。",\n "我來了。"\n]', "JSON"),
+        ("<s> 他 走 </s>", "markup"),
+        ("他 O\n北 B-LOC\n。 O", "--format conll|--ignore-tags"),
+    ],
+)
+def test_other_layouts_are_refused_and_not_parsed_as_words(read, text, message):
+    with pytest.raises(FwberkeleyError, match=message):
+        read(text)
+
+
 def test_a_hash_is_a_word_where_rows_have_no_numbers(read):
     assert shown(read("# PU\n新聞 NN\n\n#\tPU\n")) == ["#/PU 新聞/NN", "#/PU"]
 
@@ -177,7 +256,7 @@ def test_what_only_a_whole_file_shows(read):
     assert shown(read("他\n走\n。\n\n我\n來\n。\n")) == ["他 走 。", "我 來 。"]
     assert shown(read("1\t他\n2\t走\n3\t。\n")) == ["他 走 。"]
     assert shown(read(f"練習樹庫 第一批\n{TREE}", name="in.mrg")) == [TAGGED]
-    assert shown(read("Some report\n\ns1\t他 走 。", format=Format.WORDS)) == ["Some report", "", "他 走 。"]
+    assert shown(read("他  來\t了 。\n我\t走 了")) == ["他 來 了 。", "我 走 了"]
     assert shown(read("他 走 。", name="in.mrg")) == ["他 走 。"]
     assert shown(read("標題 一\n" + "我們喜歡音樂。\n" * 2))[0] == "標 題 一"
     for text, message in [
@@ -187,8 +266,10 @@ def test_what_only_a_whole_file_shows(read):
         ("id,text\ns1,他走了。\ns2,我來了。", "a table"),
         ("他走了。;1\n我來了。;0", "a table"),
         ("s1\t他 走 。\ns2\t\t我 來 。", "a table"),
-        ("Some report\n\ns1\t他 走 。", "line 1.*has no id"),
+        ("Some report\n\ns1\t他 走 。", "line 3.*have an id"),
         ("Report\n\n他\tPN\n走\tVV\n了\tAS\n。\tPU", "line 1: expected a word and its tag"),
+        ("Some report\n" + "s1\t他 走 。\n" * 3, "line 1.*has no id"),
+        ("甲\t他 走\n乙\t我 來\n甲\t他 來", "a table"),
         ("s1 他 走 。\ns2 我 來 。\ns3 他 來 。", "numbered lines"),
     ]:
         with pytest.raises(FwberkeleyError, match=message):
@@ -213,7 +294,14 @@ def test_lists_behave_as_files_do():
 
 @pytest.mark.parametrize(
     "given",
-    [["他", "在", "家", "看", "書"], ["他", " ", "來", "了", "。"], [("他", "PN"), ("來", "VV")], [("他", "r")]],
+    [
+        ["他", "在", "家", "看", "書"],
+        ["他", " ", "來", "了", "。"],
+        [("他", "PN"), ("來", "VV")],
+        [("他", "r")],
+        ["他/PN", "來/VV"],
+        [["他", "r"], ["人民", "nrfg"]],
+    ],
 )
 def test_one_sentence_is_not_taken_for_a_list_of_them(given):
     with pytest.raises(FwberkeleyError, match="list of sentences"):

@@ -6,6 +6,7 @@ import pytest
 from helpers import CLEAN, random_tree, write
 
 from fwberkeley.support.errors import FwberkeleyError, InputError
+from fwberkeley.support.reading import read_lines
 from fwberkeley.treebank.brackets import parse_tree, scan_trees
 from fwberkeley.treebank.loading import Reading, load_trees
 
@@ -59,6 +60,13 @@ def test_a_wrong_encoding_names_the_line(tmp_path):
     path = write(tmp_path / "trees.mrg", "(ROOT (X (FW a)))\n" + TEXT, "gb18030")
     with pytest.raises(InputError, match=r"line 2: .*--encoding"):
         Reading(encoding="utf-8").all(path)
+
+
+def test_big5_prose_with_a_euro_sign_is_not_taken_for_gb18030(tmp_path):
+    prose = "他們在公園裡散步，天氣很好，所以大家都不想回家。\n這個問題對我們的經濟發展很重要。\n" * 100
+    assert len(list(read_lines(write(tmp_path / "gb.txt", prose, "gb18030")))) == 200
+    with pytest.raises(FwberkeleyError, match="unclear"):
+        list(read_lines(write(tmp_path / "big5.txt", f"{prose}五€", "cp950")))
 
 
 def test_hong_kong_characters_are_read(tmp_path):
