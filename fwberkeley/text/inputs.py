@@ -14,6 +14,7 @@ from fwberkeley.support.reading import STANDARD_INPUT, Line, PathLike, read_unch
 from fwberkeley.text.fitting import Fitter
 from fwberkeley.text.formats import Expectations, InputOptions
 from fwberkeley.text.lines import from_tokens
+from fwberkeley.text.pipes import read_pipe
 from fwberkeley.text.reader import SentenceReader
 from fwberkeley.text.sentence import GIVEN_LIST, Sentence
 from fwberkeley.treebank.loading import Reading
@@ -35,7 +36,7 @@ def read_input(given: Sentences, options: InputOptions, model: Expectations) -> 
     reader = SentenceReader(source_name(given), options, model, Path(given).suffix.lower() in _TREE_SUFFIXES)
     lines = partial(read_unchecked_lines, given, options.encoding)
     if given == STANDARD_INPUT or not Path(given).is_file():
-        return _accepted(reader.read_pipe(lines()), options, model)
+        return _accepted(read_pipe(reader, lines()), options, model)
     return _checked_first(reader, lines)
 
 

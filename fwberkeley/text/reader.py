@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log
@@ -54,43 +53,6 @@ class SentenceReader:
         if survey.columns.has_ids:
             log.warning("Reading what stands before each tab in %s as the sentence's id.", self.source)
         return (found for line in lines for found in self._line(line, format, survey.columns.has_ids))
-
-    def read_pipe(self, lines: Iterable[Line]) -> Iterator[Sentence | InputError]:
-        """The first line that speaks for a format decides. A line waits for more only if it may be a row."""
-        survey, lines = self.survey([]), iter(lines)
-        waiting: list[Line] = []
-        for line in lines:
-            waiting.append(line)
-            survey.add(line[1])
-            if self._needs_next_line(survey, line[1]):
-                continue
-            if survey.has_text and (self.options.format or survey.format()):
-                self._refuse_rows_that_began_earlier(line[0], survey.columns.is_bare_rows)
-                break
-            yield from self.read(waiting, survey)
-            waiting = []
-        yield from self.read(chain(waiting, self._watched(lines, survey)), survey)
-
-    def _needs_next_line(self, survey: Survey, latest: str) -> bool:
-        if self.options.format:
-            return self.options.format in (Format.TREES, Format.CONLL) and not survey.has_text
-        ends_a_sentence = not latest.strip() and survey.columns.is_rows
-        return survey.columns.may_be_rows and not ends_a_sentence
-
-    def _watched(self, lines: Iterator[Line], survey: Survey) -> Iterator[Line]:
-        """Later lines of a pipe may show that it is a table or in rows. That is an error, though a late one."""
-        if self.options.format or survey.format() in (Format.TREES, Format.CONLL):
-            yield from lines
-            return
-        for number, text in lines:
-            survey.add(text)
-            self._refuse_rows_that_began_earlier(number, survey.format() == Format.CONLL)
-            yield number, text
-
-    def _refuse_rows_that_began_earlier(self, line: int, is_rows: bool) -> None:
-        if is_rows and not self.options.format:
-            problem = "the lines up to here look like one word on each."
-            raise InputError(self.source, line, f"{problem} Give --format conll, or --format words if they are not.")
 
     def _trees(self, lines: Iterable[Line]) -> Iterator[Sentence | InputError]:
         reading = Reading(function_labels=self.model.keeps_function_labels)
