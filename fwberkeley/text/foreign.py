@@ -10,7 +10,7 @@ from fwberkeley.treebank.tagsets import ALSO_WORDS
 TABLE = "a table. Keep the sentences alone, or each after its id and a tab."
 # One line of these is enough.
 _SIGNS = {
-    re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:|\s*"[^"]*"\s*:\s*["\[\d]|\s*\[?\s*"[^"]*",$'): (
+    re.compile(r'\s*+\[?\s*+\{\s*"[^"]*"\s*:|\s*"[^"]*"\s*:\s*["\[\d]|\s*+\[?\s*+"[^"]*",$'): (
         "JSON. Put each sentence on a line of its own, after its id and a tab if it has one."
     ),
     re.compile(r"Sentence #\d+ \(\d+ tokens"): "CoreNLP's report. Run it with -outputFormat conll.",

@@ -9,12 +9,12 @@ from fwberkeley.treebank.tagsets import CTB_TAGS, UNIVERSAL_TAGS
 
 _LATIN_TAG = re.compile(r"[A-Za-z][A-Za-z0-9_$,+\[\]-]*")
 _TREE = re.compile(
-    r"""\s*(?:<[^<>]*>\s*)*(?:
-        \(\s*[!-'*-~]*\s*\([!-'*-~]+\s        # a node within a node
-      | \(\s*(?:\(\s*)?[A-Z][^\s()]*\s*\(\s*[A-Z]
-      | (?:\(\s*)?\([A-Z][^\s()]*\s*$         # a node that goes on in the next line
-      | \(\(\)\)\s*$
-    ) | \s*<(?:\?xml | DOC\b | \w+\ \w+= | s>.*</s>)""",
+    r"""\s*+(?:<[^<>]*>\s*+)*(?:
+        \(\s*+[!-'*-~]*\s*+\([!-'*-~]+\s        # a node within a node
+      | \(\s*+(?:\(\s*+)?[A-Z][^\s()]*\s*+\(\s*+[A-Z]
+      | (?:\(\s*+)?\([A-Z][^\s()]*\s*+$         # a node that goes on in the next line
+      | \(\(\)\)\s*+$
+    ) | \s*+<(?:\?xml | DOC\b | \w+\ \w+= | s>.*</s>)""",
     re.VERBOSE,
 )
 _CONLL_ROW = re.compile(r"\d+(?:\t[^\t]+){6}")
