@@ -1,6 +1,7 @@
 """A forked child inherits the JVM's memory but none of its threads, so any call into Java would hang there."""
 
 import os
+from collections.abc import Callable
 from functools import cache
 
 from fwberkeley.support.errors import FwberkeleyError
@@ -9,8 +10,10 @@ _is_forked_child = False
 
 
 @cache
-def forbid_use_after_fork() -> None:
+def forbid_use_after_fork(detach: Callable[[], None]) -> None:
+    """`detach` runs in each child, and must undo any hook that would call Java unasked."""
     if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=detach)
         os.register_at_fork(after_in_child=_note_fork)
 
 

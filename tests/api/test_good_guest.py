@@ -15,7 +15,7 @@ from fwberkeley.spans.model import SpanModel
 
 WORDS = [tree.words for tree in SAMPLE_TREES[:20]]
 FORKS = """
-import multiprocessing, sys, fwberkeley
+import gc, multiprocessing, os, sys, fwberkeley
 
 def parse(how):
     try:
@@ -27,12 +27,16 @@ def parse(how):
 
 def show():
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        print(*(type(result).__name__ + str("spawn" in str(result)) for result in pool.map(parse, hows)))
+        print(*(type(result).__name__ + str("spawn" in str(result)) for result in pool.map(parse, hows)), flush=True)
 
 model, hows = fwberkeley.load(sys.argv[1]), ["loaded", "path", "train"]
 show()
 model.parse(["他 来"])
 show()
+if os.fork() == 0:  # a child that never uses us must be able to collect garbage and to exit
+    grown = [[bytearray(b"x" * 10**7), gc.collect()] for _ in range(20)]
+    sys.exit()
+os.wait()
 print(len(model.parse(["他 来"])))
 """
 

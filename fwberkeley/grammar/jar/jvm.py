@@ -1,6 +1,7 @@
 """Start the JVM once, and give each grammar its own copy of Berkeley's classes."""
 
 import codecs
+import gc
 import locale
 import os
 import re
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import jpype
+import jpype.config
 
 from fwberkeley.grammar.jar import console
 from fwberkeley.grammar.jar.fetching import ensure_jar
@@ -75,7 +77,13 @@ def start() -> None:
             with _utf8_file_names():
                 jpype.startJVM(*options, jvmpath=str(find_java().library), interrupt=False)
         console.install()
-        forbid_use_after_fork()
+        forbid_use_after_fork(_remove_jpype_hooks)
+
+
+def _remove_jpype_hooks() -> None:
+    """JPype calls Java when Python collects garbage, and when it exits."""
+    gc.callbacks[:] = [callback for callback in gc.callbacks if getattr(callback, "__module__", None) != "_jpype"]
+    jpype.config.onexit = False
 
 
 def heap_megabytes() -> int:
