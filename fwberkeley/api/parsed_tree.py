@@ -18,6 +18,8 @@ class ParsedTree(nltk.Tree):
         id: The sentence's id in the input, if it has one.
         fallback: None, or why this is not the method's own parse.
         scores: The scores that were asked for, by name.
+        probabilities: The chance that each bracket is right, by its start, end and label. They count words from 0, and
+            the end is exclusive. It is empty after the jar or a splice.
         alternatives: The rest of a k-best list.
 
     Example:
@@ -34,11 +36,12 @@ class ParsedTree(nltk.Tree):
         id: str | None = None,
         fallback: Fallback | None = None,
         scores: dict[str, float] | None = None,
+        probabilities: dict[tuple[int, int, str], float] | None = None,
         alternatives: Iterable["ParsedTree"] = (),
     ) -> None:
         super().__init__(node, children)
         self.id, self.fallback = id, fallback
-        self.scores = dict(scores or {})
+        self.scores, self.probabilities = dict(scores or {}), dict(probabilities or {})
         self.alternatives = list(alternatives)
 
     @classmethod
@@ -50,6 +53,8 @@ class ParsedTree(nltk.Tree):
         best, *others = trees
         best.id, best.fallback = sentence.id, parse.fallback
         best.alternatives = list(others)
+        if parse.probabilities:
+            best.probabilities = dict(zip(parse.tree.brackets, parse.probabilities))
         return best
 
     def __eq__(self, other: object) -> bool:
@@ -62,5 +67,11 @@ class ParsedTree(nltk.Tree):
         if deep:
             children, alternatives = deepcopy(children), deepcopy(alternatives)
         return type(self)(
-            self.label(), children, id=self.id, fallback=self.fallback, scores=self.scores, alternatives=alternatives
+            self.label(),
+            children,
+            id=self.id,
+            fallback=self.fallback,
+            scores=self.scores,
+            probabilities=self.probabilities,
+            alternatives=alternatives,
         )

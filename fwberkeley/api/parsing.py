@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.api.parsed_tree import ParsedTree
-from fwberkeley.grammar.options import ParserModes, Score
+from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.models.manifest import Manifest
 from fwberkeley.models.parsing import marked_line, parse_input, tag_input
 from fwberkeley.models.parts import Parts
@@ -36,6 +36,7 @@ def parse(
     ignore_tags: bool = False,
     method: Method | str | None = None,
     boundaries: Boundaries | str | None = None,
+    engine: Engine | str | None = None,
     max_words: int = Request.max_words,
     jobs: int | None = None,
     encoding: str | None = None,
@@ -60,6 +61,7 @@ def parse(
         ignore_tags: Parse the words alone, whatever tags they come with.
         method: By default the model's best on dev data. The options from `kbest` on imply the baseline.
         boundaries: Where a splice gets its phrases from. This implies the splice.
+        engine: By default the jar for the baseline and the splice. The guided method has only the fast engine.
         max_words: Longer sentences get a flat tree.
         jobs: The cores to use, by default all.
         encoding: Of a file. By default it is detected.
@@ -97,6 +99,7 @@ def parse(
         modes=modes,
         product=tuple(map(Path, _one_or_several(product))),
         max_words=max_words,
+        engine=Engine.named(engine) if engine else None,
     )
     options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed)
     results = parse_input(_parts(model), sentences, options, request, cores(jobs))

@@ -65,7 +65,7 @@ grammar_training = together(
         "--engine",
         type=OneOf(Engine),
         default=TrainerOptions.engine.value,
-        help="The stock trainer, or the compiled one.",
+        help="The jar's own code, or the compiled kernels.",
     ),
 )
 model_training = together(

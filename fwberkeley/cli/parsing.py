@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fwberkeley.cli import options
-from fwberkeley.grammar.options import ParserModes, Score
+from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.methods.result import Fallback, Parsed
 from fwberkeley.models.manifest import MANIFEST
 from fwberkeley.models.request import Boundaries, Method, Request
@@ -41,6 +41,11 @@ _model_and_input = options.together(
 @_model_and_input
 @click.option("--method", type=options.OneOf(Method), help="[default: the model's best on dev]")
 @click.option("--boundaries", type=options.OneOf(Boundaries), help="For splice.  [default: predicted]")
+@click.option(
+    "--engine",
+    type=options.OneOf(Engine),
+    help="The jar's parser, or the compiled one.  [default: berkeley; fast for guided]",
+)
 @click.option("--max-words", default=Request.max_words, help="Longer sentences get a flat tree.")
 @click.option("--kbest", default=ParserModes.kbest, help="Write this many trees, then a blank line.")
 @click.option(

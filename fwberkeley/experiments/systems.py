@@ -109,5 +109,5 @@ class Systems:
     ) -> System:
         name, recipe = system_name(base, self.kind, given), self.model.recipe
         model = {"parts": parts, "tagger": tagger, "kinds": recipe.kinds, "product": list(product)}
-        arguments = {"test": self.test, "given": given, **model, "request": replace(request, engine=recipe.engine)}
+        arguments = {"test": self.test, "given": given, **model, "request": request.on(recipe.engine)}
         return System(name, title, Job(f"parse-{name}", steps.parse_test, arguments), given, self.kind)

@@ -18,7 +18,7 @@ class _Code(NamedTuple):
 
 _ENGINES = {
     Engine.BERKELEY: _Code("jar.stock_trainer:train_stock", "jar.parser:JarParser"),
-    Engine.FAST: _Code("jar.fast_trainer:train_fast", "jar.parser:JarParser"),
+    Engine.FAST: _Code("jar.fast_trainer:train_fast", "fast_parser:FastParser"),
 }
 
 

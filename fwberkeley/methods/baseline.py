@@ -1,5 +1,7 @@
 """The grammar alone, on the input as given."""
 
+from collections.abc import Sequence
+
 from fwberkeley.grammar.parser import ChartParser
 from fwberkeley.methods.result import Fallback, Parse
 from fwberkeley.text.sentence import Sentence
@@ -8,7 +10,10 @@ from fwberkeley.text.sentence import Sentence
 class Baseline:
     def __init__(self, parser: ChartParser) -> None:
         self._parser = parser
-        self.tags, self.words = parser.tags, parser.words
+        self.tags, self.words, self.batch_size = parser.tags, parser.words, parser.batch_size
+
+    def parse_batch(self, sentences: Sequence[Sentence]) -> list[Parse]:
+        return list(map(self.parse, sentences))
 
     def parse(self, sentence: Sentence) -> Parse:
         candidates = self._parser.parse(sentence.words, sentence.tags)
@@ -18,4 +23,5 @@ class Baseline:
             fallback = Fallback.UNTAGGED
         if not candidates:
             return Parse.flat(sentence)
-        return Parse(tuple(each.tree for each in candidates), fallback, tuple(each.scores for each in candidates))
+        trees, scores = tuple(each.tree for each in candidates), tuple(each.scores for each in candidates)
+        return Parse(trees, fallback, scores, candidates[0].probabilities)

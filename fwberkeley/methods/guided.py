@@ -1,31 +1,29 @@
-"""Weigh the span model's evidence against the Berkeley grammar's.
+"""Weigh the span model's brackets and tags inside the grammar's chart.
 
-Each gives every bracket a probability: the span model directly, the grammar through its k best trees. Their log-odds
-are mixed, and the tree with the most expected correct brackets is built. It need not be one of the k.
+The tree is one that the grammar can build, so a function word keeps its phrase. Of those it is the one with the highest
+product of rule posteriors, each bracket counting for or against it by the span model's odds.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fwberkeley.grammar.options import ParserModes, Score
-from fwberkeley.grammar.parser import ChartParser
-from fwberkeley.methods.baseline import Baseline
+from fwberkeley.grammar.parser import Advice, Candidate, GuidableParser
 from fwberkeley.methods.result import Fallback, Parse
-from fwberkeley.phrases.find import bracket_kinds
 from fwberkeley.spans.decoding import all_spans, best_chains, span_index
-from fwberkeley.spans.model import SpanModel
+from fwberkeley.spans.model import Analysis, SpanModel
 from fwberkeley.support.choices import Choice
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
-VOTING_MODES = ParserModes(kbest=5, scores=(Score.MODEL_SCORE,))
-# A max-rule score counts one disagreement in several rules, so it overstates differences between trees.
-_TEMPERATURE = 2.0
-_NEGLIGIBLE = 0.02
-# Neither side is ever quite sure, least of all a short list about what it leaves out.
+# The constants were chosen on the dev parts of both corpora.
+_LEAST_GRAMMAR_SHARE = 0.1
+_UNLIKELY_TAG, _UNLIKELY_BRACKET = 0.02, 0.001
+# Neither side is ever quite sure.
 _SPAN_DOUBT, _GRAMMAR_DOUBT = 0.001, 0.01
+# Each side's part in a bracket's probability. They sum to less than one, as both are overconfident.
+_SPAN_TRUST, _GRAMMAR_TRUST = 0.6, 0.2
 
 
 class Given(Choice):
@@ -37,7 +35,7 @@ class Given(Choice):
 
 @dataclass(frozen=True)
 class Weights:
-    """The span model's share, from 0 to 1, for each sort of bracket; and the probability that a bracket must beat."""
+    """The span model's share, from 0 to 1, for each sort of bracket; and the probability above which it wants one."""
 
     function_words: float
     other_spans: float
@@ -47,86 +45,115 @@ class Weights:
     def heed_grammar(self) -> bool:
         return min(self.function_words, self.other_spans) < 1
 
+    @property
+    def heed_all_spans(self) -> bool:
+        return min(self.function_words, self.other_spans) > 0
+
 
 @dataclass(frozen=True)
 class Evidence:
-    """Probabilities with a row for each of `spans` and a column for each label."""
+    """What the span model makes of a sentence. The last two have a row for each span and a column for each label."""
 
-    words: tuple[str, ...]
-    tags: tuple[str, ...]
-    spans: np.ndarray
-    from_spans: np.ndarray
-    from_grammar: np.ndarray
-    fallback: Fallback | None
+    sentence: Sentence
+    best_tags: tuple[str, ...]
+    tags: np.ndarray
+    brackets: np.ndarray
+    function_word_brackets: np.ndarray
 
 
 class Guide:
-    """Gathers evidence, and decodes it under any weights. `parser` must be in `VOTING_MODES`."""
+    """Gathers evidence, and decodes it under any weights."""
 
-    def __init__(self, parser: ChartParser, span_model: SpanModel) -> None:
-        self._grammar, self._span_model = Baseline(parser), span_model
+    def __init__(self, parser: GuidableParser, span_model: SpanModel) -> None:
+        self._parser, self._span_model = parser, span_model
         self.tags, self.words = parser.tags, parser.words
-        self._chains = span_model.vocabulary.chains
-        labels = list(dict.fromkeys(label for chain in self._chains for label in chain))
-        self._label_numbers = {label: number for number, label in enumerate(labels)}
-        self._holds = np.array([[label in chain for label in labels] for chain in self._chains], np.float32)
-        self._is_function_word = np.array([kind is not None for _, kind in labels])
+        self._tag_names, self._chains = tuple(span_model.vocabulary.tags), span_model.vocabulary.chains
+        self._labels = tuple(dict.fromkeys(label for chain in self._chains for label, _ in chain))
+        self._holds = self._incidence([{label for label, _ in chain} for chain in self._chains])
+        self._holds_phrase = self._incidence([{label for label, kind in chain if kind} for chain in self._chains])
 
-    def evidence(self, sentence: Sentence, *, ask_grammar: bool = True) -> Evidence:
-        length = len(sentence.words)
-        analysis = self._span_model.analyse(sentence.words, sentence.tags)
-        from_spans = from_grammar = analysis.chains @ self._holds
-        fallback = None
-        if ask_grammar:
-            parse = self._grammar.parse(replace(sentence, tags=analysis.tags))
-            if parse.fallback == Fallback.FLAT:
-                fallback = Fallback.SPANS
-            else:
-                from_grammar = self._votes(parse, from_spans.shape)
-                fallback = parse.fallback if sentence.tags else None
-        kept = np.maximum(from_spans, from_grammar).max(1, initial=0) > _NEGLIGIBLE
-        kept[span_index(0, length, length)] = True
-        spans = all_spans(length)[kept]
-        return Evidence(sentence.words, analysis.tags, spans, from_spans[kept], from_grammar[kept], fallback)
+    def evidence(self, sentences: Sequence[Sentence]) -> Iterator[Evidence]:
+        for sentence, analysis in zip(sentences, self._span_model.analyse_batch(sentences)):
+            yield self._evidence(sentence, analysis)
 
-    def decode(self, evidence: Evidence, weights: Weights) -> SpanTree:
-        share = np.where(self._is_function_word, weights.function_words, weights.other_spans)
-        span_odds = _odds(evidence.from_spans, _SPAN_DOUBT)
-        grammar_odds = _odds(evidence.from_grammar, _GRAMMAR_DOUBT)
-        odds = span_odds**share * grammar_odds ** (1 - share)
-        gains = (odds / (1 + odds) - weights.threshold) @ self._holds.T
-        chosen = best_chains(evidence.spans, gains, len(evidence.words))
-        brackets = (Bracket(start, end, label) for start, end, chain in chosen for label, _ in self._chains[chain])
-        return SpanTree(evidence.words, evidence.tags, tuple(brackets))
+    def decode(self, evidence: Evidence, weights: Weights) -> Parse:
+        if not weights.heed_grammar:
+            return self._from_spans_alone(evidence, weights.threshold)
+        words, given_tags = evidence.sentence.words, evidence.sentence.tags
+        advice, fallback = self._advice(evidence, weights), None
+        found = self._parser.parse_advised(words, given_tags, advice)
+        if given_tags and not found:
+            found, fallback = self._parser.parse_advised(words, None, advice), Fallback.UNTAGGED
+        if not found:
+            return replace(self._from_spans_alone(evidence, weights.threshold), fallback=Fallback.SPANS)
+        tree = replace(found.tree, tags=given_tags or found.tree.tags)
+        return Parse((tree,), fallback, probabilities=self._probabilities(evidence, found))
 
-    def _votes(self, parse: Parse, shape: tuple[int, ...]) -> np.ndarray:
-        scores = np.array(parse.scores)[:, 0]
-        shares = np.exp((scores - scores.max()) / _TEMPERATURE)
-        votes = np.zeros(shape, np.float32)
-        for tree, share in zip(parse.trees, shares / shares.sum()):
-            for cell in self._cells(tree):
-                votes[cell] += share
-        return votes
+    def _incidence(self, labels_by_chain: list[set[str]]) -> np.ndarray:
+        return np.array([[label in labels for label in self._labels] for labels in labels_by_chain], np.float32)
 
-    def _cells(self, tree: SpanTree) -> set[tuple[int, int]]:
-        """The row and column of each bracket whose label the span model knows."""
-        return {
-            (span_index(start, end, len(tree)), self._label_numbers[label, kind])
-            for (start, end, label), kind in zip(tree.brackets, bracket_kinds(tree))
-            if (label, kind) in self._label_numbers
-        }
+    def _evidence(self, sentence: Sentence, analysis: Analysis) -> Evidence:
+        brackets = np.minimum(analysis.chains @ self._holds, 1)
+        return Evidence(
+            sentence, analysis.tags, analysis.tag_probabilities, brackets, analysis.chains @ self._holds_phrase
+        )
+
+    def _advice(self, evidence: Evidence, weights: Weights) -> Advice:
+        # A label such as NP is a function-word phrase over some spans only, so it takes some of each weight.
+        is_phrase = evidence.function_word_brackets / np.maximum(evidence.brackets, np.finfo(np.float32).tiny)
+        strength = is_phrase * _strength(weights.function_words) + (1 - is_phrase) * _strength(weights.other_spans)
+        bonuses = strength * (_log_odds(evidence.brackets, _SPAN_DOUBT) - float(_log_odds(weights.threshold, 0)))
+        cutoff = np.minimum(evidence.tags.max(1, keepdims=True), _UNLIKELY_TAG)
+        return Advice(
+            tags=self._tag_names,
+            tag_factors=np.where(evidence.tags >= cutoff, evidence.tags, 0),
+            labels=self._labels,
+            bonuses=bonuses,
+            plausible=evidence.brackets > _UNLIKELY_BRACKET if weights.heed_all_spans else None,
+        )
+
+    def _probabilities(self, evidence: Evidence, found: Candidate) -> tuple[float, ...]:
+        from_spans = _log_odds(self._of_brackets(evidence, found.tree.brackets), _SPAN_DOUBT)
+        from_grammar = _log_odds(np.array(found.probabilities), _GRAMMAR_DOUBT)
+        odds = np.exp(_SPAN_TRUST * from_spans + _GRAMMAR_TRUST * from_grammar)
+        return tuple((odds / (1 + odds)).tolist())
+
+    def _of_brackets(self, evidence: Evidence, brackets: Iterable[Bracket]) -> np.ndarray:
+        length, labels = len(evidence.sentence.words), self._labels
+        return np.array(
+            [
+                evidence.brackets[span_index(start, end, length), labels.index(label)] if label in labels else 0
+                for start, end, label in brackets
+            ]
+        )
+
+    def _from_spans_alone(self, evidence: Evidence, threshold: float) -> Parse:
+        """The brackets that do not cross and have the most probability above the threshold."""
+        words = evidence.sentence.words
+        chosen = best_chains(all_spans(len(words)), (evidence.brackets - threshold) @ self._holds.T, len(words))
+        brackets = [Bracket(start, end, label) for start, end, chain in chosen for label, _ in self._chains[chain]]
+        probabilities = tuple(self._of_brackets(evidence, brackets).tolist())
+        return Parse((SpanTree(words, evidence.best_tags, tuple(brackets)),), probabilities=probabilities)
 
 
-def _odds(probability: np.ndarray, doubt: float) -> np.ndarray:
-    return (probability + doubt) / (1 - probability + doubt)
+def _strength(share: float) -> float:
+    """Of the span model's log-odds, next to the logarithm of a rule's posterior."""
+    return share / (1 - share + _LEAST_GRAMMAR_SHARE)
+
+
+def _log_odds(probability: np.ndarray | float, doubt: float) -> np.ndarray:
+    return np.log((probability + doubt) / (1 - probability + doubt))
 
 
 class Guided:
+    batch_size = 32
+
     def __init__(self, guide: Guide, weights: Mapping[Given, Weights]) -> None:
         self._guide, self._weights = guide, weights
         self.tags, self.words = guide.tags, guide.words
 
-    def parse(self, sentence: Sentence) -> Parse:
-        weights = self._weights[Given.TAGS if sentence.tags else Given.WORDS]
-        evidence = self._guide.evidence(sentence, ask_grammar=weights.heed_grammar)
-        return Parse((self._guide.decode(evidence, weights),), evidence.fallback)
+    def parse_batch(self, sentences: Sequence[Sentence]) -> list[Parse]:
+        return [
+            self._guide.decode(evidence, self._weights[Given.TAGS if evidence.sentence.tags else Given.WORDS])
+            for evidence in self._guide.evidence(sentences)
+        ]

@@ -1,13 +1,13 @@
 """What parsing a sentence gives, and the rule that every sentence gets a tree."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
 from fwberkeley.support.choices import Choice
 from fwberkeley.support.progress import log
-from fwberkeley.support.threads import map_in_order
+from fwberkeley.support.threads import map_in_batches
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import SpanTree, flat_tree
 
@@ -28,7 +28,7 @@ _MEANINGS = {
     Fallback.UNTAGGED: "parsed from words alone, as their tags allowed no parse",
     Fallback.BOUNDARY: "parsed without a boundary that could not be used",
     Fallback.BASELINE: "parsed by the baseline, as the splice failed",
-    Fallback.SPANS: "parsed by the span model alone, as Berkeley found no parse",
+    Fallback.SPANS: "parsed by the span model alone, as the grammar found no parse",
     Fallback.FLAT: "given a flat tree, as no parse was found",
     Fallback.TOO_LONG: "given a flat tree, as past the length limit",
     Fallback.MALFORMED: "skipped as malformed",
@@ -37,11 +37,15 @@ _MEANINGS = {
 
 @dataclass(frozen=True, slots=True)
 class Parse:
-    """`trees` has the best first, and is empty if there are no words. `scores` has a row for each tree, if any."""
+    """`trees` has the best first, and is empty if there are no words. `scores` has a row for each tree, if any.
+
+    `probabilities`, if they are known, has one for each bracket of the best tree.
+    """
 
     trees: tuple[SpanTree, ...]
     fallback: Fallback | None = None
     scores: tuple[tuple[float, ...], ...] = ()
+    probabilities: tuple[float, ...] = ()
 
     @classmethod
     def flat(cls, sentence: Sentence, fallback: Fallback = Fallback.FLAT) -> Self:
@@ -62,23 +66,32 @@ class SentenceParser(Protocol):
 
     tags: frozenset[str]
     words: frozenset[str]
+    batch_size: int
 
-    def parse(self, sentence: Sentence) -> Parse:
-        """For a sentence with words. Safe to call from several threads."""
+    def parse_batch(self, sentences: Sequence[Sentence]) -> list[Parse]:
+        """For one or more sentences, all with words. Safe to call from several threads."""
 
 
 def parse_each(parser: SentenceParser, sentences: Iterable[Sentence], max_words: int, threads: int) -> Iterator[Parsed]:
-    def parse(sentence: Sentence) -> Parse:
-        length = len(sentence.words)
-        if length == 0:
-            return Parse((), Fallback.MALFORMED if sentence.is_malformed else None)
-        if length > max_words:
-            problem = f"{length} words is past the limit of {max_words} (--max-words), so the tree is flat."
-            log.warning("%s", sentence.error(problem))
-            return Parse.flat(sentence, Fallback.TOO_LONG)
-        return parser.parse(sentence)
+    def parse(batch: list[Sentence]) -> list[Parsed]:
+        settled = [_without_parsing(sentence, max_words) for sentence in batch]
+        rest = [sentence for sentence, outcome in zip(batch, settled) if not outcome]
+        parses = iter(parser.parse_batch(rest) if rest else [])
+        return [Parsed(sentence, outcome or next(parses)) for sentence, outcome in zip(batch, settled)]
 
-    return map_in_order(lambda sentence: Parsed(sentence, parse(sentence)), sentences, threads)
+    return map_in_batches(parse, sentences, threads, parser.batch_size)
+
+
+def _without_parsing(sentence: Sentence, max_words: int) -> Parse | None:
+    """What a sentence gets if it has no words, or too many."""
+    length = len(sentence.words)
+    if length == 0:
+        return Parse((), Fallback.MALFORMED if sentence.is_malformed else None)
+    if length > max_words:
+        problem = f"{length} words is past the limit of {max_words} (--max-words), so the tree is flat."
+        log.warning("%s", sentence.error(problem))
+        return Parse.flat(sentence, Fallback.TOO_LONG)
+    return None
 
 
 def reporting_fallbacks(results: Iterable[Parsed]) -> Iterator[Parsed]:

@@ -59,7 +59,10 @@ class Splicer:
         self._baseline, self._tag_words = baseline, tag_words
         self._kinds = kinds_marked_in(parser)
         self.tags = frozenset(tag for tag in parser.tags if not is_reserved(tag))
-        self.words = parser.words
+        self.words, self.batch_size = parser.words, parser.batch_size
+
+    def parse_batch(self, sentences: Sequence[Sentence]) -> list[Parse]:
+        return list(map(self.parse, sentences))
 
     def parse(self, sentence: Sentence) -> Parse:
         plain = None

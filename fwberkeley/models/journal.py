@@ -50,7 +50,7 @@ def journalled(
 
 def _entry(sentence: Sentence, parse: Parse) -> bytes:
     trees = [(tree.tags, tree.brackets) for tree in parse.trees]
-    return f"{json.dumps([_identity(sentence), trees, parse.fallback, parse.scores])}\n".encode()
+    return f"{json.dumps([_identity(sentence), trees, parse.fallback, parse.scores, parse.probabilities])}\n".encode()
 
 
 def _next_entry(journal: BinaryIO, sentence: Sentence) -> Parse | None:
@@ -58,7 +58,7 @@ def _next_entry(journal: BinaryIO, sentence: Sentence) -> Parse | None:
     position = journal.tell()
     line = journal.readline()
     try:
-        identity, trees, fallback, scores = json.loads(line)
+        identity, trees, fallback, scores, probabilities = json.loads(line)
     except ValueError:
         identity = None
     if identity != _identity(sentence) or not line.endswith(b"\n"):
@@ -68,6 +68,7 @@ def _next_entry(journal: BinaryIO, sentence: Sentence) -> Parse | None:
         tuple(SpanTree(sentence.words, tuple(tags), tuple(map(Bracket._make, brackets))) for tags, brackets in trees),
         Fallback(fallback) if fallback else None,
         tuple(map(tuple, scores)),
+        tuple(probabilities),
     )
 
 

@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from fwberkeley.grammar.options import Engine
+from fwberkeley.grammar.parser import GuidableParser
 from fwberkeley.methods.baseline import Baseline
-from fwberkeley.methods.guided import VOTING_MODES, Guide, Guided
+from fwberkeley.methods.guided import Guide, Guided
 from fwberkeley.methods.result import Parsed, SentenceParser, parse_each, reporting_fallbacks
 from fwberkeley.methods.splice import (
     FindPhrases,
@@ -84,24 +85,26 @@ def marked_line(sentence: Sentence, phrases: list[Phrase]) -> str:
     return " ".join(with_marks([f"{word}/{tag}" for word, tag in zip(sentence.words, tags)], phrases))
 
 
-def guide_of(model: Parts, engine: Engine) -> Guide:
+def guide_of(model: Parts) -> Guide:
     model.require_folder("--method guided")
     span_model = model.span_model()
     if span_model is None:
         raise FwberkeleyError("--method guided needs a model that was trained with --tagger span.")
-    return Guide(model.parser(BASELINE_GRAMMAR, engine, VOTING_MODES), span_model)
+    parser = model.parser(BASELINE_GRAMMAR, Engine.FAST)
+    assert isinstance(parser, GuidableParser)
+    return Guide(parser, span_model)
 
 
 def _baseline(model: Parts, request: Request) -> Baseline:
-    return Baseline(model.parser(BASELINE_GRAMMAR, request.engine, request.modes, request.product))
+    return Baseline(model.parser(BASELINE_GRAMMAR, request.grammar_engine, request.modes, request.product))
 
 
 def _guided(model: Parts, request: Request) -> SentenceParser:
-    return Guided(guide_of(model, request.engine), model.guided_weights())
+    return Guided(guide_of(model), model.guided_weights())
 
 
 def _splice(model: Parts, request: Request) -> SentenceParser:
-    parser = model.parser(PHRASE_GRAMMAR, request.engine)
+    parser = model.parser(PHRASE_GRAMMAR, request.grammar_engine)
     kinds = kinds_marked_in(parser)
     if model.is_plain_grammar and not kinds:
         grammar = model.files.paths[PHRASE_GRAMMAR]

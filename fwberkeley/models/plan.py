@@ -57,7 +57,7 @@ class ModelPlan:
         return Job(self._name("phrase-grammar"), steps.train_phrase_grammar, arguments)
 
     def weights(self, search: Search = FULL_SEARCH, inputs: tuple[Given, ...] = tuple(Given)) -> Job:
-        model = {"parts": [self.baseline(), self.tagger()], "tagger": self.recipe.tagger, "engine": self.recipe.engine}
+        model = {"parts": [self.baseline(), self.tagger()], "tagger": self.recipe.tagger}
         arguments = {**model, "dev": self.dev, "search": search, "inputs": inputs}
         return Job(self._name("guided-weights"), steps.tune_weights, arguments)
 

@@ -1,7 +1,8 @@
 """How a user wants sentences parsed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from fwberkeley.grammar.options import PLAIN, Engine, ParserModes
 from fwberkeley.support.choices import Choice
@@ -34,7 +35,7 @@ class Request:
     modes: ParserModes = PLAIN
     product: tuple[Path, ...] = ()
     max_words: int = MAX_PARSE_WORDS
-    engine: Engine = Engine.BERKELEY
+    engine: Engine | None = None
 
     def __post_init__(self) -> None:
         method = self.method_or(Method.BASELINE)
@@ -42,6 +43,10 @@ class Request:
             raise FwberkeleyError("--boundaries is for --method splice.")
         if self._wants_stock_modes and method != Method.BASELINE:
             raise FwberkeleyError("The stock parser's modes, scores and products are for --method baseline.")
+        if self.engine == Engine.BERKELEY and method == Method.GUIDED:
+            raise FwberkeleyError(
+                "--method guided works inside the fast engine's chart, so it has no --engine berkeley."
+            )
         if not 1 <= self.max_words <= MAX_TRAINING_WORDS:
             raise FwberkeleyError(f"--max-words takes a number from 1 to {MAX_TRAINING_WORDS}, not {self.max_words}.")
 
@@ -50,7 +55,18 @@ class Request:
             return self.method
         if self.boundaries:
             return Method.SPLICE
-        return Method.BASELINE if self._wants_stock_modes else default
+        if self._wants_stock_modes or (self.engine == Engine.BERKELEY and default == Method.GUIDED):
+            return Method.BASELINE
+        return default
+
+    @property
+    def grammar_engine(self) -> Engine:
+        """For the baseline and the splice."""
+        return self.engine or Engine.BERKELEY
+
+    def on(self, engine: Engine) -> Self:
+        """With this engine, if the method has a choice."""
+        return self if self.method == Method.GUIDED else replace(self, engine=engine)
 
     @property
     def _wants_stock_modes(self) -> bool:

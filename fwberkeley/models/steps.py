@@ -96,12 +96,11 @@ def tune_weights(
     parts: list[Path],
     dev: Path,
     tagger: Tagger,
-    engine: Engine,
     search: Search,
     inputs: tuple[Given, ...],
 ) -> None:
     log.info("Setting the guided method's weights on dev.")
-    guide, trees = guide_of(Parts.from_steps(parts, tagger), engine), load_trees(dev)
+    guide, trees = guide_of(Parts.from_steps(parts, tagger)), load_trees(dev)
     weights, scores = {}, {}
     for given in inputs:
         best, scores[given] = tune(guide, trees, given, search, bench.threads)
@@ -136,7 +135,7 @@ def _choose_method(model: Parts, dev: Path, engine: Engine, threads: int) -> tup
     scores: dict[str, dict[str, float]] = {}
     for given in Given:
         theirs = _dev_f1(model, dev, given, Request(Method.BASELINE, engine=engine), threads)
-        ours = _dev_f1(model, dev, given, Request(challenger, engine=engine), threads)
+        ours = _dev_f1(model, dev, given, Request(challenger).on(engine), threads)
         scores[given] = {Method.BASELINE: theirs, challenger: ours}
         log.info("Dev F1 from %s: baseline %.2f, %s %.2f.", given, theirs, challenger, ours)
         if ours <= theirs:

@@ -1,24 +1,29 @@
 """A trained span model, as it is stored and run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from safetensors.numpy import load
 
 from fwberkeley.learning.encoder_pin import EncoderPin
-from fwberkeley.spans.inference import FrozenNetwork
+from fwberkeley.spans.inference import FrozenNetwork, Input
 from fwberkeley.spans.vocabulary import FIRST_NUMBER, Vocabulary
 from fwberkeley.support.stored import StoredFiles
+from fwberkeley.text.sentence import Sentence
 
 DESCRIPTION, WEIGHTS = "span.json", "span.safetensors"
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """`chains` has the probability of each chain for each span, with spans in the order of `triu_indices`."""
+    """`chains` has the probability of each chain for each span, with spans in the order of `triu_indices`.
+
+    `tags` are the given ones, or else the likeliest.
+    """
 
     tags: tuple[str, ...]
+    tag_probabilities: np.ndarray
     chains: np.ndarray
 
 
@@ -35,16 +40,25 @@ class SpanModel:
 
             self._encoder = Encoder(EncoderPin(saved["encoder"], saved.get("encoder_version")))
 
+    def analyse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Analysis]:
+        for sentence, (tag_logits, chain_logits) in zip(sentences, self._network(list(map(self._input, sentences)))):
+            of_tags = _softmax(tag_logits[1:-1, FIRST_NUMBER:])
+            tags = sentence.tags or tuple(self.vocabulary.tags[number] for number in of_tags.argmax(1))
+            yield Analysis(tags, of_tags, _softmax(chain_logits))
+
     def analyse(self, words: Sequence[str], tags: Sequence[str] | None) -> Analysis:
-        """Tags are predicted unless they are given."""
-        encoded = self._encoder.encode_one(words) if self._encoder else None
-        word_features = self.vocabulary.word_features(words)
-        tag_numbers = self.vocabulary.tag_numbers(tags or [""] * len(words))
-        tag_logits, chain_logits = self._network(word_features, tag_numbers, encoded)
-        if tags is None:
-            tags = [self.vocabulary.tags[number] for number in tag_logits[1:-1, FIRST_NUMBER:].argmax(1)]
-        chains = np.exp(chain_logits - chain_logits.max(1, keepdims=True))
-        return Analysis(tuple(tags), chains / chains.sum(1, keepdims=True))
+        return next(self.analyse_batch([Sentence(tuple(words), tuple(tags) if tags else None)]))
 
     def tag_words(self, words: Sequence[str]) -> tuple[str, ...]:
         return self.analyse(words, None).tags
+
+    def _input(self, sentence: Sentence) -> Input:
+        words = sentence.words
+        tag_numbers = self.vocabulary.tag_numbers(sentence.tags or [""] * len(words))
+        encoded = self._encoder.encode_one(words) if self._encoder else None
+        return Input(self.vocabulary.word_features(words), tag_numbers, encoded)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    shares = np.exp(logits - logits.max(1, keepdims=True))
+    return shares / shares.sum(1, keepdims=True)

@@ -3,8 +3,10 @@
 import os
 import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from typing import TypeVar
 
@@ -15,7 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Enough that one long sentence does not leave the other threads idle, and little enough that memory stays flat.
-_AHEAD_FOR_EACH_THREAD = 32
+_AHEAD_FOR_EACH_THREAD, _BATCHES_AHEAD = 32, 4
 
 
 def cores(jobs: int | None = None) -> int:
@@ -26,14 +28,27 @@ def cores(jobs: int | None = None) -> int:
 
 
 def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Items are read on a thread of their own, so a result comes out even while a pipe has nothing more to give."""
-    pool = ThreadPoolExecutor(threads)
-    pending: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(threads * _AHEAD_FOR_EACH_THREAD)
+    return map_in_batches(lambda batch: list(map(function, batch)), items, threads, 1)
+
+
+def map_in_batches(
+    function: Callable[[list[Item]], list[Result]], items: Iterable[Item], threads: int, batch_size: int
+) -> Iterator[Result]:
+    """A thread that comes free takes the items that are waiting, up to `batch_size`, and never waits for more.
+
+    Items are read on a thread of their own, so a result comes out even while a pipe has nothing more to give.
+    """
+    pool, ahead = ThreadPoolExecutor(threads), threads * max(_AHEAD_FOR_EACH_THREAD, _BATCHES_AHEAD * batch_size)
+    pending: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(ahead)
+    waiting: deque[tuple[Item, Future[Result]]] = deque()
 
     def read() -> None:
         try:
             for item in items:
-                pending.put(pool.submit(copy_context().run, function, item))
+                future: Future[Result] = Future()
+                waiting.append((item, future))
+                pool.submit(copy_context().run, _work_off, function, waiting, batch_size)
+                pending.put(future)
             pending.put(None)
         except BaseException as error:  # also how this thread ends once the pool is shut down
             pending.put(error)
@@ -48,3 +63,24 @@ def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], thre
         pool.shutdown(wait=False, cancel_futures=True)
         while not pending.empty():
             pending.get()
+
+
+def _work_off(
+    function: Callable[[list[Item]], list[Result]], waiting: deque[tuple[Item, Future[Result]]], batch_size: int
+) -> None:
+    """One batch, unless other threads have taken all that was waiting."""
+    items: list[Item] = []
+    futures: list[Future[Result]] = []
+    with suppress(IndexError):
+        while len(items) < batch_size:
+            item, future = waiting.popleft()
+            items.append(item)
+            futures.append(future)
+    try:
+        results = function(items) if items else []
+    except BaseException as error:
+        for future in futures:
+            future.set_exception(error)
+    else:
+        for future, result in zip(futures, results):
+            future.set_result(result)

@@ -23,4 +23,6 @@ def first_finished(futures: Collection[Future[Item]]) -> set[Future[Item]]:
 
 
 def result_of(future: Future[Item]) -> Item:
-    return first_finished([future]).pop().result()
+    if not future.done():
+        first_finished([future])
+    return future.result()

@@ -1,4 +1,4 @@
-"""The compiled inner loops. They release the GIL, so plain threads run them side by side.
+"""The inner loops of EM.
 
 A rule's live (left, right) substate pairs are its *rows*, stored in *blocks* of four. Its weights are laid out as
 [block][parent substate][lane], so one vector operation serves four rows. A unary rule is a binary one whose right
@@ -8,34 +8,23 @@ Inside scores are rescaled to sum to one at every node, so no sentence is long e
 are scaled to match: at a node, inside times outside is the expected count of each substate.
 """
 
-from collections.abc import Callable
-
 import numpy as np
-from numba import njit
 
+from fwberkeley.grammar.compiled.jit import inner_loop, kernel
 from fwberkeley.grammar.compiled.simd import LANES, lane, load, multiply_add, pack, splat, store
 
 Array = np.ndarray
-_inlined = njit(inline="always", error_model="numpy")
-# Indexing with an unsigned number spares Numba's check for negative indices.
-_at = np.uint64
+_at = np.uint64  # as `unsigned`, but a large grammar has more weights than that holds
 # The outside score of an impossible substate has no natural bound, and infinity times zero would poison a count.
 _LARGEST_OUTSIDE = 1e200
 
 
-def _compiled(kernel: Callable[..., None]) -> Callable[..., None]:
-    try:
-        return njit(nogil=True, error_model="numpy", cache=True)(kernel)
-    except RuntimeError:  # Numba has no folder that it may write to, so each run compiles anew
-        return njit(nogil=True, error_model="numpy")(kernel)
-
-
-@_inlined
+@inner_loop
 def _total(vector: Array) -> float:
     return (lane(vector, 0) + lane(vector, 1)) + (lane(vector, 2) + lane(vector, 3))
 
 
-@_compiled
+@kernel
 def inside_pass(
     nodes: Array, rules: Array, pairs: Array, weights: Array, inside: Array, scales: Array, products: Array
 ) -> None:
@@ -67,7 +56,7 @@ def inside_pass(
             inside[_at(own + parent)] *= scale
 
 
-@_compiled
+@kernel
 def outside_pass(
     nodes: Array, rules: Array, pairs: Array, weights: Array, inside: Array, scales: Array, outside: Array, uses: Array
 ) -> None:
@@ -102,7 +91,7 @@ def outside_pass(
             row += LANES
 
 
-@_compiled
+@kernel
 def normalise(rules: Array, weights: Array, totals: Array, floor: float) -> None:
     """Make each parent substate's rules sum to one, and zero those that fall below `floor`."""
     for rule in range(len(rules)):
@@ -122,7 +111,7 @@ def normalise(rules: Array, weights: Array, totals: Array, floor: float) -> None
                 position += LANES
 
 
-@_compiled
+@kernel
 def smooth(rules: Array, weights: Array, mixing: Array, smoothed: Array) -> None:
     """Mix each row's weights across parent substates. `mixing` has one row for each substate of each label."""
     for rule in range(len(rules)):
@@ -137,7 +126,7 @@ def smooth(rules: Array, weights: Array, mixing: Array, smoothed: Array) -> None
             position += parents * LANES
 
 
-@_compiled
+@kernel
 def drop_dead_rows(rules: Array, pairs: Array, weights: Array, new_pairs: Array, new_weights: Array) -> None:
     """Copy the rows that still have a weight into zeroed arrays, and update `rules` to point at them."""
     next_row = next_weight = 0
@@ -160,7 +149,7 @@ def drop_dead_rows(rules: Array, pairs: Array, weights: Array, new_pairs: Array,
         next_weight += blocks * LANES * parents
 
 
-@_compiled
+@kernel
 def add_merge_losses(cells: Array, inside: Array, outside: Array, shares: Array, losses: Array) -> None:
     """Approximate the log-likelihood lost by merging each pair of sibling substates (Petrov et al. 2006, §2.3).
 

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fwberkeley.grammar.compiled.treebank import Array, FlatTreebank, number_distinct, runs, starts_of
+from fwberkeley.grammar.tables import FAINT_PRIOR
 
-# The weight of the rare-word distribution in a known word's score, and the count from which it always applies.
-FAINT_PRIOR = 1e-4
 _WELL_KNOWN = 100
 
 

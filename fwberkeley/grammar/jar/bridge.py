@@ -9,6 +9,7 @@ from fwberkeley.grammar.compiled.lexicon import Lexicon, LexiconLayout, WordClas
 from fwberkeley.grammar.compiled.rules import SMALLEST_WEIGHT, Rules
 from fwberkeley.grammar.compiled.treebank import NO_CHILD, Array, FlatTreebank, starts_of
 from fwberkeley.grammar.jar.flags import StockFlags
+from fwberkeley.grammar.jar.grammar_file import rectangular_scores
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field
 
 # The stock trainer's fixed amounts of smoothing.
@@ -54,18 +55,10 @@ class Bridge:
         return grammar
 
     def from_grammar(self, grammar: JavaObject) -> Rules:
-        """Fills the grammar's missing rows with zeros: only rectangular arrays cross in bulk."""
-        unary = self.classes["UnaryCounterTable"](grammar.numSubStates)
-        binary = self.classes["BinaryCounterTable"](grammar.numSubStates)
-
         def tensor(parent: int, left: int, right: int) -> Array:
-            is_unary = right == NO_CHILD
-            rule = grammar.getUnaryRule(parent, left) if is_unary else grammar.getBinaryRule(parent, left, right)
-            table, scores = unary if is_unary else binary, rule.scores
-            table.setCount(rule, scores)
-            table.incrementCount(rule, 0.0)
-            values = np.asarray(memoryview(scores))
-            return values[:, None] if is_unary else values
+            if right == NO_CHILD:
+                return rectangular_scores(self.classes, grammar, grammar.getUnaryRule(parent, left))[:, None]
+            return rectangular_scores(self.classes, grammar, grammar.getBinaryRule(parent, left, right))
 
         labels = self._treebank.rules
         substates = np.array(grammar.numSubStates, np.int64)

@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 import jpype
+import numpy as np
 
 from fwberkeley.grammar.jar.console import listening
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, memory_errors
@@ -103,6 +104,18 @@ def save_grammar(data: JavaObject, path: Path) -> None:
 def labels_of(data: JavaObject) -> list[str]:
     numberer = data.getNumbs().get("tags")
     return [str(numberer.object(state)) for state in range(data.getGrammar().numStates)]
+
+
+def rectangular_scores(classes: Classes, grammar: JavaObject, rule: JavaObject) -> np.ndarray:
+    """By the substates of each child and last the parent. Only a full array crosses in bulk, so gaps get zeros."""
+    is_unary = isinstance(rule, classes["UnaryRule"])
+    table, scores = (
+        classes["UnaryCounterTable" if is_unary else "BinaryCounterTable"](grammar.numSubStates),
+        rule.scores,
+    )
+    table.setCount(rule, scores)
+    table.incrementCount(rule, 0.0)
+    return np.asarray(memoryview(scores))
 
 
 def grammar_as_text(path: Path) -> dict[str, str]:

@@ -1,0 +1,72 @@
+"""Find the tree of a forest whose rules have the highest product of posteriors, times any factors for its brackets."""
+
+import numpy as np
+
+from fwberkeley.grammar.compiled.chart.forest import NONE
+from fwberkeley.grammar.compiled.chart.items import cell_of
+from fwberkeley.grammar.compiled.jit import helper, kernel, signed
+from fwberkeley.grammar.tables import Array
+
+_BOTTOM, _TOP = 0, 1
+_ROOT = 0
+
+
+@kernel
+def best_tree(edges: Array, length: int, between: Array, bonuses: Array) -> list[tuple[int, int, int, float]]:
+    """The start, end, label and posterior of each node, in the order in which they open.
+
+    `bonuses[cell, label]` is added to the logarithm of a tree's score for each such node. There are no nodes if no
+    tree can be built.
+    """
+    # Few cells have edges, and only those get rows in the tables. Row 0 stays empty.
+    row_of, rows = np.zeros((length + 1, length + 1), np.int32), 1
+    for edge in edges:
+        if row_of[edge.start, edge.end] == 0:
+            row_of[edge.start, edge.end] = rows
+            rows += 1
+    best = np.full((rows, len(between), 2), -np.inf)
+    chosen, posteriors = np.zeros((rows, len(between), 2), np.int32), np.zeros((rows, len(between)))
+
+    for number, edge in enumerate(edges):
+        start, end, split, parent, left = edge.start, edge.end, edge.split, edge.parent, edge.left
+        row, cell = row_of[start, end], cell_of(start, end, length)
+        score = np.log(edge.posterior) + bonuses[cell, parent]
+        posteriors[row, parent] += edge.posterior
+        lowest_layer = _BOTTOM
+        if split != NONE:
+            score += best[row_of[start, split], left, _TOP] + best[row_of[split, end], edge.right, _TOP]
+        elif left != NONE:
+            lowest_layer = _TOP
+            score += best[row, left, _BOTTOM]
+            middle = between[parent, left]
+            if middle != _ROOT:
+                score += bonuses[cell, middle]
+                posteriors[row, middle] += edge.posterior
+        for layer in range(lowest_layer, _TOP + 1):
+            if score > best[row, parent, layer]:
+                best[row, parent, layer], chosen[row, parent, layer] = score, number
+
+    pending = [chosen[row_of[0, length], _ROOT, _TOP]]
+    if best[row_of[0, length], _ROOT, _TOP] == -np.inf:
+        pending.pop()
+    nodes = _follow(edges, pending, between, row_of, chosen)
+    return [(start, end, label, min(1.0, posteriors[row_of[start, end], label])) for start, end, label in nodes]
+
+
+@helper
+def _follow(
+    edges: Array, pending: list[int], between: Array, row_of: Array, chosen: Array
+) -> list[tuple[int, int, int]]:
+    """The nodes that the `pending` edges lead to."""
+    nodes = []
+    while pending:
+        edge = edges[pending.pop()]
+        nodes.append((edge.start, edge.end, signed(edge.parent)))
+        if edge.split != NONE:
+            pending.append(chosen[row_of[edge.split, edge.end], edge.right, _TOP])
+            pending.append(chosen[row_of[edge.start, edge.split], edge.left, _TOP])
+        elif edge.left != NONE:
+            if between[edge.parent, edge.left] != _ROOT:
+                nodes.append((edge.start, edge.end, signed(between[edge.parent, edge.left])))
+            pending.append(chosen[row_of[edge.start, edge.end], edge.left, _BOTTOM])
+    return nodes

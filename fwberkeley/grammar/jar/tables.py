@@ -1,0 +1,150 @@
+"""Have the jar read a `.gr` out into `Tables`."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import jpype
+import numpy as np
+
+from fwberkeley.grammar.jar.console import listening
+from fwberkeley.grammar.jar.grammar_file import labels_of, load_grammar, rectangular_scores
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, memory_errors
+from fwberkeley.grammar.parser import GrammarFile
+from fwberkeley.grammar.signatures import SCHEMES
+from fwberkeley.grammar.tables import FAINT_PRIOR, Array, RuleTable, Tables, WordTable
+from fwberkeley.support.errors import FwberkeleyError
+
+# The stock parser ignores rules below this.
+_SMALLEST_WEIGHT = 1e-10
+
+
+def read_tables(file: GrammarFile) -> Tables:
+    classes = Classes()
+    with listening(), memory_errors():
+        data = load_grammar(classes, file)
+        grammar, lexicon = data.getGrammar(), data.getLexicon()
+        if problem := _unsupported(classes, lexicon):
+            raise FwberkeleyError(f"The fast engine cannot honour {problem} of {file.name}. Use --engine berkeley.")
+        labels = range(grammar.numStates)
+        sizes = np.array(grammar.numSubStates, np.int64)
+        first = np.cumsum(sizes) - sizes
+        binary = chain.from_iterable(map(grammar.splitRulesWithP, labels))
+        unary = chain.from_iterable(map(grammar.getClosedSumUnaryRulesByParent, labels))
+        return Tables(
+            labels=labels_of(data),
+            is_tag=np.array([label > 0 and not grammar.isGrammarTag(label) for label in labels]),
+            label_of=np.repeat(labels, sizes),
+            ancestors=_ancestors(grammar, sizes, first),
+            binary=_rules(classes, grammar, binary, first, ["leftChildState", "rightChildState"]),
+            unary=_rules(classes, grammar, _without_loops(unary), first, ["childState"]),
+            between=np.array(field(grammar, "closedSumPaths").get(grammar)).clip(0, len(labels) - 1),
+            words=_LexiconReader(lexicon, sizes, first).table(),
+        )
+
+
+def _unsupported(classes: Classes, lexicon: JavaObject) -> str | None:
+    if lexicon.getClass() != classes["SophisticatedLexicon"].class_:
+        return f"the {lexicon.getClass().getSimpleName()}"
+    if field(lexicon, "isConditional").getBoolean(lexicon):
+        return "the conditional lexicon"
+    if (scheme := field(lexicon, "unknownLevel").getInt(lexicon)) not in SCHEMES:
+        return f"the unknown-word level {scheme}"
+    return None
+
+
+def _without_loops(rules: Iterable[JavaObject]) -> Iterator[JavaObject]:
+    return (rule for rule in rules if rule.parentState != rule.childState)
+
+
+def _rules(
+    classes: Classes, grammar: JavaObject, rules: Iterable[JavaObject], first: Array, children: list[str]
+) -> RuleTable:
+    substates, weights = [np.empty((0, len(children) + 1), np.int64)], [np.empty(0)]
+    for rule in rules:
+        scores = np.moveaxis(rectangular_scores(classes, grammar, rule), -1, 0)
+        rule.scores = None  # all of a large grammar's, with their zeros, would not fit in memory
+        labels = [getattr(rule, name) for name in ("parentState", *children)]
+        is_kept = scores >= _SMALLEST_WEIGHT
+        substates.append(np.argwhere(is_kept) + first[labels])
+        weights.append(scores[is_kept])
+    return RuleTable(np.concatenate(substates).astype(np.int32), np.concatenate(weights).astype(np.float32))
+
+
+def _ancestors(grammar: JavaObject, sizes: Array, first: Array) -> Array:
+    cycles = max(tree.getDepth() for tree in grammar.splitTrees) - 1
+    result = np.tile(np.arange(sizes.sum()), (cycles + 1, 1))
+    for start, history in zip(first, grammar.splitTrees):
+        for cycle in range(cycles):
+            for ancestor in history.getAtDepth(cycle):
+                family = start + np.array([int(substate) for substate in ancestor.getYield()])
+                result[cycle, family] = family.min()
+    return result
+
+
+class _LexiconReader:
+    """Bayes' rule turns the counts of substates for each word into P(word | substate), which is then smoothed."""
+
+    def __init__(self, lexicon: JavaObject, sizes: Array, first: Array) -> None:
+        self._lexicon, self._sizes, self._first = lexicon, sizes, first
+        self._tags = [tag for tag, words in enumerate(self._field("wordToTagCounters")) if words is not None]
+        self._to_emissions = {tag: self._emission_matrix(tag) for tag in self._tags}
+
+    def table(self) -> WordTable:
+        words, word_rows, word_substates, word_weights = self._entries("wordToTagCounters")
+        signatures, rows, substates, weights = self._entries("unseenWordToTagCounters")
+        rows = np.concatenate([word_rows, rows + len(words)])
+        order = np.argsort(rows, kind="stable")
+        return WordTable(
+            known=words,
+            signatures=signatures,
+            signature_scheme=int(self._field("unknownLevel")),
+            priors=self._priors(words, len(signatures)),
+            starts=np.searchsorted(rows[order], np.arange(len(words) + len(signatures) + 2)),
+            substates=np.concatenate([word_substates, substates])[order].astype(np.int16),
+            weights=np.concatenate([word_weights, weights])[order].astype(np.float32),
+            background=self._background(),
+        )
+
+    def _entries(self, name: str) -> tuple[list[str], Array, Array, Array]:
+        """The names, and for each weight its name's number, its substate and its value."""
+        numbers: dict[str, int] = {}
+        rows, substates, weights = [], [], []
+        for tag in self._tags:
+            by_name = self._field(name)[tag]
+            # Two calls for each tag, not two for each word.
+            names = str(jpype.JClass("java.lang.String").join("\n", by_name.keySet())).split("\n")
+            counts = np.asarray(memoryview(by_name.values().toArray(jpype.JArray(jpype.JDouble, 2)(0))))
+            emissions = counts @ self._to_emissions[tag]
+            entry, substate = np.nonzero(emissions)
+            rows.append(np.array([numbers.setdefault(each, len(numbers)) for each in names])[entry])
+            substates.append(substate + self._first[tag])
+            weights.append(emissions[entry, substate])
+        return list(numbers), np.concatenate(rows), np.concatenate(substates), np.concatenate(weights)
+
+    def _priors(self, words: list[str], signatures: int) -> Array:
+        """One more than there are names, for a signature that training never met."""
+        for_unknown, for_rare = self._field("smooth")
+        counts = np.array(list(map(self._lexicon.getWordCounter().getCount, words)))
+        is_well_known = counts > float(self._field("smoothInUnknownsThreshold"))
+        return np.concatenate([np.where(is_well_known, FAINT_PRIOR, for_rare), np.full(signatures + 1, for_unknown)])
+
+    def _background(self) -> Array:
+        result = np.zeros(self._sizes.sum())
+        rare_tokens = float(self._field("totalUnseenTokens"))
+        for tag in self._tags:
+            counts = np.array(self._field("unseenTagCounter")[tag])
+            shares = counts / rare_tokens if rare_tokens else np.ones_like(counts)
+            result[self._first[tag] : self._first[tag] + self._sizes[tag]] = shares @ self._to_emissions[tag]
+        return result
+
+    def _emission_matrix(self, tag: int) -> Array:
+        """The smoother is linear, so its matrix is what it makes of each unit vector."""
+        totals = np.array(self._field("tagCounter")[tag])
+        inverse = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0)
+        rows = [jpype.JArray.of(row) for row in np.diag(inverse)]
+        for row in rows:
+            self._field("smoother").smooth(jpype.JShort(tag), row)
+        return np.array(rows)
+
+    def _field(self, name: str) -> JavaObject:
+        return field(self._lexicon, name).get(self._lexicon)

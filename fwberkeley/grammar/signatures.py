@@ -1,0 +1,76 @@
+"""The classes into which a `.gr` sorts unknown words, for use without the jar. A test holds them to the jar's."""
+
+from collections.abc import Callable, Container, Iterator
+from unicodedata import category
+
+_ENGLISH_ENDINGS = ("ed", "ing", "ion", "er", "est", "ly", "ity", "y", "al")
+
+
+class _Shape:
+    """Each character's class: `A`, `a` or `T` (title) by case, `x` for other letters, `0` for digits, or else `.`."""
+
+    def __init__(self, word: str) -> None:
+        # Java sees a character beyond the first plane as two that are neither letters nor digits.
+        self.text = "".join(character if character <= "\uffff" else "??" for character in word)
+        self.classes = "".join(map(_class_of, self.text))
+        self.is_capitalised = word[0] <= "\uffff" and (word[0].isupper() or category(word[0]) == "Lt")
+
+    def has(self, classes: str) -> bool:
+        return any(each in self.classes for each in classes)
+
+
+def _class_of(character: str) -> str:
+    if character.isdecimal():
+        return "0"
+    if not character.isalpha():
+        return "."
+    if character.islower():
+        return "a"
+    return {"Lu": "A", "Lt": "T"}.get(category(character), "x")
+
+
+def _english_features(word: str, is_first: bool, known: Container[str]) -> Iterator[str]:
+    shape, lowered = _Shape(word), word.lower()
+    not_lower = sum(map(shape.classes.count, "ATx"))
+    if shape.is_capitalised and is_first and not_lower == 1:
+        yield "INITC-KNOWNLC" if lowered in known else "INITC"
+    elif shape.is_capitalised or (not_lower and shape.classes[0] in "0."):
+        yield "CAPS"
+    elif shape.has("aT"):
+        yield "LC"
+    if shape.has("0"):
+        yield "NUM"
+    if "-" in word:
+        yield "DASH"
+
+    is_code = "-" in word or (shape.has("0") and not_lower)
+    if lowered.endswith("s") and len(shape.text) >= 3:
+        if not lowered.endswith(("ss", "is", "us")):
+            yield "s"
+    elif len(shape.text) >= 5 and not is_code:
+        yield from [ending for ending in _ENGLISH_ENDINGS if lowered.endswith(ending)][:1]
+
+
+def _general_features(word: str, is_first: bool, known: Container[str]) -> Iterator[str]:
+    shape = _Shape(word)
+    if shape.has("aT") and shape.is_capitalised:
+        yield "SC" if is_first else "C"
+    elif shape.has("aT"):
+        yield "L"
+    elif shape.is_capitalised:
+        yield "AC"
+    else:
+        yield "U" if shape.has("Ax") else "S"
+    if shape.has("0"):
+        yield "n" if shape.has("ATax.") else "N"
+    yield from (feature for mark, feature in (("-", "H"), (".", "P"), (",", "C")) if mark in word)
+    if len(shape.text) > 3 and shape.text[-1].isalpha():
+        yield shape.text[-1].lower()[0]
+
+
+# By the lexicon's `unknownLevel`: 5 under `-treebank SINGLEFILE`, `WSJ` or `BROWN`, and 4 under any other.
+SCHEMES: dict[int, Callable[[str, bool, Container[str]], Iterator[str]]] = {4: _general_features, 5: _english_features}
+
+
+def signature(scheme: int, word: str, is_first: bool, known: Container[str]) -> str:
+    return "-".join(["UNK", *SCHEMES[scheme](word, is_first, known)])

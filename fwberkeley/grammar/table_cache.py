@@ -1,0 +1,38 @@
+"""Keep each grammar's `Tables` in the user's cache, so that only its first use needs Java."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+from zipfile import BadZipFile
+
+from fwberkeley.grammar.parser import GrammarFile
+from fwberkeley.grammar.tables import TABLES_FORMAT, Tables
+from fwberkeley.support.downloads import cache_folder
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.writing import write_bytes
+
+# An experiment makes about 15 grammars for each seed.
+_GRAMMARS_KEPT = 50
+
+
+def tables_of(grammar: GrammarFile) -> Tables:
+    path = cache_folder() / "grammars" / f"{hashlib.sha256(grammar.content).hexdigest()}-{TABLES_FORMAT}.npz"
+    try:
+        tables = Tables.from_bytes(path.read_bytes())
+    except (OSError, EOFError, BadZipFile, KeyError, ValueError):
+        from fwberkeley.grammar.jar.tables import read_tables
+
+        tables = read_tables(grammar)
+        with suppress(OSError, FwberkeleyError):  # the cache may be read-only, or another process may be filling it
+            _keep(tables, path)
+    with suppress(OSError):
+        path.touch()
+    return tables
+
+
+def _keep(tables: Tables, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_bytes(path, tables.to_bytes())
+    by_last_use = sorted(path.parent.glob("*.npz"), key=lambda each: each.stat().st_mtime)
+    for unused in by_last_use[:-_GRAMMARS_KEPT]:
+        unused.unlink()

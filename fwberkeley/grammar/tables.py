@@ -1,0 +1,92 @@
+"""What a `.gr` holds, as plain arrays. Substates are numbered through all labels, and the root's is 0."""
+
+import io
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Self
+
+import numpy as np
+
+Array = np.ndarray
+# Raise it when the arrays, or the way that they are read out, change.
+TABLES_FORMAT = 1
+# The weight of the rare words' distribution in the score of a well-known word.
+FAINT_PRIOR = 1e-4
+
+
+@dataclass(frozen=True)
+class RuleTable:
+    """Each row of `substates` has a parent and its children."""
+
+    substates: Array
+    weights: Array
+
+
+@dataclass(frozen=True)
+class WordTable:
+    """Up to a factor for each word, P(word | substate) is its own weights plus its prior times `background`.
+
+    There is a row for each of `known`, then for each of `signatures`, and last for any other signature. Row `i` has its
+    own weights from `starts[i]` on.
+    """
+
+    known: list[str]
+    signatures: list[str]
+    signature_scheme: int
+    priors: Array
+    starts: Array
+    substates: Array
+    weights: Array
+    background: Array
+
+
+@dataclass(frozen=True)
+class Tables:
+    """`ancestors[c, s]` is the first of the substates that were one with `s` after `c` cycles.
+
+    The unary rules are closed: each stands for all short chains between its two labels. `between` has the label that
+    a tree shows in the middle of such a chain, or 0 for none.
+    """
+
+    labels: list[str]
+    is_tag: Array
+    label_of: Array
+    ancestors: Array
+    binary: RuleTable
+    unary: RuleTable
+    between: Array
+    words: WordTable
+
+    def to_bytes(self) -> bytes:
+        """An `.npz`, whose checksums keep damaged indices away from kernels that check no bounds."""
+        buffer = io.BytesIO()
+        np.savez(buffer, **_flattened(self, ""))
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        return _rebuilt(cls, np.load(io.BytesIO(content)), "")
+
+
+def _flattened(table: object, prefix: str) -> dict[str, Any]:
+    arrays: dict[str, Any] = {}
+    for name, value in vars(table).items():
+        if is_dataclass(value):
+            arrays |= _flattened(value, f"{prefix}{name}.")
+        elif isinstance(value, list):
+            arrays[prefix + name] = np.frombuffer("\n".join(value).encode(), np.uint8)
+        else:
+            arrays[prefix + name] = value
+    return arrays
+
+
+def _rebuilt(table_class: Any, arrays: Any, prefix: str) -> Any:
+    values = {}
+    for field in fields(table_class):
+        name = prefix + field.name
+        if is_dataclass(field.type):
+            values[field.name] = _rebuilt(field.type, arrays, f"{name}.")
+        elif field.type == list[str]:
+            values[field.name] = arrays[name].tobytes().decode().split("\n")
+        else:
+            values[field.name] = arrays[name][()]  # a plain number comes back as one
+    return table_class(**values)
