@@ -9,7 +9,7 @@ import fwberkeley
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
 from fwberkeley.experiments.settings import Settings
-from fwberkeley.grammar.options import TrainerOptions
+from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.models.manifest import Manifest
 from fwberkeley.models.recipe import Recipe
 from fwberkeley.models.taggers import Tagger
@@ -31,6 +31,10 @@ def train_grammar(**arguments: Any) -> None:
     Anything after -- goes to the stock GrammarTrainer. If it is stopped, the same command goes on from the last
     finished cycle.
     """
+    if arguments["engine"] == Engine.FAST:
+        from fwberkeley.grammar.jar.jvm import expect_little_work
+
+        expect_little_work()
     log.info("Wrote %s.", fwberkeley.train_grammar(**arguments))
 
 

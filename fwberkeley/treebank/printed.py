@@ -5,7 +5,7 @@ import re
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
 # `findall` gives (label, word) for a tag, (label, "") where a phrase opens, and ("", "") where one closes.
-NODE = re.compile(r"\(([^ ()]+) (?:([^ ()]+)\))?|\)")
+_NODE = re.compile(r"\(([^ ()]+) (?:([^ ()]+)\))?|\)")
 
 
 def read_printed(text: str, words: tuple[str, ...]) -> SpanTree | None:
@@ -13,7 +13,7 @@ def read_printed(text: str, words: tuple[str, ...]) -> SpanTree | None:
     tags: list[str] = []
     brackets: list[Bracket] = []
     unclosed: list[int] = []
-    for label, word in NODE.findall(text):
+    for label, word in _NODE.findall(text):
         if word:
             tags.append(label)
         elif label:

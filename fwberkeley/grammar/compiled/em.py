@@ -56,7 +56,7 @@ class Estimator:
         def count(chart: Chart) -> Array:
             scores = chart.score(rules, emissions)
             cell_substates = runs(chart.cells[:, 2], chart.cells[:, 1])
-            return np.bincount(cell_substates, (scores.inside * scores.outside)[:-1], substates)
+            return np.bincount(cell_substates, scores.inside * scores.outside, substates)
 
         counts = np.sum(list(self._in_order(count, self.charts_for(rules, lexicon.layout))), 0)
         shares = counts / np.repeat(np.add.reduceat(counts, starts_of(rules.substates)[:-1]), rules.substates)

@@ -1,152 +1,238 @@
-"""The inner loops of EM.
+"""The inner loops of the E step.
 
-A rule's live (left, right) substate pairs are its *rows*, stored in *blocks* of four. Its weights are laid out as
-[block][parent substate][lane], so one vector operation serves four rows. A unary rule is a binary one whose right
-child is a dummy with a single substate.
+A *batch* is up to eight nodes with the same rule, one in each lane of a vector. A rule's live (left, right) substate
+pairs are its *rows*, each with a weight for each parent substate. A unary rule is a binary one whose right child is a
+dummy with a single substate.
 
 Inside scores are rescaled to sum to one at every node, so no sentence is long enough to underflow. Outside scores
 are scaled to match: at a node, inside times outside is the expected count of each substate.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from fwberkeley.grammar.compiled.jit import inner_loop, kernel
-from fwberkeley.grammar.compiled.simd import LANES, lane, load, multiply_add, pack, splat, store
+from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel
+from fwberkeley.grammar.compiled.simd import (
+    LANES,
+    add,
+    aligned_zeros,
+    load,
+    multiply,
+    multiply_add,
+    smaller,
+    splat,
+    splat_from,
+    store,
+    transpose,
+)
 
 Array = np.ndarray
-_at = np.uint64  # as `unsigned`, but a large grammar has more weights than that holds
+# The columns of a node: its rule, and where the scores of itself and of its children begin.
+_RULE, _OWN, _LEFT, _RIGHT = range(4)
 # The outside score of an impossible substate has no natural bound, and infinity times zero would poison a count.
 _LARGEST_OUTSIDE = 1e200
 
 
+class Rule(NamedTuple):
+    """A row of the table of rules."""
+
+    parents: int  # substates
+    lefts: int
+    rights: int
+    stride: int  # `parents`, padded to whole vectors
+    rows: int
+    first_row: int
+    first_weight: int
+    first_parent: int  # counted through the substates of all labels
+
+
 @inner_loop
-def _total(vector: Array) -> float:
-    return (lane(vector, 0) + lane(vector, 1)) + (lane(vector, 2) + lane(vector, 3))
+def rule_at(rules: Array, number: int) -> Rule:
+    row = rules[number]
+    return Rule(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7])
+
+
+class _Batch(NamedTuple):
+    """A vector for each substate, except where it says otherwise."""
+
+    left: Array
+    right: Array
+    parent: Array
+    left_outside: Array
+    right_outside: Array
+    parent_by_node: Array  # `parent`, with each block of eight transposed
+    products: Array  # for each row, of its children's inside scores
+    flows: Array  # for each row, its weights times the parent's outside scores
+
+
+@helper
+def _new_batch(rules: Array) -> _Batch:
+    substates = rows = 0
+    for number in range(len(rules)):
+        rule = rule_at(rules, number)
+        substates, rows = max(substates, rule.parents, rule.lefts, rule.rights), max(rows, rule.rows)
+    space = aligned_zeros(6 * (substates + LANES) * LANES, np.float64).reshape(6, -1)
+    by_row = aligned_zeros(2 * (rows + 1) * LANES, np.float64).reshape(2, -1)
+    return _Batch(space[0], space[1], space[2], space[3], space[4], space[5], by_row[0], by_row[1])
 
 
 @kernel
 def inside_pass(
-    nodes: Array, rules: Array, pairs: Array, weights: Array, inside: Array, scales: Array, products: Array
+    nodes: Array, batches: Array, rules: Array, pairs: Array, weights: Array, inside: Array, scales: Array
 ) -> None:
-    """Rows of `nodes` are (rule, own cell, left cell, right cell), children first.
+    """Children come first in `nodes`. `batches` has the first node of each, and last their total.
 
-    Rows of `rules` are (parent substates, blocks, first row, first weight, first parent total).
+    Scores are read and written in whole vectors, so a vector's worth of spare cells must follow the last node's.
     """
-    for node in range(len(nodes)):
-        rule, own, left, right = nodes[node, 0], nodes[node, 1], nodes[node, 2], nodes[node, 3]
-        parents, blocks, first_row, first_weight = rules[rule, 0], rules[rule, 1], rules[rule, 2], rules[rule, 3]
-        for row in range(blocks * LANES):
-            pair = _at(first_row + row)
-            products[_at(row)] = inside[_at(left + pairs[pair, 0])] * inside[_at(right + pairs[pair, 1])]
-        total, stride = 0.0, parents * LANES
-        # Two parents at a time keep two chains of additions in flight. An odd one out is simply done twice.
-        for parent in range(0, parents, 2):
-            other = min(parent + 1, parents - 1)
-            first = second = splat(0.0)
-            for block in range(blocks):
-                children, position = load(products, block * LANES), first_weight + block * stride
-                first = multiply_add(load(weights, position + parent * LANES), children, first)
-                second = multiply_add(load(weights, position + other * LANES), children, second)
-            first_score, second_score = _total(first), _total(second)
-            inside[_at(own + parent)], inside[_at(own + other)] = first_score, second_score
-            total += first_score + (second_score if other != parent else 0.0)
-        scale = 1.0 / total if total > 0 else 0.0
-        scales[node] = scale
-        for parent in range(parents):
-            inside[_at(own + parent)] *= scale
+    batch = _new_batch(rules)
+    for number in range(len(batches) - 1):
+        members = range(batches[number], batches[number + 1])
+        rule = rule_at(rules, nodes[members.start, _RULE])
+        _multiply_children(nodes, members, rule, pairs, inside, batch)
+        _apply_rule(rule, weights, batch.products, batch.parent)
+        _keep_rescaled(nodes, members, rule, inside, scales, batch)
+
+
+@inner_loop
+def _gather(scores: Array, nodes: Array, members: range, column: int, substates: int, vectors: Array) -> None:
+    """Spare lanes repeat the last node."""
+    for block in range(0, substates, LANES):
+        for lane in range(LANES):
+            node = min(members.start + lane, members.stop - 1)
+            store(vectors, (block + lane) * LANES, load(scores, nodes[node, column] + block))
+        transpose(vectors, block * LANES)
+
+
+@inner_loop
+def _multiply_children(nodes: Array, members: range, rule: Rule, pairs: Array, inside: Array, batch: _Batch) -> None:
+    _gather(inside, nodes, members, _LEFT, rule.lefts, batch.left)
+    _gather(inside, nodes, members, _RIGHT, rule.rights, batch.right)
+    own_pairs = pairs[rule.first_row :]
+    for row in range(rule.rows):
+        left, right = load(batch.left, own_pairs[row, 0] * LANES), load(batch.right, own_pairs[row, 1] * LANES)
+        store(batch.products, row * LANES, multiply(left, right))
+
+
+@inner_loop
+def _apply_rule(rule: Rule, weights: Array, products: Array, parents: Array) -> None:
+    # Four parents at a time keep four chains of additions in flight. Those past the last have weights of zero.
+    for parent in range(0, rule.parents, 4):
+        a = b = c = d = splat(0.0)
+        for row in range(rule.rows):
+            children, place = load(products, row * LANES), rule.first_weight + row * rule.stride + parent
+            a = multiply_add(splat_from(weights, place), children, a)
+            b = multiply_add(splat_from(weights, place + 1), children, b)
+            c = multiply_add(splat_from(weights, place + 2), children, c)
+            d = multiply_add(splat_from(weights, place + 3), children, d)
+        store(parents, parent * LANES, a)
+        store(parents, (parent + 1) * LANES, b)
+        store(parents, (parent + 2) * LANES, c)
+        store(parents, (parent + 3) * LANES, d)
+
+
+@inner_loop
+def _keep_rescaled(nodes: Array, members: range, rule: Rule, inside: Array, scales: Array, batch: _Batch) -> None:
+    """What spills past a node's last substate lands on later nodes, which overwrite it."""
+    totals = splat(0.0)
+    for parent in range(rule.parents):
+        totals = add(totals, load(batch.parent, parent * LANES))
+    store(batch.products, 0, totals)
+    for block in range(0, rule.parents, LANES):
+        transpose(batch.parent, block * LANES)
+    for lane, node in enumerate(members):
+        scales[node] = scale = 1.0 / batch.products[lane] if batch.products[lane] > 0 else 0.0
+        for block in range(0, rule.parents, LANES):
+            store(inside, nodes[node, _OWN] + block, multiply(load(batch.parent, (block + lane) * LANES), splat(scale)))
 
 
 @kernel
 def outside_pass(
-    nodes: Array, rules: Array, pairs: Array, weights: Array, inside: Array, scales: Array, outside: Array, uses: Array
+    nodes: Array,
+    batches: Array,
+    rules: Array,
+    pairs: Array,
+    weights: Array,
+    inside: Array,
+    scales: Array,
+    outside: Array,
+    uses: Array,
 ) -> None:
     """Fill in `outside` from the roots down. `uses` times `weights` are the expected rule counts."""
-    above = np.empty(rules[:, 0].max())
-    for node in range(len(nodes) - 1, -1, -1):
-        rule, own, left, right = nodes[node, 0], nodes[node, 1], nodes[node, 2], nodes[node, 3]
-        parents, blocks, row, position = rules[rule, 0], rules[rule, 1], rules[rule, 2], rules[rule, 3]
-        for parent in range(parents):
-            above[_at(parent)] = min(outside[_at(own + parent)] * scales[node], _LARGEST_OUTSIDE)
-        for _ in range(blocks):
-            l0, r0 = _at(left + pairs[_at(row), 0]), _at(right + pairs[_at(row), 1])
-            l1, r1 = _at(left + pairs[_at(row + 1), 0]), _at(right + pairs[_at(row + 1), 1])
-            l2, r2 = _at(left + pairs[_at(row + 2), 0]), _at(right + pairs[_at(row + 2), 1])
-            l3, r3 = _at(left + pairs[_at(row + 3), 0]), _at(right + pairs[_at(row + 3), 1])
-            a0, a1, a2, a3 = inside[l0], inside[l1], inside[l2], inside[l3]
-            b0, b1, b2, b3 = inside[r0], inside[r1], inside[r2], inside[r3]
-            children, flow = pack(a0 * b0, a1 * b1, a2 * b2, a3 * b3), splat(0.0)
-            for parent in range(parents):
-                pull = splat(above[_at(parent)])
-                flow = multiply_add(load(weights, position), pull, flow)
-                store(uses, position, multiply_add(children, pull, load(uses, position)))
-                position += LANES
-            outside[l0] += lane(flow, 0) * b0
-            outside[r0] += lane(flow, 0) * a0
-            outside[l1] += lane(flow, 1) * b1
-            outside[r1] += lane(flow, 1) * a1
-            outside[l2] += lane(flow, 2) * b2
-            outside[r2] += lane(flow, 2) * a2
-            outside[l3] += lane(flow, 3) * b3
-            outside[r3] += lane(flow, 3) * a3
-            row += LANES
+    batch = _new_batch(rules)
+    for number in range(len(batches) - 2, -1, -1):
+        members = range(batches[number], batches[number + 1])
+        rule = rule_at(rules, nodes[members.start, _RULE])
+        _multiply_children(nodes, members, rule, pairs, inside, batch)
+        _gather_parents(nodes, members, rule, scales, outside, batch)
+        _count_uses(rule, uses, batch)
+        _pass_down(rule, pairs, weights, batch)
+        _scatter(outside, nodes, members, _LEFT, rule.lefts, batch.left_outside)
+        _scatter(outside, nodes, members, _RIGHT, rule.rights, batch.right_outside)
 
 
-@kernel
-def normalise(rules: Array, weights: Array, totals: Array, floor: float) -> None:
-    """Make each parent substate's rules sum to one, and zero those that fall below `floor`."""
-    for rule in range(len(rules)):
-        position = rules[rule, 3]
-        for _ in range(rules[rule, 1]):
-            for parent in range(rules[rule, 4], rules[rule, 4] + rules[rule, 0]):
-                totals[parent] += _total(load(weights, position))
-                position += LANES
-    for rule in range(len(rules)):
-        position = rules[rule, 3]
-        for _ in range(rules[rule, 1]):
-            for parent in range(rules[rule, 4], rules[rule, 4] + rules[rule, 0]):
-                scale = 1.0 / totals[parent] if totals[parent] > 0 else 0.0
-                for offset in range(LANES):
-                    weight = weights[_at(position + offset)] * scale
-                    weights[_at(position + offset)] = weight if weight >= floor else 0.0
-                position += LANES
+@inner_loop
+def _gather_parents(nodes: Array, members: range, rule: Rule, scales: Array, outside: Array, batch: _Batch) -> None:
+    """Spare lanes get zeros, so that they count for nothing."""
+    for block in range(0, rule.parents, LANES):
+        for lane in range(LANES):
+            node = min(members.start + lane, members.stop - 1)
+            scale = splat(scales[node] if lane < len(members) else 0.0)
+            scores = smaller(multiply(load(outside, nodes[node, _OWN] + block), scale), splat(_LARGEST_OUTSIDE))
+            store(batch.parent, (block + lane) * LANES, scores)
+            store(batch.parent_by_node, (block + lane) * LANES, scores)
+        transpose(batch.parent, block * LANES)
 
 
-@kernel
-def smooth(rules: Array, weights: Array, mixing: Array, smoothed: Array) -> None:
-    """Mix each row's weights across parent substates. `mixing` has one row for each substate of each label."""
-    for rule in range(len(rules)):
-        parents, position, first_parent = rules[rule, 0], rules[rule, 3], rules[rule, 4]
-        for _ in range(rules[rule, 1]):
-            for parent in range(parents):
-                mixed = splat(0.0)
-                for other in range(parents):
-                    share = splat(mixing[first_parent + parent, other])
-                    mixed = multiply_add(share, load(weights, position + other * LANES), mixed)
-                store(smoothed, position + parent * LANES, mixed)
-            position += parents * LANES
+@inner_loop
+def _add_mixtures(vectors: Array, amounts: Array, amount_step: int, totals: Array, total_step: int, rows: int) -> None:
+    """To each row's vector of `totals`, add the first eight `vectors`, weighted by that row's eight `amounts`."""
+    a, b, c, d = load(vectors, 0), load(vectors, 8), load(vectors, 16), load(vectors, 24)
+    e, f, g, h = load(vectors, 32), load(vectors, 40), load(vectors, 48), load(vectors, 56)
+    for row in range(rows):
+        at = row * amount_step
+        first = multiply_add(splat_from(amounts, at), a, load(totals, row * total_step))
+        first = multiply_add(splat_from(amounts, at + 1), b, first)
+        first = multiply_add(splat_from(amounts, at + 2), c, first)
+        first = multiply_add(splat_from(amounts, at + 3), d, first)
+        second = multiply(splat_from(amounts, at + 4), e)
+        second = multiply_add(splat_from(amounts, at + 5), f, second)
+        second = multiply_add(splat_from(amounts, at + 6), g, second)
+        second = multiply_add(splat_from(amounts, at + 7), h, second)
+        store(totals, row * total_step, add(first, second))
 
 
-@kernel
-def drop_dead_rows(rules: Array, pairs: Array, weights: Array, new_pairs: Array, new_weights: Array) -> None:
-    """Copy the rows that still have a weight into zeroed arrays, and update `rules` to point at them."""
-    next_row = next_weight = 0
-    for rule in range(len(rules)):
-        parents, kept = rules[rule, 0], 0
-        for row in range(rules[rule, 1] * LANES):
-            source = rules[rule, 3] + row // LANES * parents * LANES + row % LANES
-            target, total = next_weight + kept // LANES * parents * LANES + kept % LANES, 0.0
-            for parent in range(parents):
-                total += weights[source + parent * LANES]
-            if total > 0:
-                for parent in range(parents):
-                    new_weights[target + parent * LANES] = weights[source + parent * LANES]
-                for side in range(2):
-                    new_pairs[next_row + kept, side] = pairs[rules[rule, 2] + row, side]
-                kept += 1
-        blocks = (kept + LANES - 1) // LANES
-        rules[rule, 1], rules[rule, 2], rules[rule, 3] = blocks, next_row, next_weight
-        next_row += blocks * LANES
-        next_weight += blocks * LANES * parents
+@inner_loop
+def _count_uses(rule: Rule, uses: Array, batch: _Batch) -> None:
+    """Here the lanes are parent substates, so that no vector has to be summed."""
+    for block in range(0, rule.parents, LANES):
+        above, own_uses = batch.parent_by_node[block * LANES :], uses[rule.first_weight + block :]
+        _add_mixtures(above, batch.products, LANES, own_uses, rule.stride, rule.rows)
+
+
+@inner_loop
+def _pass_down(rule: Rule, pairs: Array, weights: Array, batch: _Batch) -> None:
+    for block in range(0, rule.parents, LANES):
+        above, own_weights = batch.parent[block * LANES :], weights[rule.first_weight + block :]
+        _add_mixtures(above, own_weights, rule.stride, batch.flows, LANES, rule.rows)
+    own_pairs = pairs[rule.first_row :]
+    for row in range(rule.rows):
+        flow, left, right = load(batch.flows, row * LANES), own_pairs[row, 0] * LANES, own_pairs[row, 1] * LANES
+        store(batch.flows, row * LANES, splat(0.0))
+        store(batch.left_outside, left, multiply_add(flow, load(batch.right, right), load(batch.left_outside, left)))
+        store(batch.right_outside, right, multiply_add(flow, load(batch.left, left), load(batch.right_outside, right)))
+
+
+@inner_loop
+def _scatter(scores: Array, nodes: Array, members: range, column: int, substates: int, vectors: Array) -> None:
+    """Add the vectors to the nodes' scores, and leave them zero."""
+    for block in range(0, substates, LANES):
+        transpose(vectors, block * LANES)
+        for lane, node in enumerate(members):
+            place = nodes[node, column] + block
+            store(scores, place, add(load(scores, place), load(vectors, (block + lane) * LANES)))
+        for lane in range(LANES):
+            store(vectors, (block + lane) * LANES, splat(0.0))
 
 
 @kernel

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from fwberkeley.grammar.compiled import kernels
+from fwberkeley.grammar.compiled.jit import inner_loop, kernel, unsigned
+from fwberkeley.grammar.compiled.kernels import Rule, rule_at
 from fwberkeley.grammar.compiled.simd import LANES
 from fwberkeley.grammar.compiled.treebank import NO_CHILD, Array, starts_of
 
@@ -17,47 +20,89 @@ SMALLEST_WEIGHT = 1e-30
 class Rules:
     labels: Array  # rows of (parent, left, right)
     substates: Array
-    table: Array  # rows of (parent substates, blocks, first row, first weight, first parent substate)
-    pairs: Array
+    rows: Array  # how many each rule has
+    pairs: Array  # the left and right substate of each row
     weights: Array
 
     @classmethod
-    def from_dense(cls, labels: Array, substates: Array, tensors: Iterable[Array]) -> "Rules":
+    def from_dense(cls, labels: Array, substates: Array, tensors: Iterable[Array]) -> Self:
         """Each rule's tensor is indexed by left, right and parent substate."""
         pairs, weights = [], []
         for tensor in tensors:
-            left, right = np.nonzero(tensor.any(2))
-            rows = -(-len(left) // LANES) * LANES
-            indices, values = np.zeros((rows, 2), np.int32), np.zeros((rows, tensor.shape[2]))
-            indices[: len(left), 0], indices[: len(left), 1], values[: len(left)] = left, right, tensor[left, right]
-            pairs.append(indices)
-            weights.append(values.reshape(-1, LANES, tensor.shape[2]).transpose(0, 2, 1).ravel())
-        parents, row_counts = substates[labels[:, 0]], np.array([len(each) for each in pairs])
-        starts = starts_of(row_counts)[:-1], starts_of(row_counts * parents)[:-1], starts_of(substates)[labels[:, 0]]
-        table = np.stack([parents, row_counts // LANES, *starts], 1)
-        return cls(labels, substates, table, np.concatenate(pairs), np.concatenate(weights))
+            is_live, parents = tensor.any(2), tensor.shape[2]
+            pairs.append(np.argwhere(is_live))
+            padded = np.zeros((len(pairs[-1]), _padded(parents)))
+            padded[:, :parents] = tensor[is_live]
+            weights.append(padded.ravel())
+        rows = np.array([len(each) for each in pairs])
+        return cls(labels, substates, rows, np.concatenate(pairs).astype(np.uint32), np.concatenate(weights))
+
+    @cached_property
+    def table(self) -> Array:
+        """With the columns of `Rule`."""
+        parent, left, right = self.labels.T
+        parents, rights = self.substates[parent], np.where(right == NO_CHILD, 1, self.substates[right])
+        strides = _padded(parents)
+        firsts = starts_of(self.rows)[:-1], starts_of(self.rows * strides)[:-1], starts_of(self.substates)[parent]
+        return np.stack([parents, self.substates[left], rights, strides, self.rows, *firsts], 1)
 
     def dense(self) -> Iterator[Array]:
-        for (_, left, right), (parents, blocks, row, start, _) in zip(self.labels.tolist(), self.table.tolist()):
-            tensor = np.zeros((self.substates[left], 1 if right == NO_CHILD else self.substates[right], parents))
-            stored = self.weights[start : start + blocks * parents * LANES].reshape(blocks, parents, LANES)
-            values = stored.transpose(0, 2, 1).reshape(-1, parents)
-            live = values.any(1)
-            pairs = self.pairs[row : row + blocks * LANES][live]
-            tensor[pairs[:, 0], pairs[:, 1]] = values[live]
+        for parents, lefts, rights, stride, rows, first_row, first_weight, _ in self.table.tolist():
+            tensor, pairs = np.zeros((lefts, rights, parents)), self.pairs[first_row : first_row + rows]
+            stored = self.weights[first_weight : first_weight + rows * stride].reshape(rows, stride)
+            tensor[pairs[:, 0], pairs[:, 1]] = stored[:, :parents]
             yield tensor
 
-    def reestimated(self, counts: Array, mixing: Array | None) -> "Rules":
+    def reestimated(self, counts: Array, mixing: Array | None) -> Self:
         """The M step. It takes `counts` over."""
-        kernels.normalise(self.table, counts, np.zeros(self.substates.sum()), SMALLEST_WEIGHT)
+        _normalise(self.table, counts, np.zeros(self.substates.sum()))
         if mixing is not None:
-            counts, unsmoothed = np.empty_like(counts), counts
-            kernels.smooth(self.table, unsmoothed, mixing, counts)
-            kernels.normalise(self.table, counts, np.zeros(self.substates.sum()), SMALLEST_WEIGHT)
+            counts, unsmoothed = np.zeros_like(counts), counts
+            _smooth(self.table, unsmoothed, mixing, counts)
+            _normalise(self.table, counts, np.zeros(self.substates.sum()))
         return replace(self, weights=counts)
 
-    def pruned(self) -> "Rules":
-        table, pairs, weights = self.table.copy(), np.zeros_like(self.pairs), np.zeros_like(self.weights)
-        kernels.drop_dead_rows(table, self.pairs, self.weights, pairs, weights)
-        rows = table[:, 1] * LANES
-        return replace(self, table=table, pairs=pairs[: rows.sum()], weights=weights[: (rows * table[:, 0]).sum()])
+    def pruned(self) -> Self:
+        """Without the rows that have no weight left."""
+        strides = np.repeat(_padded(self.substates[self.labels[:, 0]]), self.rows)
+        is_live = np.add.reduceat(self.weights, starts_of(strides)[:-1]) > 0
+        rows = np.diff(starts_of(is_live)[starts_of(self.rows)])
+        return replace(self, rows=rows, pairs=self.pairs[is_live], weights=self.weights[np.repeat(is_live, strides)])
+
+
+def _padded(parents: Any) -> Any:
+    return -(-parents // LANES) * LANES
+
+
+@inner_loop
+def _row_starts(rule: Rule) -> range:
+    return range(rule.first_weight, rule.first_weight + rule.rows * rule.stride, rule.stride)
+
+
+@kernel
+def _normalise(rules: Array, weights: Array, totals: Array) -> None:
+    """Make each parent substate's rules sum to one, and zero those that are too small."""
+    for number in range(len(rules)):
+        rule = rule_at(rules, number)
+        for row in _row_starts(rule):
+            for parent in range(rule.parents):
+                totals[rule.first_parent + parent] += weights[unsigned(row + parent)]
+    for number in range(len(rules)):
+        rule = rule_at(rules, number)
+        for row in _row_starts(rule):
+            for parent in range(rule.parents):
+                total = totals[rule.first_parent + parent]
+                weight = weights[unsigned(row + parent)] / total if total > 0 else 0.0
+                weights[unsigned(row + parent)] = weight if weight >= SMALLEST_WEIGHT else 0.0
+
+
+@kernel
+def _smooth(rules: Array, weights: Array, mixing: Array, smoothed: Array) -> None:
+    """Mix each row's weights across parent substates. `mixing` has one row for each substate of each label."""
+    for number in range(len(rules)):
+        rule = rule_at(rules, number)
+        for row in _row_starts(rule):
+            for other in range(rule.parents):
+                weight = weights[unsigned(row + other)]
+                for parent in range(rule.parents):
+                    smoothed[unsigned(row + parent)] += mixing[rule.first_parent + parent, other] * weight

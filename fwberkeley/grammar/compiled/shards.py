@@ -5,30 +5,34 @@ of threads. Within a shard, equal subtrees are stored once: their inside scores 
 linear in outside scores, so those can be summed.
 """
 
+import threading
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from fwberkeley.grammar.compiled import kernels
+from fwberkeley.grammar.compiled.batches import schedule
 from fwberkeley.grammar.compiled.lexicon import LexiconLayout, WordClasses
 from fwberkeley.grammar.compiled.rules import Rules
-from fwberkeley.grammar.compiled.simd import LANES
+from fwberkeley.grammar.compiled.simd import LANES, aligned_zeros
 from fwberkeley.grammar.compiled.treebank import NO_CHILD, Array, FlatTreebank, number_distinct, runs, starts_of
 
 # Larger shards share more subtrees; smaller ones keep more cores busy.
 _NODES_IN_A_SHARD = 100_000
+_of_this_thread = threading.local()
 
 
 @dataclass(frozen=True)
 class Shard:
-    """Items are numbered leaves first, then inner nodes by height and rule, then the dummy right child."""
+    """Items are numbered leaves first, then inner nodes batch by batch, then the dummy right child."""
 
     leaf_class: Array
     rule: Array
     left: Array
     right: Array
     roots: Array
+    batches: Array  # the first inner node of each, and last their total
 
 
 def cut(treebank: FlatTreebank, classes: WordClasses, *, shared: bool) -> list[Shard]:
@@ -57,7 +61,10 @@ def _shard(treebank: FlatTreebank, classes: WordClasses, first: int, last: int, 
         levels.append(level[kept])
     inner = np.concatenate(levels)
     roots = treebank.roots[slice(*np.searchsorted(treebank.roots, [first, last]))] - first
-    return Shard(leaf_class, rule[inner], item[left[inner]], item[right[inner]], item[roots])
+    leaves = len(leaf_class)
+    order, batches = schedule(rule[inner], np.stack([item[left[inner]], item[right[inner]]], 1) - leaves)
+    inner, item = inner[order], np.concatenate([np.arange(leaves), leaves + np.argsort(order), [NO_CHILD]])[item]
+    return Shard(leaf_class, rule[inner], item[left[inner]], item[right[inner]], item[roots], batches)
 
 
 @dataclass(frozen=True)
@@ -77,23 +84,34 @@ class Chart:
         labels = np.concatenate([layout.classes.tag[shard.leaf_class], rules.labels[shard.rule, 0]])
         sizes = rules.substates[labels]
         starts, leaves = starts_of(sizes), len(shard.leaf_class)
-        # `starts` ends with the first free cell, which becomes the dummy's and is what NO_CHILD indexes.
+        # The dummy is what NO_CHILD indexes. It stands clear of the kernels' spill past the last node.
+        self.size = int(starts[-1])
+        starts[-1] += LANES
         columns = shard.rule, starts[leaves:-1], starts[shard.left], starts[shard.right]
-        self.nodes = np.stack(columns, 1).astype(np.int32)
+        self.nodes, self.batches = np.stack(columns, 1).astype(np.uint32), shard.batches
         self.cells = np.stack([starts[:-1], sizes, layout.first_substate[labels]], 1).astype(np.int32)
         self.leaf_cells = runs(layout.starts[shard.leaf_class], sizes[:leaves]).astype(np.int32)
-        self.roots, self.size = starts[shard.roots], int(starts[-1]) + 1
+        self.roots = starts[shard.roots]
 
     def score(self, rules: Rules, emissions: Array) -> Scores:
-        inside, outside = np.empty(self.size), np.zeros(self.size)
-        inside[: len(self.leaf_cells)], inside[-1] = emissions[self.leaf_cells], 1
-        scales, uses = np.empty(len(self.nodes)), np.zeros_like(rules.weights)
-        grammar = self.nodes, rules.table, rules.pairs, rules.weights
-        kernels.inside_pass(*grammar, inside, scales, np.empty(rules.table[:, 1].max() * LANES))
+        """The inside and outside scores last until this thread's next call."""
+        inside, outside = _room(2 * (self.size + 2 * LANES)).reshape(2, -1)
+        outside[:] = 0
+        inside[: len(self.leaf_cells)], inside[-LANES] = emissions[self.leaf_cells], 1
+        scales, uses = np.empty(len(self.nodes)), aligned_zeros(len(rules.weights), np.float64)
+        grammar = self.nodes, self.batches, rules.table, rules.pairs, rules.weights
+        kernels.inside_pass(*grammar, inside, scales)
         np.add.at(outside, self.roots, 1.0)
         kernels.outside_pass(*grammar, inside, scales, outside, uses)
-        return Scores(inside, outside, scales, uses)
+        return Scores(inside[: self.size], outside[: self.size], scales, uses)
 
     def word_counts(self, scores: Scores, cells: int) -> Array:
         leaves = slice(len(self.leaf_cells))
         return np.bincount(self.leaf_cells, scores.inside[leaves] * scores.outside[leaves], cells)
+
+
+def _room(size: int) -> Array:
+    """Fresh memory would cost a page fault for every few dozen nodes, at every step."""
+    if len(getattr(_of_this_thread, "room", ())) < size:
+        _of_this_thread.room = np.empty(size)
+    return _of_this_thread.room[:size]

@@ -1,12 +1,14 @@
 """The binarised training trees as flat arrays."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
-from fwberkeley.treebank.printed import NODE
+from fwberkeley.grammar.compiled.jit import kernel
 
 Array = np.ndarray
 NO_CHILD = -1
@@ -31,29 +33,48 @@ class FlatTreebank:
 
 
 def flatten(trees: Iterable[str]) -> FlatTreebank:
-    label_numbers: dict[str, int] = {}
-    word_numbers: dict[str, int] = {}
-    label, right, height, roots, leaf_word = (array("i") for _ in range(5))
+    """Of trees as the jar prints them. Between spaces stands either `(LABEL`, or a word and the brackets it closes."""
+    piece_numbers: dict[str, int] = defaultdict(count().__next__)
+    numbered = array("i")
     for text in trees:
-        roots.append(len(label))
-        path: list[int] = []
-        for name, word in NODE.findall(text):
-            if name:
-                node = len(label)
-                if path and path[-1] != node - 1:
-                    right[path[-1]] = node
-                label.append(label_numbers.setdefault(name, len(label_numbers)))
-                right.append(NO_CHILD)
-                height.append(0)
-                if word:
-                    leaf_word.append(word_numbers.setdefault(word, len(word_numbers)))
-                else:
-                    path.append(node)
-            else:
-                node = path.pop()
-                second = right[node]
-                height[node] = 1 + max(height[node + 1], height[second] if second > 0 else 0)
-    return _with_rules(list(label_numbers), word_numbers, *map(np.array, (label, right, height, roots, leaf_word)))
+        numbered.extend(map(piece_numbers.__getitem__, text.split(" ")))
+    labels: dict[str, int] = {}
+    words: dict[str, int] = {}
+    meanings = []
+    for piece in piece_numbers:
+        name = piece.strip("()")
+        numbers = labels if piece.startswith("(") else words
+        meanings.append((numbers.setdefault(name, len(numbers)), piece.count(")")))
+    number, closed = np.array(meanings, np.int32)[numbered].T
+    right, height, is_root = _link(np.ascontiguousarray(closed))
+    return _with_rules(
+        list(labels), words, number[closed == 0], right, height, np.flatnonzero(is_root), number[closed > 0]
+    )
+
+
+@kernel
+def _link(closed: Array) -> tuple[Array, Array, Array]:
+    """Each node's right child and height, and whether it is a root. A piece that closes no bracket opens a node."""
+    nodes = (closed == 0).sum()
+    right, height, is_root = np.full(nodes, NO_CHILD, np.int32), np.zeros(nodes, np.int32), np.zeros(nodes, np.bool_)
+    path, depth, node = np.empty(nodes, np.int32), 0, 0
+    for closing in closed:
+        if closing == 0:
+            is_root[node] = depth == 0
+            if depth > 0 and path[depth - 1] != node - 1:
+                right[path[depth - 1]] = node
+            path[depth] = node
+            depth, node = depth + 1, node + 1
+        for _ in range(closing):
+            depth -= 1
+            if depth > 0:
+                height[path[depth - 1]] = max(height[path[depth - 1]], height[path[depth]] + 1)
+    return right, height, is_root
+
+
+def load_numba() -> None:
+    """A process's first call of any kernel takes half a second."""
+    _link(np.empty(0, np.int32))
 
 
 def _with_rules(

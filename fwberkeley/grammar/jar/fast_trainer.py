@@ -3,6 +3,7 @@
 The schedule and the random numbers are the stock trainer's. The two part ways at a merge that rounding decides.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from safetensors.numpy import load, save
 from fwberkeley.grammar.compiled.em import Estimator
 from fwberkeley.grammar.compiled.lexicon import Lexicon, LexiconLayout, WordClasses
 from fwberkeley.grammar.compiled.rules import Rules
-from fwberkeley.grammar.compiled.treebank import Array, flatten
+from fwberkeley.grammar.compiled.treebank import Array, flatten, load_numba
 from fwberkeley.grammar.jar.bridge import RULE_SMOOTHING, WORD_SMOOTHING, Bridge
 from fwberkeley.grammar.jar.checkpoints import Checkpoints
 from fwberkeley.grammar.jar.corpus import binarised_trees
@@ -47,7 +48,10 @@ class Training:
     """`rules` and `lexicon` are the current model. `grammar` is the jar's copy from the latest split, merge or save."""
 
     def __init__(self, classes: Classes, trees: Path, flags: StockFlags, threads: int) -> None:
-        treebank = flatten(map(str, binarised_trees(classes, trees, flags)))
+        with ThreadPoolExecutor(1) as meanwhile:
+            meanwhile.submit(load_numba)
+            binarised = binarised_trees(classes, trees, flags)
+        treebank = flatten(map(str, binarised))
         self.bridge = Bridge(classes, flags, treebank)
         self._values = flags.values
         word_classes = WordClasses(treebank, self._values.rare, self.bridge.signature)
@@ -95,7 +99,7 @@ class Training:
         self.grammar = self.bridge.to_grammar(self.rules, self.grammar)
         self.grammar.setSmoother(self.rule_smoother)
         checkpoints.save_random(cycle, self._trainer.RANDOM)
-        arrays = {name: getattr(self.rules, name) for name in ("substates", "table", "pairs", "weights")}
+        arrays = {name: getattr(self.rules, name) for name in ("substates", "rows", "pairs", "weights")}
         write_bytes(checkpoints.extra(cycle, ".safetensors"), save(arrays | {"words": self.lexicon.counts}))
         lexicon = self.bridge.to_lexicon(self.lexicon, self.word_smoother)
         save_grammar(self.bridge.parser_data(self.grammar, lexicon), checkpoints.grammar(cycle))

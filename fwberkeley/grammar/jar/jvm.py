@@ -33,6 +33,12 @@ _OPTIONS = [
     "--enable-native-access=ALL-UNNAMED",
 ]
 _starting = threading.Lock()
+_compiler_options: list[str] = []
+
+
+def expect_little_work() -> None:
+    """For a process with no EM or parsing in Java, whose optimising compiler would cost more than it saved."""
+    _compiler_options[:] = ["-XX:TieredStopAtLevel=1"]
 
 
 def _heap_option() -> str:
@@ -73,7 +79,7 @@ def start() -> None:
     check_not_forked()
     with _starting:
         if not jpype.isJVMStarted():
-            options = [*_OPTIONS, *_collector_options(), _heap_option()]
+            options = [*_OPTIONS, *_collector_options(), *_compiler_options, _heap_option()]
             with _utf8_file_names():
                 jpype.startJVM(*options, jvmpath=str(find_java().library), interrupt=False)
         console.install()

@@ -1,5 +1,6 @@
 import re
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -59,7 +60,7 @@ def log_likelihood(training, emissions):
     total = tokens @ np.log(share / (1 + FAINT_PRIOR / classes.word_counts[classes.entry_word[rare]]))
     for chart in training.estimator.charts_for(training.rules, training.lexicon.layout):
         scores = chart.score(training.rules, emissions)
-        occurrences = np.add.reduceat((scores.inside * scores.outside)[:-1], chart.cells[:, 0])
+        occurrences = np.add.reduceat(scores.inside * scores.outside, chart.cells[:, 0])
         total -= occurrences[-len(scores.scales) :] @ np.log(scores.scales)
     return total
 
@@ -86,7 +87,7 @@ def test_one_em_step_equals_the_jars(trees, smoothed):
 
         expected = ours.estimator.expect(ours.rules, ours.lexicon, emissions)
         unary, binary = (field(counted, name).get(counted) for name in ("unaryRuleCounter", "binaryRuleCounter"))
-        our_counts = type(ours.rules)(**vars(ours.rules) | {"weights": expected.rule_counts})
+        our_counts = replace(ours.rules, weights=expected.rule_counts)
         for (parent, left, right), tensor in zip(ours.rules.labels.tolist(), our_counts.dense()):
             rows = (
                 binary.getCount(parent, left, right) if right >= 0 else [[row] for row in unary.getCount(parent, left)]

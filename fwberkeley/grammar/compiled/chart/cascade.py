@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fwberkeley.grammar.compiled.chart.projection import shares_in
-from fwberkeley.grammar.compiled.chart.squares import CELLS, LANES, aligned_zeros
+from fwberkeley.grammar.compiled.chart.squares import CELLS, LANES, zero_squares
 from fwberkeley.grammar.compiled.treebank import Array, starts_of
 from fwberkeley.grammar.tables import RuleTable, Tables
 
@@ -110,6 +110,6 @@ def _tiled(rules: RuleTable, lanes: Array, shares: Array, symbols: int) -> tuple
         distinct, tile = np.unique(key, return_inverse=True)
         keys.append(distinct)
         blocks.append(np.bincount(tile * size + place, rules.weights * share[parent], len(distinct) * size))
-    tiles = aligned_zeros(sum(map(len, blocks)) // CELLS)
+    tiles = zero_squares(sum(map(len, blocks)) // CELLS)
     np.concatenate(blocks, out=tiles, casting="same_kind")
     return *np.divmod(np.concatenate(keys), symbols), tiles

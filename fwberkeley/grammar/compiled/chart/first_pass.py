@@ -14,7 +14,6 @@ from fwberkeley.grammar.compiled.chart.scaling import EMPTY, LARGEST_OUTSIDE, po
 from fwberkeley.grammar.compiled.chart.squares import (
     CELLS,
     Square,
-    aligned_zeros,
     filled,
     larger,
     load,
@@ -22,6 +21,7 @@ from fwberkeley.grammar.compiled.chart.squares import (
     smaller,
     store,
     store_at,
+    zero_squares,
 )
 from fwberkeley.grammar.compiled.chart.unsplit import Unsplit
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, unsigned
@@ -58,8 +58,8 @@ def likely_labels(grammar: Unsplit, emissions: Array, threshold: float) -> Array
     scores = np.zeros((3, (length + 1) * labels * (length + CELLS)), np.float32)
     exponents = np.full((length + 1, length + CELLS), EMPTY, np.int32)
     chart = _Chart(length, labels, exponents, scores[0], scores[1], scores[2])
-    children = aligned_zeros(4 * labels * length).reshape(4, -1)
-    scale, bottom, top = aligned_zeros(length), aligned_zeros(labels), aligned_zeros(labels)
+    children = zero_squares(4 * labels * length).reshape(4, -1)
+    scale, bottom, top = zero_squares(length), zero_squares(labels), zero_squares(labels)
     batch = _Batch(np.zeros(CELLS, np.int32), scale, children[0], children[1], children[2], children[3], bottom, top)
     is_likely = np.zeros((length * (length + 1) // 2, labels), np.bool_)
     _inside_pass(grammar, chart, batch, emissions)

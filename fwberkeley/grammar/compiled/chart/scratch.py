@@ -6,7 +6,7 @@ import numpy as np
 
 from fwberkeley.grammar.compiled.chart.cascade import Cascade
 from fwberkeley.grammar.compiled.chart.items import Chart
-from fwberkeley.grammar.compiled.chart.squares import LANES, aligned_zeros
+from fwberkeley.grammar.compiled.chart.squares import LANES, zero_squares
 from fwberkeley.grammar.compiled.jit import inner_loop
 from fwberkeley.grammar.tables import Array
 
@@ -21,7 +21,7 @@ class Scratch(NamedTuple):
 
 def new_scratch(grammar: Cascade) -> Scratch:
     symbols = len(grammar.side)
-    by_kind, by_lane = aligned_zeros(len(grammar.first_tile)), aligned_zeros(symbols * LANES)
+    by_kind, by_lane = zero_squares(len(grammar.first_tile)), zero_squares(symbols * LANES)
     return Scratch(np.full(symbols, ABSENT, np.uint32), by_kind, by_lane)
 
 

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
-from fwberkeley.grammar.compiled.simd import intrinsic
+from fwberkeley.grammar.compiled.simd import aligned_zeros, intrinsic
 
 LANES = 4
 CELLS = LANES * LANES
@@ -186,8 +186,5 @@ def _float_control(builder: Any, instruction: str, value: Any) -> Any:
 
 
 @register_jitable
-def aligned_zeros(squares: int) -> np.ndarray:
-    """A square that straddled two cache lines would take twice as long to read."""
-    spare = np.zeros((squares + 1) * CELLS, np.float32)
-    skipped = -(np.int64(spare.ctypes.data) // spare.itemsize) % CELLS
-    return spare[skipped : skipped + squares * CELLS]
+def zero_squares(count: int) -> np.ndarray:
+    return aligned_zeros(count * CELLS, np.float32)
