@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fwberkeley.experiments import steps
+from fwberkeley.grammar.options import Engine
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.tuning import Search
 from fwberkeley.models.jobs import Job, Output
@@ -34,6 +35,7 @@ class System:
     is_oracle: bool = False
     tagging: Job | None = None  # finds the boundaries that a splice uses
     tuning: Job | None = None  # sets the guided method's weights
+    engine: Engine | None = None  # that parses, unless no grammar is asked
 
 
 def system_name(base: str, kind: Kind | None = None, given: Given = Given.TAGS) -> str:
@@ -55,9 +57,10 @@ class Systems:
 
     def baseline_with_tags_of(self, tagged: System) -> System:
         """It reads `tagged`'s trees for their tags, so it is one of those that get words alone."""
-        retagged = replace(self, test=tagged.parsing / steps.TREES).baseline().parsing
-        name = system_name("baseline-our-tags", given=Given.WORDS)
-        return System(name, "Baseline, given our predicted tags", replace(retagged, name=f"parse-{name}"), Given.WORDS)
+        retagged = replace(self, test=tagged.parsing / steps.TREES).baseline()
+        name, title = system_name("baseline-our-tags", given=Given.WORDS), "Baseline, given our predicted tags"
+        parsing = replace(retagged.parsing, name=f"parse-{name}")
+        return replace(retagged, name=name, title=title, parsing=parsing, given=Given.WORDS)
 
     def product(self, others: Sequence[Job]) -> System:
         title = f"Product of {len(others) + 1} grammars"
@@ -88,7 +91,7 @@ class Systems:
         suffix, addition = ("-encoder", ", pretrained encoder") if self.model.recipe.encoder else ("", "")
         alone = self.model.weights(Search(_ALONE, _ALONE))
         return [
-            self._guided(f"span-alone{suffix}", f"Span model alone{addition}", alone, given),
+            replace(self._guided(f"span-alone{suffix}", f"Span model alone{addition}", alone, given), engine=None),
             self._guided(f"guided{suffix}", f"Guided{addition}", self.model.weights(), given),
         ]
 
@@ -108,6 +111,8 @@ class Systems:
         product: Sequence[Output] = (),
     ) -> System:
         name, recipe = system_name(base, self.kind, given), self.model.recipe
+        request = request.on(recipe.engine)
         model = {"parts": parts, "tagger": tagger, "kinds": recipe.kinds, "product": list(product)}
-        arguments = {"test": self.test, "given": given, **model, "request": request.on(recipe.engine)}
-        return System(name, title, Job(f"parse-{name}", steps.parse_test, arguments), given, self.kind)
+        arguments = {"test": self.test, "given": given, **model, "request": request}
+        parsing = Job(f"parse-{name}", steps.parse_test, arguments)
+        return System(name, title, parsing, given, self.kind, engine=request.engine)

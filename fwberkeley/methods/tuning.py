@@ -12,7 +12,8 @@ from fwberkeley.support.threads import map_in_batches
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import SpanTree, flat_tree
 
-_SHARES = (0.0, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
+# None is 0, which only ablations want: it keeps the span model from pruning the chart.
+_SHARES = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 _THRESHOLDS = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
 _START = Weights(function_words=0.9, other_spans=0.9, threshold=0.4)
 _ROUNDS = 2

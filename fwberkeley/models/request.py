@@ -66,7 +66,7 @@ class Request:
 
     def on(self, engine: Engine) -> Self:
         """With this engine, if the method has a choice."""
-        return self if self.method == Method.GUIDED else replace(self, engine=engine)
+        return replace(self, engine=Engine.FAST if self.method == Method.GUIDED else engine)
 
     @property
     def _wants_stock_modes(self) -> bool:

@@ -13,6 +13,7 @@ from fwberkeley.experiments.report.paper_tables import paper_tables
 from fwberkeley.experiments.report.plot import plot_gains
 from fwberkeley.experiments.report.table import Cell, Table
 from fwberkeley.experiments.run_folder import RESULTS, RUN_FORMAT
+from fwberkeley.grammar.options import Engine
 from fwberkeley.methods.guided import Given
 from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.scoring.significance import RESAMPLES
@@ -61,7 +62,8 @@ def _introduction(outcome: Outcome, provenance: dict[str, dict[str, Any]]) -> li
     return [
         f"{len(outcome.train)} training and {len(outcome.gold)} test sentences{overlap}. The brackets are "
         f"{provenance['data']['brackets']}. Every grammar has {settings['cycles']} split-merge cycles "
-        f"({settings['cycles chosen']}), trained by the {settings['engine']} engine. {spread}",
+        f"({settings['cycles chosen']}), trained by the {settings['engine']} engine. "
+        f"{_which_engine_parsed(outcome)} {spread}",
         "Scores are labelled bracket precision, recall and F1 in percent, with punctuation ignored and no sentence "
         f"left out. Intervals and two-sided p-values come from {RESAMPLES:,} paired bootstrap resamples of sentences.",
         "Rows with gold tags are optimistic wherever a corpus's tags were read off its gold structure, as DEC and DEG "
@@ -71,6 +73,14 @@ def _introduction(outcome: Outcome, provenance: dict[str, dict[str, Any]]) -> li
     ]
 
 
+def _which_engine_parsed(outcome: Outcome) -> str:
+    if outcome.settings.recipe.engine == Engine.FAST:
+        return "That engine parsed too, and not the jar."
+    if any(system.engine == Engine.FAST for system in outcome.systems.values()):
+        return "The jar parsed, except that guided systems work inside the fast engine's chart."
+    return "The jar parsed."
+
+
 def _system(outcome: Outcome, name: str) -> dict[str, Any]:
     system = outcome.systems[name]
     return {
@@ -78,6 +88,7 @@ def _system(outcome: Outcome, name: str) -> dict[str, Any]:
         "gold_tags": system.given == Given.TAGS,
         "oracle": system.is_oracle,
         "trained_on": f"sentences with {system.kind}" if system.kind else "all sentences",
+        "parsed_by": system.engine,
         "f1_by_seed": [bracket_f1(outcome.gold, trees) for trees in outcome.trees(name)],
         "fallbacks_by_seed": outcome.fallbacks(name),
         "weights_by_seed": outcome.weights(name),
@@ -91,6 +102,7 @@ def _systems_table(systems: dict[str, dict[str, Any]]) -> Table:
             "System": system["title"],
             "Trained on": system["trained_on"],
             "Gold tags": "yes" if system["gold_tags"] else "no",
+            "Engine": system["parsed_by"] or "none",
             "F1": system["f1_by_seed"][0],
             "Fallbacks": ", ".join(f"{count} {why}" for why, count in system["fallbacks_by_seed"][0].items()) or "none",
         }

@@ -1,1 +1,1 @@
-"""A grammar as arrays, and EM over them (Petrov et al. 2006). The only package that imports Numba."""
+"""EM over a grammar as arrays (Petrov et al. 2006), and a chart parser. The only package that imports Numba."""

@@ -8,6 +8,7 @@ from fwberkeley.grammar.compiled.chart.projection import shares_in
 from fwberkeley.grammar.compiled.chart.squares import CELLS, LANES, zero_squares
 from fwberkeley.grammar.compiled.treebank import Array, starts_of
 from fwberkeley.grammar.tables import RuleTable, Tables
+from fwberkeley.support.errors import FwberkeleyError
 
 # Where in a binary rule a label can be a child. A cell's items are in this order, so each side's are consecutive.
 LEFT_ONLY, EITHER_SIDE, NEVER_LEFT = range(3)
@@ -92,6 +93,8 @@ def _lanes(tables: Tables, sides: Array) -> Array:
         families, symbol = np.unique(coarser, return_inverse=True)
         members, member = np.unique(np.stack([symbol, tables.ancestors[cycle]], 1), axis=0, return_inverse=True)
         place = member.ravel() - np.searchsorted(members[:, 0], symbol)
+        if place.max() >= LANES:
+            raise FwberkeleyError("The fast engine cannot honour a substate that was split in more than two at once.")
         coarser = (symbols + symbol) * LANES + place
         passes.append(coarser)
         symbols += len(families)

@@ -13,8 +13,9 @@ from fwberkeley.grammar.compiled.chart.unsplit import build_unsplit
 from fwberkeley.grammar.compiled.chart.words import WordScorer
 from fwberkeley.grammar.tables import Array, Tables
 
-# The natural logarithm of the posterior that an item needs, in the first pass, in those between, and in the last.
-_FIRST_THRESHOLD, _MIDDLE_THRESHOLD, _LAST_THRESHOLD = -9.0, -8.0, -7.0
+# The natural logarithm of the posterior that an item needs, chosen on dev data. The first are for the passes with 0, 2,
+# 4 and 6 cycles, unless that pass is the last.
+_THRESHOLDS, _LAST_THRESHOLD = (-9.0, -8.0, -9.0, -9.0), -7.0
 
 
 class Search:
@@ -24,8 +25,8 @@ class Search:
         counts = expected_counts(tables)
         self._unsplit, self._cascade = build_unsplit(tables, counts), build_cascade(tables, counts)
         self._label_of, self._scorer = tables.label_of, WordScorer(tables)
-        middle = [_MIDDLE_THRESHOLD] * (len(self._cascade.root) - 1)
-        self._thresholds = np.array([_FIRST_THRESHOLD, *middle, _LAST_THRESHOLD])
+        pruning = np.take(_THRESHOLDS, range(len(self._cascade.root)), mode="clip")
+        self._thresholds = np.append(pruning, _LAST_THRESHOLD)
         self._local = threading.local()
 
     def forest(
