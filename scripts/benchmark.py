@@ -9,22 +9,32 @@ import sys
 import tempfile
 import threading
 import time
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import fmean
 
 import click
+from llvmlite.binding import get_host_cpu_features
 
 import fwberkeley
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.jar.java import find_java
+from fwberkeley.models.manifest import BASELINE_GRAMMAR
+from fwberkeley.phrases.find import orphans
+from fwberkeley.support.threads import cores
 from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.loading import load_trees
-from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.treebank.tree import SpanTree, flat_tree
 
 OURS = [sys.executable, "-m", "fwberkeley"]
+FAST, GUIDED = ["--method", "baseline", "--engine", "fast"], ["--method", "guided"]
+# A command of a few seconds feels every hiccup of the machine, which one of minutes averages out.
+RUNS = 3
 _scratch = tempfile.TemporaryDirectory()
 SCRATCH = Path(_scratch.name)
 data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
@@ -38,6 +48,9 @@ class Cost:
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.megabytes} MB"
+
+    def beside(self, stock: "Cost") -> str:
+        return f"{self}, {stock.seconds / self.seconds:.1f} times faster"
 
 
 def measure(*command: object, stop_after: float | None = None) -> Cost:
@@ -54,6 +67,10 @@ def measure(*command: object, stop_after: float | None = None) -> Cost:
     return Cost(time.perf_counter() - started, usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10))
 
 
+def median_of(runs: int, command: Callable[[], Cost]) -> Cost:
+    return sorted((command() for _ in range(runs)), key=lambda cost: cost.seconds)[runs // 2]
+
+
 def stock(main_class: str) -> list[object]:
     return [find_java().executable, "-cp", ensure_jar(), f"edu.berkeley.nlp.PCFGLA.{main_class}"]
 
@@ -63,8 +80,8 @@ def train_stock(trees: Path, cycles: int, seed: int = 2, stop_after: float | Non
     return measure(*stock("GrammarTrainer"), *flags, "-randSeed", seed, stop_after=stop_after)
 
 
-def train_fast(trees: Path, cycles: int, seed: int = 2) -> Cost:
-    options = "--engine", "fast", "--cycles", cycles, "--seed", seed, "--force"
+def train_fast(trees: Path, cycles: int, seed: int = 2, jobs: int | None = None) -> Cost:
+    options = "--engine", "fast", "--cycles", cycles, "--seed", seed, "--jobs", cores(jobs), "--force"
     return measure(*OURS, "train-grammar", trees, "-o", SCRATCH / "fast.gr", *options)
 
 
@@ -82,9 +99,9 @@ def parse_ours(model: Path, sentences: Path, format: str, *options: str) -> Cost
     return measure(*OURS, "parse", model, sentences, "--format", format, "-o", SCRATCH / "ours.mrg", *options)
 
 
-def parse_stock(grammar: Path, sentences: Path, format: str) -> Cost:
+def parse_stock(grammar: Path, sentences: Path, format: str, *flags: object) -> Cost:
     files = "-inputFile", sentences, "-outputFile", SCRATCH / "stock.mrg"
-    return measure(*stock("BerkeleyParser"), "-gr", grammar, *files, *["-useGoldPOS"] * (format == "conll"))
+    return measure(*stock("BerkeleyParser"), "-gr", grammar, *files, *flags, *["-useGoldPOS"] * (format == "conll"))
 
 
 @click.group()
@@ -98,8 +115,11 @@ def main() -> None:
 def training(data: Path, cycles: int) -> None:
     """The fast engine against `java -cp`."""
     train_fast(data / "dev.mrg", 1)  # Numba compiles once for each installation
-    fast, slow = train_fast(data / "train.mrg", cycles), train_stock(data / "train.mrg", cycles)
-    print(f"stock {slow}; fast {fast}; {slow.seconds / fast.seconds:.1f} times faster")
+    slow = train_stock(data / "train.mrg", cycles)
+    print(f"stock: {slow}")
+    for jobs in dict.fromkeys([cores(), 1]):
+        fast = median_of(RUNS, partial(train_fast, data / "train.mrg", cycles, jobs=jobs))
+        print(f"fast, --jobs {jobs}: {fast.beside(slow)}")
 
 
 @main.command()
@@ -134,26 +154,65 @@ def accuracy(data: Path, cycles: int, seeds: int) -> None:
 @main.command()
 @data_argument
 @model_argument
-def parsing(data: Path, model: Path) -> None:
-    """`parse` against the stock command, on 1,000 sentences of test and dev. MODEL is a .gr."""
-    trees = list(islice(cycle(load_trees(data / "test.mrg") + load_trees(data / "dev.mrg")), 1000))
-    for format in ("conll", "words"):
+@click.option("--sentences", "count", default=2000, help="Of test and dev, in turn.")
+@click.option("--format", "formats", multiple=True, default=["words", "conll"], help="conll has tags.")
+@click.option("--jar/--no-jar", default=True, help="Also time our command on the jar.")
+def parsing(data: Path, model: Path, count: int, formats: list[str], jar: bool) -> None:
+    """Each engine, and for a model folder the guided method, against `java -cp`. Scores are on test."""
+    gold = load_trees(data / "test.mrg")
+    trees = list(islice(cycle(gold + load_trees(data / "dev.mrg")), count))
+    systems = {"fast": FAST, "fast, one core": [*FAST, "--jobs", "1"]}
+    if model.is_dir():
+        systems |= {"guided": GUIDED, "guided, one core": [*GUIDED, "--jobs", "1"]}
+    if jar:
+        systems["jar"] = ["--method", "baseline"]
+    parse_ours(model, write_input(trees[:1], "words"), "words", *systems.get("guided", FAST))  # compiles, and reads out
+    print(f"{vector_width()}; {sum(map(orphans, gold))} orphans in gold")
+    for format in formats:
         sentences = write_input(trees, format)
-        ours, theirs = parse_ours(model, sentences, format), parse_stock(model, sentences, format)
-        lines = ((SCRATCH / name).read_text(encoding="utf-8").splitlines() for name in ("ours.mrg", "stock.mrg"))
-        same = sum(parse_tree(a) == parse_tree(b) for a, b in zip(*lines, strict=True))
-        print(f"{format}: stock {theirs}; ours {ours}; {theirs.seconds / ours.seconds:.2f} times faster; {same} same")
+        theirs = parse_stock(model / BASELINE_GRAMMAR if model.is_dir() else model, sentences, format)
+        print(f"{format}, stock: {theirs}; {quality(gold, 'stock.mrg')}", flush=True)
+        for name, options in systems.items():
+            ours = median_of(1 if name == "jar" else RUNS, partial(parse_ours, model, sentences, format, *options))
+            print(f"{format}, {name}: {ours.beside(theirs)}; {quality(gold, 'ours.mrg')}", flush=True)
+
+
+def quality(gold: list[SpanTree], output: str) -> str:
+    """An orphan is a function word that stands in no phrase of its own."""
+    ours, theirs = (
+        (SCRATCH / name).read_text(encoding="utf-8").splitlines()[: len(gold)] for name in (output, "stock.mrg")
+    )
+    trees = list(map(parse_tree, ours))
+    same = fmean(tree == parse_tree(line) for tree, line in zip(trees, theirs, strict=True))
+    return f"F1 {fwberkeley.evaluate(gold, ours).f1:.2f}, {same:.1%} as stock, {sum(map(orphans, trees))} orphans"
+
+
+def vector_width() -> str:
+    features = get_host_cpu_features()
+    widths = {"avx512f": 512, "avx2": 256}
+    return f"{next((bits for name, bits in widths.items() if features.get(name)), 128)}-bit vectors"
 
 
 @main.command()
 @data_argument
 @model_argument
-def guided(data: Path, model: Path) -> None:
-    """The guided method against the baseline, on the test set."""
-    for format in ("conll", "words"):
-        sentences = write_input(load_trees(data / "test.mrg"), format)
-        plain, ours = (parse_ours(model, sentences, format, "--method", name) for name in ("baseline", "guided"))
-        print(f"{format}: baseline {plain}; guided {ours}; {ours.seconds / plain.seconds:.2f} times as long")
+@click.option("--words", default=280)
+def extremes(data: Path, model: Path, words: int) -> None:
+    """One short sentence and one long one, from start to exit. MODEL is a folder."""
+    trees = load_trees(data / "test.mrg")
+    # Full stops give way to the commonest inner mark, so that test sentences run on as one.
+    marks = Counter(word for tree in trees for word, tag in zip(tree.words[:-1], tree.tags) if tag == "PU")
+    comma = marks.most_common(1)[0][0]
+    long = [word for tree in trees for word in (*tree.words[:-1], comma)][: words - 1] + [trees[0].words[-1]]
+    for sentence in (min((tree.words for tree in trees), key=len), long):
+        sentences = write_input([flat_tree(sentence, None)], "words")
+        parse_ours(model, sentences, "words", *GUIDED)
+        theirs = parse_stock(model / BASELINE_GRAMMAR, sentences, "words", "-maxLength", words)
+        print(f"{len(sentence)} words, stock: {theirs}", flush=True)
+        for name, options in (("fast", FAST), ("guided", GUIDED)):
+            ours = median_of(RUNS, partial(parse_ours, model, sentences, "words", *options))
+            (tree,) = load_trees(SCRATCH / "ours.mrg")
+            print(f"{len(sentence)} words, {name}: {ours.beside(theirs)}; {len(tree.brackets)} brackets", flush=True)
 
 
 @main.command()

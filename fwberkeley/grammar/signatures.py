@@ -45,7 +45,7 @@ def _english_features(word: str, is_first: bool, known: Container[str]) -> Itera
 
     is_code = "-" in word or (shape.has("0") and not_lower)
     if lowered.endswith("s") and len(shape.text) >= 3:
-        if not lowered.endswith(("ss", "is", "us")):
+        if shape.text.lower()[len(shape.text) - 2] not in "siu":
             yield "s"
     elif len(shape.text) >= 5 and not is_code:
         yield from [ending for ending in _ENGLISH_ENDINGS if lowered.endswith(ending)][:1]

@@ -82,8 +82,9 @@ class Guide:
         words, given_tags = evidence.sentence.words, evidence.sentence.tags
         advice, fallback = self._advice(evidence, weights), None
         found = self._parser.parse_advised(words, given_tags, advice)
-        if given_tags and not found:
-            found, fallback = self._parser.parse_advised(words, None, advice), Fallback.UNTAGGED
+        if not found:  # with the given tags or the likely ones, so any tag may do
+            found = self._parser.parse_advised(words, None, replace(advice, tag_factors=evidence.tags))
+            fallback = Fallback.UNTAGGED if given_tags else None
         if not found:
             return replace(self._from_spans_alone(evidence, weights.threshold), fallback=Fallback.SPANS)
         tree = replace(found.tree, tags=given_tags or found.tree.tags)

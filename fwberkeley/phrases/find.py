@@ -104,3 +104,9 @@ def _function_word_children(tree: SpanTree, children: list[int], kind: Kind) -> 
         return children[-1:]
     inner = children[1:-1]
     return [child for child, tag in zip(inner, _tags_of(tree, inner)) if tag == "CC"]
+
+
+def orphans(tree: SpanTree) -> int:
+    """How many prepositions and 的 particles stand in no phrase of their own."""
+    tagged = sum(tag in ("P", *_CLOSING_PARTICLE.values()) for tag in tree.tags)
+    return tagged - len(all_phrases(tree, [Kind.PP, Kind.DE]))

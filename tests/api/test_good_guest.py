@@ -21,7 +21,7 @@ def parse(how):
     try:
         if how == "train":
             return fwberkeley.train_grammar(["(IP (NN 雨))"], "X.gr", cycles=0, force=True)
-        return (model if how == "loaded" else fwberkeley.load(sys.argv[1])).parse(["他 来"])
+        return (model if how == "loaded" else fwberkeley.load(sys.argv[1])).parse(["他 来"], method="baseline")
     except fwberkeley.FwberkeleyError as error:
         return error
 
@@ -31,7 +31,7 @@ def show():
 
 model, hows = fwberkeley.load(sys.argv[1]), ["loaded", "path", "train"]
 show()
-model.parse(["他 来"])
+model.parse(["他 来"], method="baseline")
 show()
 if os.fork() == 0:  # a child that never uses us must be able to collect garbage and to exit
     grown = [[bytearray(b"x" * 10**7), gc.collect()] for _ in range(20)]
@@ -44,8 +44,8 @@ print(len(model.parse(["他 来"])))
 def test_blas_has_one_thread_during_a_call_and_its_own_number_after(loaded, monkeypatch):
     numpys = ThreadpoolController().select(user_api="blas")
     numpys.lib_controllers = [each for each in numpys.lib_controllers if "numpy" in each.filepath]
-    seen, analyse = set(), SpanModel.analyse
-    monkeypatch.setattr(SpanModel, "analyse", lambda *a: seen.add(numpys.info()[0]["num_threads"]) or analyse(*a))
+    seen, analyse = set(), SpanModel.analyse_batch
+    monkeypatch.setattr(SpanModel, "analyse_batch", lambda *a: seen.add(numpys.info()[0]["num_threads"]) or analyse(*a))
     before = numpys.info()
     with numpys.limit(limits=3):
         loaded.parse(WORDS, method="guided")
@@ -80,7 +80,7 @@ def test_a_fork_works_before_java_has_started_and_names_spawn_after(model, tmp_p
     assert (after.split(), parent) == (["FwberkeleyErrorTrue"] * 3, "1")
 
 
-@pytest.mark.parametrize("options", [{"method": "guided"}, {"method": "splice"}, {"viterbi": True}, {"kbest": 2}])
+@pytest.mark.parametrize("options", [{"method": "baseline"}, {"method": "splice"}, {"viterbi": True}, {"kbest": 2}])
 def test_an_unexpected_java_exception_is_never_taken_for_no_parse(loaded, monkeypatch, options):
     monkeypatch.setattr(JarParser, "_search", lambda *arguments: java_list(()).get(1))
     with pytest.raises(fwberkeley.FwberkeleyError, match=r"failed on '他 来'.*IndexOutOfBounds"):

@@ -64,9 +64,15 @@ def phrase_set(trees, find):
     ],
 )
 def test_a_runs_trees_are_those_of_its_model(corpus, run, system, options):
-    result = cli("parse", run / "model", corpus / "test.mrg", *options.split())
+    result = cli("parse", run / "model", corpus / "test.mrg", "--engine", "fast", *options.split())
     assert result.stdout == (run / "trees" / f"{system}.mrg").read_text()
     assert ("has no tag ON" in result.stderr) == ("--ignore-tags" not in options)
+
+
+def test_the_report_says_which_engine_parsed(run):
+    engines = {name: system["parsed_by"] for name, system in results(run)["systems"].items()}
+    assert {name for name, engine in engines.items() if engine != "fast"} == {"span-alone", "words-span-alone"}
+    assert "That engine parsed too, and not the jar." in (run / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_runs_model_is_the_one_that_train_makes(corpus, run, tmp_path):

@@ -1,29 +1,34 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from helpers import SAMPLE_TREES
 
 import fwberkeley
-from fwberkeley.grammar.options import Engine
-from fwberkeley.grammar.parser import Candidate
-from fwberkeley.methods.guided import Given, Guide, Guided, Weights
+from fwberkeley.methods.guided import Given, Guide, Weights
 from fwberkeley.methods.tuning import Search, tune
 from fwberkeley.models.parsing import guide_of
 from fwberkeley.models.parts import Parts
+from fwberkeley.phrases.find import orphans
+from fwberkeley.spans.decoding import span_index
 from fwberkeley.text.sentence import Sentence
-from fwberkeley.treebank.tree import flat_tree
 
 SEEN, UNSEEN = SAMPLE_TREES[0:20:2], SAMPLE_TREES[1::4]
+USUAL, ALONE = Weights(0.9, 0.9, 0.4), Weights(1, 1, 0.4)
 
 
-class FlatParser:
-    """A `ChartParser` that is always wrong."""
+class NoParser:
+    """A `GuidableParser` that finds nothing."""
 
     tags = words = frozenset()
 
-    def parse(self, words, tags=None):
-        tree = flat_tree(words, tags)
-        return [Candidate(replace(tree, brackets=(tree.brackets[0]._replace(label="NP"),)), (0.0,))]
+    def parse_advised(self, words, tags, advice):
+        return None
+
+
+@pytest.fixture(scope="module")
+def guide(parts):
+    return guide_of(parts)
 
 
 @pytest.fixture(scope="module")
@@ -45,28 +50,55 @@ def test_odd_sentences_keep_their_words(loaded):
     assert [tree.leaves() for tree in loaded.parse(sentences, method="guided")] == sentences
 
 
-def test_a_weight_of_zero_silences_the_span_model(parts):
-    guide = guide_of(parts, Engine.BERKELEY)
-    for tree in SEEN:
-        evidence = guide.evidence(Sentence.of(tree))
-        scrambled = replace(evidence, from_spans=1 - evidence.from_spans)
-        assert guide.decode(evidence, Weights(0, 0, 0.4)) == guide.decode(scrambled, Weights(0, 0, 0.4))
-        assert guide.decode(evidence, Weights(1, 1, 0.4)) != guide.decode(scrambled, Weights(1, 1, 0.4))
+def test_weights_of_zero_give_the_baseline_whatever_the_span_model_says(loaded, guide):
+    baseline = loaded.parse([tree.to_nltk() for tree in SEEN], method="baseline", engine="fast")
+    scrambled = [replace(each, brackets=1 - each.brackets) for each in guide.evidence(list(map(Sentence.of, SEEN)))]
+    assert baseline == [guide.decode(each, Weights(0, 0, 0.4)).tree.to_nltk() for each in scrambled]
+    assert baseline != [guide.decode(each, USUAL).tree.to_nltk() for each in scrambled]
 
 
-def test_weights_of_one_give_the_span_model_alone(parts):
-    guide, alone = guide_of(parts, Engine.BERKELEY), Weights(1, 1, 0.4)
-    deaf = FlatParser()
-    deaf.parse = None
-    without_grammar = Guided(Guide(deaf, parts.span_model()), {Given.TAGS: alone})
-    for sentence in map(Sentence.of, UNSEEN):
-        assert without_grammar.parse(sentence).tree == guide.decode(guide.evidence(sentence), alone)
+def test_a_span_model_that_is_sure_of_the_gold_trees_gets_them_from_the_chart(guide):
+    for gold, evidence in zip(SEEN, guide.evidence(list(map(Sentence.of, SEEN)))):
+        brackets = np.zeros_like(evidence.brackets)
+        for start, end, label in gold.brackets:
+            brackets[span_index(start, end, len(gold)), guide._labels.index(label)] = 1
+        parse = guide.decode(replace(evidence, brackets=brackets, function_word_brackets=0 * brackets), USUAL)
+        assert (parse.tree, parse.fallback) == (gold, None)
 
 
-def test_tuning_can_give_the_span_model_all_the_say(parts):
-    guide = Guide(FlatParser(), parts.span_model())
-    search = Search(threshold=(0.5,))
-    assert max(search.other_spans) == max(search.function_words) == 1
-    weights, f1 = tune(guide, UNSEEN, Given.TAGS, search, 1)
-    assert weights.other_spans >= 0.9
-    assert f1 > tune(guide, UNSEEN, Given.TAGS, replace(search, other_spans=(0.5,)), 1)[1]
+def test_function_words_keep_their_phrases(guide):
+    evidence = list(guide.evidence([Sentence(tree.words) for tree in SAMPLE_TREES[1::2]]))
+    in_chart, alone = (sum(orphans(guide.decode(each, w).tree) for each in evidence) for w in (USUAL, ALONE))
+    assert in_chart <= 1.25 * sum(map(orphans, SAMPLE_TREES[1::2])) < alone
+
+
+def test_the_chart_can_overrule_the_likeliest_tag(guide):
+    evidence = list(guide.evidence([Sentence(tree.words) for tree in UNSEEN]))
+    assert any(guide.decode(each, USUAL).tree.tags != each.best_tags for each in evidence)
+
+
+def test_each_bracket_has_a_probability_and_likelier_ones_are_more_often_right(loaded):
+    trees = loaded.parse([tree.words for tree in UNSEEN], method="guided")
+    assert all(len(tree.probabilities) == len(list(tree.subtrees(lambda t: t.height() > 2))) - 1 for tree in trees)
+    chances = [
+        (p, bracket in gold.brackets) for t, gold in zip(trees, UNSEEN) for bracket, p in t.probabilities.items()
+    ]
+    unsure, sure = np.array_split(np.array(sorted(chances)), 2)
+    assert 0 < unsure[0, 0] < sure[-1, 0] < 1
+    assert unsure[:, 1].mean() + 0.1 < sure[:, 1].mean()
+
+
+def test_the_span_model_alone_takes_over_where_the_grammar_finds_nothing(parts, guide):
+    without_grammar = Guide(NoParser(), parts.span_model())
+    for evidence in guide.evidence(list(map(Sentence.of, UNSEEN))):
+        alone = guide.decode(evidence, ALONE)
+        assert without_grammar.decode(evidence, ALONE) == alone
+        assert without_grammar.decode(evidence, USUAL) == replace(alone, fallback="spans")
+
+
+def test_tuning_reaches_one_but_stays_in_the_chart(guide):
+    assert max(Search().other_spans) == max(Search().function_words) == 1
+    weights, f1 = tune(guide, UNSEEN, Given.TAGS, Search(function_words=(1.0,)), 2)
+    assert weights.heed_grammar
+    assert f1 > tune(guide, UNSEEN, Given.TAGS, Search((0.0,), (0.0,)), 2)[1]
+    assert not tune(guide, UNSEEN, Given.TAGS, Search((1.0,), (1.0,)), 2)[0].heed_grammar

@@ -7,7 +7,7 @@ from helpers import SAMPLE_TREES
 
 from fwberkeley.spans.decoding import all_spans, best_chains, span_index
 from fwberkeley.spans.examples import Example, Grafter
-from fwberkeley.spans.inference import FrozenNetwork
+from fwberkeley.spans.inference import FrozenNetwork, Input
 from fwberkeley.spans.network import SpanNetwork
 from fwberkeley.spans.vocabulary import Vocabulary
 from fwberkeley.treebank.tree import Bracket
@@ -29,17 +29,20 @@ def test_decoding_finds_the_best_of_all_sets_that_do_not_cross():
 
 
 @pytest.mark.parametrize("encoder_size", [0, 7])
-def test_numpy_inference_equals_the_torch_network(encoder_size):
+def test_numpy_inference_equals_the_torch_network_and_is_the_same_in_any_batch(encoder_size):
     torch.manual_seed(0)
     vocabulary = Vocabulary.of(SAMPLE_TREES)
     network = SpanNetwork(vocabulary, encoder_size).eval().requires_grad_(False)
     frozen = FrozenNetwork({name: value.numpy() for name, value in network.state_dict().items()})
-    for words, tags in [(("书",), ("NN",)), (SAMPLE_TREES[5].words * 6, SAMPLE_TREES[5].tags * 6)]:
+    batch = []
+    for words, tags in [(("书",), ("NN",)), *((t.words * 3, t.tags * 3) for t in SAMPLE_TREES[:9])]:
         encoded = torch.randn(len(words) + 2, encoder_size).numpy() if encoder_size else None
-        inputs = vocabulary.word_features(words), vocabulary.tag_numbers(tags), encoded
+        batch.append(Input(vocabulary.word_features(words), vocabulary.tag_numbers(tags), encoded))
+    for inputs, in_batch in zip(batch, frozen(batch), strict=True):
         _, *expected = network(*(each if each is None else torch.from_numpy(each)[None] for each in inputs))
-        for ours, theirs in zip(frozen(*inputs), expected):
+        for ours, alone, theirs in zip(in_batch, next(frozen([inputs])), expected):
             np.testing.assert_allclose(ours, theirs[0], atol=1e-4)
+            np.testing.assert_array_equal(ours, alone)
 
 
 def test_grafted_examples_are_well_formed_trees():

@@ -1,0 +1,182 @@
+"""`parse --engine fast` beside the jar."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+
+import jpype
+import numpy as np
+import pytest
+from helpers import QUICK_FLAGS, SAMPLE_TREES, cli, refusal, start, words_of
+
+import fwberkeley
+from fwberkeley.grammar import fast_parser, table_cache
+from fwberkeley.grammar.compiled.chart.words import WordScorer
+from fwberkeley.grammar.jar.grammar_file import load_grammar
+from fwberkeley.grammar.jar.jvm import Classes, field
+from fwberkeley.grammar.parser import GrammarFile
+from fwberkeley.grammar.signatures import SCHEMES, signature
+from fwberkeley.grammar.table_cache import tables_of
+
+UNSEEN = [tree.to_nltk() for tree in SAMPLE_TREES[1::4]]
+SENTENCE = "他 来 了 。"
+
+
+def share_equal(ours, theirs):
+    return np.mean([a == b for a, b in zip(ours, theirs, strict=True)])
+
+
+def both_engines(grammar, sentences, **options):
+    return (fwberkeley.parse(grammar, sentences, engine=engine, **options) for engine in ("fast", "berkeley"))
+
+
+@pytest.mark.parametrize("options", [{}, {"ignore_tags": True}, {"accurate": True}, {"binarize": True}])
+def test_nearly_all_trees_are_the_jars(grammar, options):
+    ours, theirs = both_engines(grammar, UNSEEN, **options)
+    assert share_equal(ours, theirs) >= 0.9
+    assert [tree.fallback for tree in ours] == [tree.fallback for tree in theirs]
+
+
+@pytest.mark.parametrize(
+    ("cycles", "flags"), [(0, ""), (1, "-hor 1 -ver 2"), (3, "-b LEFT"), (1, "-keepFunctionLabels"), (5, "-rare 1")]
+)
+def test_so_they_are_for_other_shapes_of_grammar(tmp_path, cycles, flags):
+    trees = [str(tree).replace("(NP (PN", "(NP-SBJ (PN") for tree in SAMPLE_TREES[:150]]
+    options = {"cycles": cycles, "engine": "fast", "flags": [*QUICK_FLAGS, *flags.split()]}
+    grammar = fwberkeley.train_grammar(trees, tmp_path / "X.gr", **options)
+    for function_labels in {False, "Function" in flags}:
+        ours, theirs = both_engines(grammar, trees[130:], ignore_tags=True, function_labels=function_labels)
+        assert share_equal(ours, theirs) >= 0.9
+        assert ("NP-SBJ" in str(ours)) == function_labels
+
+
+def test_so_they_are_for_a_product(data, model, grammar, tmp_path):
+    other = fwberkeley.train_grammar(data / "train.mrg", tmp_path / "X.gr", cycles=2, seed=9, engine="fast")
+    ours, theirs = both_engines(grammar, UNSEEN, product=[other])
+    assert share_equal(ours, theirs) >= 0.9 > share_equal(ours, fwberkeley.parse(grammar, UNSEEN, engine="fast"))
+    with pytest.raises(fwberkeley.FwberkeleyError, match="same trees"):
+        fwberkeley.parse(grammar, UNSEEN, engine="fast", product=[model / "ALL_MODEL.gr"])
+
+
+def odd_words(count):
+    generator = random.Random(1)
+    pieces = [*"aAzZsiuy09３-.,中文éÉǅßİΣⅣⓐ²ªʰ𠮷𝐀🤣", "ed", "ing", "ion", "er", "est", "ly", "ity", "al", "The"]
+    return ["".join(generator.choices(pieces, k=generator.randint(1, 5))) for _ in range(count)]
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_unknown_words_fall_into_the_jars_classes(grammar, scheme):
+    lexicon = load_grammar(Classes(), GrammarFile.read(grammar)).getLexicon()
+    field(lexicon, "unknownLevel").setInt(lexicon, scheme)
+    lexicon.getWordCounter().setCount("the", 1.0)
+    for word in odd_words(3000):
+        for position in (0, 1):
+            assert signature(scheme, word, position == 0, {"the"}) == lexicon.getSignature(word, position), word
+
+
+def test_words_score_as_in_the_jar_up_to_a_factor(grammar):
+    file = GrammarFile.read(grammar)
+    tables, lexicon = tables_of(file), load_grammar(Classes(), file).getLexicon()
+    words = ["Zzz", "。", *SAMPLE_TREES[1].words, *odd_words(20)]
+    for position, (word, ours) in enumerate(zip(words, WordScorer(tables).emissions(words))):
+        tags = map(jpype.JShort, np.flatnonzero(tables.is_tag))
+        theirs = np.concatenate([lexicon.score(word, tag, position, False, False) for tag in tags])
+        np.testing.assert_allclose(ours[tables.is_tag[tables.label_of]], theirs / theirs.max(), rtol=1e-5, atol=1e-15)
+
+
+def test_each_bracket_has_a_probability_and_wrong_ones_have_less(grammar):
+    trees = fwberkeley.parse(grammar, UNSEEN, engine="fast", ignore_tags=True)
+    by_rightness = {True: [], False: []}
+    for tree, gold in zip(trees, SAMPLE_TREES[1::4]):
+        for bracket, probability in tree.probabilities.items():
+            by_rightness[bracket in gold.brackets].append(probability)
+    assert 1 >= np.mean(by_rightness[True]) > np.mean(by_rightness[False]) + 0.1 > 0
+
+
+def test_a_sentence_that_pruning_loses_is_tried_again(grammar, monkeypatch):
+    expected = fwberkeley.parse(grammar, UNSEEN, engine="fast", ignore_tags=True)
+    monkeypatch.setattr(fast_parser, "_LENIENCIES", (-1.0,))
+    assert {tree.fallback for tree in fwberkeley.parse(grammar, UNSEEN, engine="fast", ignore_tags=True)} == {"flat"}
+    monkeypatch.setattr(fast_parser, "_LENIENCIES", (-1.0, 1.0))
+    assert fwberkeley.parse(grammar, UNSEEN, engine="fast", ignore_tags=True) == expected
+
+
+@pytest.mark.parametrize("method", ["baseline", "splice", "guided"])
+def test_threads_and_batches_change_nothing(loaded, method):
+    options = {"method": method, "engine": "fast", "ignore_tags": True}
+    singly = [loaded.parse([tree], jobs=1, **options)[0] for tree in UNSEEN]
+    together = loaded.parse(UNSEEN * 3, jobs=4, **options)
+    assert [(tree, tree.probabilities) for tree in together] == [(tree, tree.probabilities) for tree in singly] * 3
+
+
+def test_a_pipe_is_answered_line_by_line(grammar):
+    with start("parse", grammar, "--engine", "fast") as process:
+        for line in (SENTENCE, "我 不 去 。"):
+            print(line, file=process.stdin, flush=True)
+            assert words_of(process.stdout.readline()) == line
+
+
+@pytest.mark.parametrize("method", ["baseline", "guided"])
+def test_280_words_get_a_real_parse(loaded, method):
+    words = [word for tree in SAMPLE_TREES[0::2] for word in (*tree.words[:-1], "，")][:280]
+    (tree,) = loaded.parse([words], method=method, engine="fast")
+    assert (tree.leaves(), tree.fallback) == (words, None)
+
+
+@pytest.mark.parametrize("option", ["--kbest 2", "--viterbi", "--variational", "--chinese", "--score confidence"])
+def test_a_mode_that_it_cannot_honour_is_refused_by_name(grammar, option):
+    result = cli("parse", grammar, "--engine", "fast", *option.split(), stdin=SENTENCE)
+    assert f"cannot honour {option.split()[0]}" in refusal(result)
+
+
+def test_so_is_another_lexicon(data, tmp_path):
+    grammar = fwberkeley.train_grammar(data / "dev.mrg", tmp_path / "X.gr", cycles=0, flags=["-simpleLexicon"])
+    with pytest.raises(fwberkeley.FwberkeleyError, match="cannot honour the SimpleLexicon"):
+        fwberkeley.parse(grammar, [SENTENCE], engine="fast")
+
+
+def test_the_jar_is_the_default_wherever_berkeleys_result_is_asked_for(loaded):
+    by_the_jar = loaded.parse(UNSEEN, method="baseline")
+    assert not any(tree.probabilities for tree in by_the_jar)
+    assert loaded.parse(UNSEEN, engine="berkeley") == by_the_jar != loaded.parse(UNSEEN)
+    with pytest.raises(fwberkeley.FwberkeleyError, match="no --engine berkeley"):
+        loaded.parse(UNSEEN, method="guided", engine="berkeley")
+
+
+def test_later_runs_start_no_jvm(loaded):
+    expected = [str(loaded.parse([SENTENCE], method=method, engine="fast")) for method in ("baseline", "guided")]
+    script = f"""
+import json, sys, fwberkeley
+trees = [fwberkeley.parse(sys.argv[1], ["{SENTENCE}"], method=each, engine="fast") for each in ("baseline", "guided")]
+print(json.dumps([list(map(str, trees)), "jpype" in sys.modules]))
+"""
+    assert json.loads(subprocess.check_output([sys.executable, "-c", script, loaded.path])) == [expected, False]
+
+
+def test_the_cache_may_be_damaged_unwritable_or_full(model, tmp_path, monkeypatch):
+    baseline, other = (GrammarFile.read(model / name) for name in ("baseline.gr", "ALL_MODEL.gr"))
+    monkeypatch.setattr(table_cache, "cache_folder", lambda: tmp_path)
+    expected = tables_of(baseline).to_bytes()
+    (kept,) = tmp_path.glob("grammars/*")
+    flipped = bytearray(expected)
+    flipped[len(flipped) // 2] ^= 1
+    for damaged in (b"", expected[:5000], flipped):
+        kept.write_bytes(damaged)
+        assert tables_of(baseline).to_bytes() == kept.read_bytes() == expected
+
+    monkeypatch.setattr(table_cache, "_GRAMMARS_KEPT", 1)
+    os.utime(kept, (0, 0))
+    tables_of(other)
+    assert len(list(tmp_path.glob("grammars/*"))) == 1 and not kept.exists()
+    monkeypatch.setattr(table_cache, "cache_folder", lambda: model / "manifest.json")
+    assert tables_of(baseline).to_bytes() == expected
+
+
+def test_a_processor_without_wide_vectors_compiles_once_and_parses_alike(data, grammar, tmp_path):
+    command = "parse", grammar, data / "test.mrg", "--engine", "fast"
+    env = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = cli(*command, env=env), cli(*command, env=env)
+    assert (first.stderr.count("Compiling"), second.stderr.count("Compiling")) == (1, 0)
+    assert share_equal(first.stdout.splitlines(), cli(*command).stdout.splitlines()) >= 0.9
