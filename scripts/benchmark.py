@@ -203,7 +203,8 @@ def extremes(data: Path, model: Path, words: int) -> None:
     # Full stops give way to the commonest inner mark, so that test sentences run on as one.
     marks = Counter(word for tree in trees for word, tag in zip(tree.words[:-1], tree.tags) if tag == "PU")
     comma = marks.most_common(1)[0][0]
-    long = [word for tree in trees for word in (*tree.words[:-1], comma)][: words - 1] + [trees[0].words[-1]]
+    run_on = [word for tree in trees for word in (*tree.words[:-1], comma)]
+    long = [*run_on[: words - 1], trees[0].words[-1]]
     for sentence in (min((tree.words for tree in trees), key=len), long):
         sentences = write_input([flat_tree(sentence, None)], "words")
         parse_ours(model, sentences, "words", *GUIDED)

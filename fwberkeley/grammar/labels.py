@@ -16,7 +16,7 @@ Node = tuple[int, int, int, float]
 class Labels:
     def __init__(self, tables: Tables, modes: ParserModes) -> None:
         self.count, self._is_tag = len(tables.labels), tables.is_tag.tolist()
-        self._shown = [_as_shown(label, modes) for label in tables.labels]
+        self._shown = [_as_shown(label, is_tag, modes) for label, is_tag in zip(tables.labels, self._is_tag)]
         self.tag_numbers = {label: number for number, label in enumerate(tables.labels) if self._is_tag[number]}
         self.parts = _parts(tables)
 
@@ -40,12 +40,12 @@ class Labels:
         return np.array(labels, int), np.array([names.index(self._shown[label]) for label in labels], int)
 
 
-def _as_shown(label: str, modes: ParserModes) -> str:
+def _as_shown(label: str, is_tag: bool, modes: ParserModes) -> str:
     """Empty for a node that is left out."""
     label = label.removesuffix("^g")  # which sets a phrase apart from a tag of the same name
     if modes.binarize:
         return label
-    if label.startswith("@") and label != "@":
+    if label.startswith("@") and not is_tag:
         return ""
     if modes.function_labels:
         return label
@@ -55,10 +55,10 @@ def _as_shown(label: str, modes: ParserModes) -> str:
 
 def _parts(tables: Tables) -> Array:
     """As `complete_allowed` takes them."""
-    lefts, rights = (set(np.unique(tables.label_of[tables.binary.substates[:, side]]).tolist()) for side in (1, 2))
+    is_left, is_right = tables.can_be_child()
     rows = [
-        (part, tables.labels.index(label[1:]), part in lefts, part in rights)
+        (part, tables.labels.index(label[1:]), is_left[part], is_right[part])
         for part, label in enumerate(tables.labels)
-        if label.startswith("@") and label[1:] in tables.labels
+        if label.startswith("@") and label[1:] in tables.labels and not tables.is_tag[part]
     ]
     return np.array(rows, np.int64).reshape(-1, 4)

@@ -9,8 +9,11 @@ import numpy as np
 Array = np.ndarray
 # Raise it when the arrays, or the way that they are read out, change.
 TABLES_FORMAT = 1
+# The root is label 0, and never stands in the middle of a chain.
+ROOT_LABEL = NO_LABEL = 0
 # The weight of the rare words' distribution in the score of a well-known word.
 FAINT_PRIOR = 1e-4
+_DEEPEST_EXPECTED_TREE = 100
 
 
 @dataclass(frozen=True)
@@ -44,17 +47,23 @@ class Tables:
     """`ancestors[c, s]` is the first of the substates that were one with `s` after `c` cycles.
 
     The unary rules are closed: each stands for all short chains between its two labels. `between` has the label that
-    a tree shows in the middle of such a chain, or 0 for none.
+    a tree shows in the middle of such a chain, or `NO_LABEL`.
     """
 
     labels: list[str]
     is_tag: Array
     label_of: Array
     ancestors: Array
+    counts: Array  # from `expected_counts`
     binary: RuleTable
     unary: RuleTable
     between: Array
     words: WordTable
+
+    def can_be_child(self) -> tuple[Array, Array]:
+        """For each label, whether a binary rule has it on the left, and whether one has it on the right."""
+        labels, children = np.arange(len(self.labels)), self.label_of[self.binary.substates[:, 1:]]
+        return np.isin(labels, children[:, 0]), np.isin(labels, children[:, 1])
 
     def to_bytes(self) -> bytes:
         """An `.npz`, whose checksums keep damaged indices away from kernels that check no bounds."""
@@ -65,6 +74,21 @@ class Tables:
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
         return _rebuilt(cls, np.load(io.BytesIO(content)), "")
+
+
+def expected_counts(binary: RuleTable, unary: RuleTable, size: int) -> Array:
+    """How often each of `size` substates occurs in a tree of the grammar. None is quite zero."""
+
+    def children_of(parents: Array, rules: RuleTable) -> Array:
+        flow = rules.weights * parents[rules.substates[:, 0]]
+        return np.sum([np.bincount(child, flow, size) for child in rules.substates.T[1:]], 0)
+
+    counts, at_depth = np.full(size, 1e-30), np.eye(1, size)[0]
+    for _ in range(_DEEPEST_EXPECTED_TREE):
+        at_depth += children_of(at_depth, unary)
+        counts += at_depth
+        at_depth = children_of(at_depth, binary)
+    return counts
 
 
 def _flattened(table: object, prefix: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The grammar alone, on the input as given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from fwberkeley.grammar.parser import ChartParser
 from fwberkeley.methods.result import Fallback, Parse
@@ -12,8 +12,8 @@ class Baseline:
         self._parser = parser
         self.tags, self.words, self.batch_size = parser.tags, parser.words, parser.batch_size
 
-    def parse_batch(self, sentences: Sequence[Sentence]) -> list[Parse]:
-        return list(map(self.parse, sentences))
+    def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
+        return map(self.parse, sentences)
 
     def parse(self, sentence: Sentence) -> Parse:
         candidates = self._parser.parse(sentence.words, sentence.tags)

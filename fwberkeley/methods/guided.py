@@ -18,7 +18,6 @@ from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
 # The constants were chosen on the dev parts of both corpora.
-_LEAST_GRAMMAR_SHARE = 0.1
 _UNLIKELY_TAG, _UNLIKELY_BRACKET = 0.02, 0.001
 # Neither side is ever quite sure.
 _SPAN_DOUBT, _GRAMMAR_DOUBT = 0.001, 0.01
@@ -80,14 +79,15 @@ class Guide:
         if not weights.heed_grammar:
             return self._from_spans_alone(evidence, weights.threshold)
         words, given_tags = evidence.sentence.words, evidence.sentence.tags
-        advice, fallback = self._advice(evidence, weights), None
-        found = self._parser.parse_advised(words, given_tags, advice)
-        if not found:  # with the given tags or the likely ones, so any tag may do
+        has_stray_tag = given_tags is not None and not self.tags.issuperset(given_tags)
+        tags, advice = None if has_stray_tag else given_tags, self._advice(evidence, weights)
+        found = self._parser.parse_advised(words, tags, advice)
+        if not found and not tags:  # with the likely tags, so any may do
             found = self._parser.parse_advised(words, None, replace(advice, tag_factors=evidence.tags))
-            fallback = Fallback.UNTAGGED if given_tags else None
         if not found:
             return replace(self._from_spans_alone(evidence, weights.threshold), fallback=Fallback.SPANS)
         tree = replace(found.tree, tags=given_tags or found.tree.tags)
+        fallback = Fallback.UNTAGGED if has_stray_tag else None
         return Parse((tree,), fallback, probabilities=self._probabilities(evidence, found))
 
     def _incidence(self, labels_by_chain: list[set[str]]) -> np.ndarray:
@@ -138,8 +138,11 @@ class Guide:
 
 
 def _strength(share: float) -> float:
-    """Of the span model's log-odds, next to the logarithm of a rule's posterior."""
-    return share / (1 - share + _LEAST_GRAMMAR_SHARE)
+    """Of the span model's log-odds, next to the logarithm of a rule's posterior.
+
+    Even an equal share is above 1, since one disagreement shows in several rules. Past 6, F1 no longer rises.
+    """
+    return 3 * share / (1.5 - share)
 
 
 def _log_odds(probability: np.ndarray | float, doubt: float) -> np.ndarray:
@@ -153,8 +156,6 @@ class Guided:
         self._guide, self._weights = guide, weights
         self.tags, self.words = guide.tags, guide.words
 
-    def parse_batch(self, sentences: Sequence[Sentence]) -> list[Parse]:
-        return [
-            self._guide.decode(evidence, self._weights[Given.TAGS if evidence.sentence.tags else Given.WORDS])
-            for evidence in self._guide.evidence(sentences)
-        ]
+    def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
+        for evidence in self._guide.evidence(sentences):
+            yield self._guide.decode(evidence, self._weights[Given.TAGS if evidence.sentence.tags else Given.WORDS])

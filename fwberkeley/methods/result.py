@@ -68,16 +68,17 @@ class SentenceParser(Protocol):
     words: frozenset[str]
     batch_size: int
 
-    def parse_batch(self, sentences: Sequence[Sentence]) -> list[Parse]:
+    def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
         """For one or more sentences, all with words. Safe to call from several threads."""
 
 
 def parse_each(parser: SentenceParser, sentences: Iterable[Sentence], max_words: int, threads: int) -> Iterator[Parsed]:
-    def parse(batch: list[Sentence]) -> list[Parsed]:
+    def parse(batch: list[Sentence]) -> Iterator[Parsed]:
         settled = [_without_parsing(sentence, max_words) for sentence in batch]
         rest = [sentence for sentence, outcome in zip(batch, settled) if not outcome]
-        parses = iter(parser.parse_batch(rest) if rest else [])
-        return [Parsed(sentence, outcome or next(parses)) for sentence, outcome in zip(batch, settled)]
+        parses = parser.parse_batch(rest) if rest else iter([])
+        for sentence, outcome in zip(batch, settled):
+            yield Parsed(sentence, outcome or next(parses))
 
     return map_in_batches(parse, sentences, threads, parser.batch_size)
 

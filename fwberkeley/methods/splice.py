@@ -61,8 +61,8 @@ class Splicer:
         self.tags = frozenset(tag for tag in parser.tags if not is_reserved(tag))
         self.words, self.batch_size = parser.words, parser.batch_size
 
-    def parse_batch(self, sentences: Sequence[Sentence]) -> list[Parse]:
-        return list(map(self.parse, sentences))
+    def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
+        return map(self.parse, sentences)
 
     def parse(self, sentence: Sentence) -> Parse:
         plain = None

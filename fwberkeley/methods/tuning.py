@@ -36,7 +36,7 @@ def tune(guide: Guide, dev: Sequence[SpanTree], given: Given, search: Search, th
     too_long = [tree for tree in dev if len(tree) > MAX_PARSE_WORDS]
     flat = [flat_tree(tree.words, None) for tree in too_long]
     sentences = [Sentence(tree.words, tree.tags if given == Given.TAGS else None) for tree in short]
-    evidence = list(map_in_batches(lambda batch: list(guide.evidence(batch)), sentences, threads, Guided.batch_size))
+    evidence = list(map_in_batches(guide.evidence, sentences, threads, Guided.batch_size))
 
     @cache
     def f1(weights: Weights) -> float:

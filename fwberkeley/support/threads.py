@@ -28,13 +28,13 @@ def cores(jobs: int | None = None) -> int:
 
 
 def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    return map_in_batches(lambda batch: list(map(function, batch)), items, threads, 1)
+    return map_in_batches(lambda batch: map(function, batch), items, threads, 1)
 
 
 def map_in_batches(
-    function: Callable[[list[Item]], list[Result]], items: Iterable[Item], threads: int, batch_size: int
+    function: Callable[[list[Item]], Iterable[Result]], items: Iterable[Item], threads: int, batch_size: int
 ) -> Iterator[Result]:
-    """A thread that comes free takes the items that are waiting, up to `batch_size`, and never waits for more.
+    """A thread that comes free takes its share of the waiting items, up to `batch_size`, and never waits for more.
 
     Items are read on a thread of their own, so a result comes out even while a pipe has nothing more to give.
     """
@@ -42,12 +42,19 @@ def map_in_batches(
     pending: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(ahead)
     waiting: deque[tuple[Item, Future[Result]]] = deque()
 
+    is_abandoned = threading.Event()
+
+    def work() -> None:
+        batch = _take(waiting, min(batch_size, len(waiting) // threads + 1))
+        if batch:  # other threads may have taken all
+            _settle([future for _, future in batch], lambda: function([item for item, _ in batch]), is_abandoned)
+
     def read() -> None:
         try:
             for item in items:
                 future: Future[Result] = Future()
                 waiting.append((item, future))
-                pool.submit(copy_context().run, _work_off, function, waiting, batch_size)
+                pool.submit(copy_context().run, work)
                 pending.put(future)
             pending.put(None)
         except BaseException as error:  # also how this thread ends once the pool is shut down
@@ -60,27 +67,30 @@ def map_in_batches(
                 raise entry
             yield result_of(entry)
     finally:
+        is_abandoned.set()
         pool.shutdown(wait=False, cancel_futures=True)
         while not pending.empty():
             pending.get()
 
 
-def _work_off(
-    function: Callable[[list[Item]], list[Result]], waiting: deque[tuple[Item, Future[Result]]], batch_size: int
-) -> None:
-    """One batch, unless other threads have taken all that was waiting."""
-    items: list[Item] = []
-    futures: list[Future[Result]] = []
+def _take(waiting: deque[Item], most: int) -> list[Item]:
+    taken: list[Item] = []
     with suppress(IndexError):
-        while len(items) < batch_size:
-            item, future = waiting.popleft()
-            items.append(item)
-            futures.append(future)
+        while len(taken) < most:
+            taken.append(waiting.popleft())
+    return taken
+
+
+def _settle(futures: list[Future[Result]], work: Callable[[], Iterable[Result]], is_abandoned: threading.Event) -> None:
+    """The results before an error are kept. They are handed over together, so that their reader wakes only once."""
+    results: list[Result] = []
     try:
-        results = function(items) if items else []
+        for result in work():
+            results.append(result)
+            if is_abandoned.is_set():
+                return
     except BaseException as error:
-        for future in futures:
+        for future in futures[len(results) :]:
             future.set_exception(error)
-    else:
-        for future, result in zip(futures, results):
-            future.set_result(result)
+    for future, result in zip(futures, results):
+        future.set_result(result)

@@ -22,7 +22,7 @@ class ColumnSurvey:
         self._lines = self._ids = self._hash_lines = 0
         self._table_rows = self._possible_table_rows = 0
         self._bare_rows = self._tagged_rows = self._clearly_tagged_rows = 0
-        self._has_sentence_end = False
+        self._has_bare_sentence_end = self._has_tagged_sentence_end = False
         self._has_tag_that_is_no_word = False
 
     def add(self, text: str) -> None:
@@ -45,13 +45,13 @@ class ColumnSurvey:
         """Without tabs, a line such as `維生素 P` is two words unless more speaks for rows."""
         has_tabs = self._tabs[0] <= self._hash_lines
         has_clear_tags = 2 * self._clearly_tagged_rows > self._tagged_rows
-        has_tags = self._has_sentence_end or (has_clear_tags and (has_tabs or self._has_tag_that_is_no_word))
+        has_tags = self._has_tagged_sentence_end or (has_clear_tags and (has_tabs or self._has_tag_that_is_no_word))
         return self.is_bare_rows or (has_tags and self._are_most(self._tagged_rows, 1 if has_tabs else 2))
 
     @property
     def is_bare_rows(self) -> bool:
         """Words without tags, which only a full stop tells from a list of one-word sentences."""
-        return self._has_sentence_end and self._are_most(self._bare_rows, 3)
+        return self._has_bare_sentence_end and self._are_most(self._bare_rows, 3)
 
     @property
     def may_be_rows(self) -> bool:
@@ -88,13 +88,14 @@ class ColumnSurvey:
         others = [cell for cell in rest if not cell.isascii() and cell != word]
         if not rest and look_of(word, self._model) is None:
             self._bare_rows += 1
+            self._has_bare_sentence_end |= word in _SENTENCE_ENDS
         elif tags and (not others or (has_tabs and len(rest) > 1) or self._is_parser_output(rest)):
             self._tagged_rows += 1
+            self._has_tagged_sentence_end |= word in _SENTENCE_ENDS
             self._clearly_tagged_rows += any(self._is_clearly_a_tag(tag, word) for tag in tags)
             self._has_tag_that_is_no_word |= any(self._is_clearly_a_tag(t, word) and t not in ALSO_WORDS for t in tags)
         else:
             return False
-        self._has_sentence_end |= word in _SENTENCE_ENDS
         return True
 
     def _is_parser_output(self, rest: list[str]) -> bool:

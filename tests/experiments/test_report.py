@@ -82,7 +82,9 @@ def test_a_runs_model_is_the_one_that_train_makes(corpus, run, tmp_path):
 
 
 def test_fallbacks_are_those_that_parse_reports(corpus, run):
-    fallbacks = [tree.fallback for tree in fwberkeley.parse(run / "model", corpus / "test.mrg", method="baseline")]
+    fallbacks = [
+        tree.fallback for tree in fwberkeley.parse(run / "model", corpus / "test.mrg", method="baseline", engine="fast")
+    ]
     assert fallbacks[-1] == "untagged"
     counts = {name: fallbacks.count(name) for name in fallbacks if name}
     assert results(run)["systems"]["baseline"]["fallbacks_by_seed"] == [counts]

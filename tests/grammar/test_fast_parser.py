@@ -7,9 +7,10 @@ import subprocess
 import sys
 
 import jpype
+import numba
 import numpy as np
 import pytest
-from helpers import QUICK_FLAGS, SAMPLE_TREES, cli, refusal, start, words_of
+from helpers import QUICK_FLAGS, SAMPLE_TREES, cli, one_line, refusal, start, words_of
 
 import fwberkeley
 from fwberkeley.grammar import fast_parser, table_cache
@@ -58,6 +59,19 @@ def test_so_they_are_for_a_product(data, model, grammar, tmp_path):
     assert share_equal(ours, theirs) >= 0.9 > share_equal(ours, fwberkeley.parse(grammar, UNSEEN, engine="fast"))
     with pytest.raises(fwberkeley.FwberkeleyError, match="same trees"):
         fwberkeley.parse(grammar, UNSEEN, engine="fast", product=[model / "ALL_MODEL.gr"])
+
+
+def test_tags_may_look_like_annotations_or_phrases(tmp_path):
+    tree = "(ROOT (S (@U bob) (VP (VP ran) (-LRB- -LRB-) (PRP$ his))))"
+    grammar = fwberkeley.train_grammar([tree] * 3, tmp_path / "X.gr", cycles=0)
+    assert one_line(fwberkeley.parse(grammar, [["bob", "ran", "(", "his"]], engine="fast")[0]) == tree
+
+
+def test_the_users_own_numba_code_is_left_alone(grammar):
+    fwberkeley.parse(grammar, [SENTENCE], engine="fast")
+    generated = {}
+    exec("def successor(number): return number + 1", generated)
+    assert numba.njit(generated["successor"])(1) == 2
 
 
 def odd_words(count):

@@ -96,6 +96,13 @@ def test_the_span_model_alone_takes_over_where_the_grammar_finds_nothing(parts, 
         assert without_grammar.decode(evidence, USUAL) == replace(alone, fallback="spans")
 
 
+def test_given_tags_stay_even_if_the_grammar_cannot_use_them(guide):
+    words = ("他", "来", "了")
+    for tags, fallback in [(("DEC", "AS", "P"), "spans"), (("PN", "VV", "ZZ"), "untagged")]:
+        parse = guide.decode(next(guide.evidence([Sentence(words, tags)])), USUAL)
+        assert (parse.tree.tags, parse.fallback) == (tags, fallback)
+
+
 def test_tuning_reaches_one_but_stays_in_the_chart(guide):
     assert max(Search().other_spans) == max(Search().function_words) == 1
     weights, f1 = tune(guide, UNSEEN, Given.TAGS, Search(function_words=(1.0,)), 2)

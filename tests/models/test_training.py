@@ -19,7 +19,7 @@ def test_cycles_are_chosen_on_dev(data, tmp_path):
     *rising, last = by_cycle.values()
     assert rising == sorted(set(rising)) and last <= rising[-1]
     assert by_cycle[str(manifest(folder)["cycles"])] == rising[-1]
-    assert fwberkeley.evaluate(dev, fwberkeley.parse(folder, dev, method="baseline")).f1 == rising[-1]
+    assert fwberkeley.evaluate(dev, fwberkeley.parse(folder, dev, method="baseline", engine="fast")).f1 == rising[-1]
 
 
 def test_a_method_that_wins_on_dev_is_the_default_and_its_scores_are_those_of_parse(data, tmp_path):

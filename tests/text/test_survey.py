@@ -96,6 +96,7 @@ def test_other_tags_are_refused_with_the_option_that_reads_their_words(read, tex
         *(
             "他 來 了 。\n維生素 P\nkm/h 或 m/s",
             "維生素 P",
+            "he saw it\nshe ran off\nwe left\n.",
             "維生素 P\n他 來 了 。",
             "km/h 或 m/s",
             "TCP/IP\n每 秒 3 米/s",

@@ -53,7 +53,8 @@ class _Announcer(event.Listener):
     has_spoken = False
 
     def on_start(self, compilation: event.Event) -> None:
-        if not self.has_spoken and compilation.data["dispatcher"].py_func.__module__.startswith(__package__):
+        module = compilation.data["dispatcher"].py_func.__module__ or ""  # this also hears the user's own code
+        if not self.has_spoken and module.startswith(f"{__package__}."):
             self.has_spoken = True
             log.info("Compiling the fast engine for this processor. Later runs skip this.")
 

@@ -26,8 +26,8 @@ from fwberkeley.grammar.compiled.simd import (
     store,
     transpose,
 )
+from fwberkeley.grammar.tables import Array
 
-Array = np.ndarray
 # The columns of a node: its rule, and where the scores of itself and of its children begin.
 _RULE, _OWN, _LEFT, _RIGHT = range(4)
 # The outside score of an impossible substate has no natural bound, and infinity times zero would poison a count.

@@ -13,10 +13,12 @@ import numpy as np
 
 from fwberkeley.grammar.compiled import kernels
 from fwberkeley.grammar.compiled.batches import schedule
+from fwberkeley.grammar.compiled.indexing import number_distinct, runs, starts_of
 from fwberkeley.grammar.compiled.lexicon import LexiconLayout, WordClasses
 from fwberkeley.grammar.compiled.rules import Rules
 from fwberkeley.grammar.compiled.simd import LANES, aligned_zeros
-from fwberkeley.grammar.compiled.treebank import NO_CHILD, Array, FlatTreebank, number_distinct, runs, starts_of
+from fwberkeley.grammar.compiled.treebank import NO_CHILD, FlatTreebank
+from fwberkeley.grammar.tables import Array
 
 # Larger shards share more subtrees; smaller ones keep more cores busy.
 _NODES_IN_A_SHARD = 100_000

@@ -8,9 +8,10 @@ from itertools import count
 
 import numpy as np
 
+from fwberkeley.grammar.compiled.indexing import number_distinct
 from fwberkeley.grammar.compiled.jit import kernel
+from fwberkeley.grammar.tables import Array
 
-Array = np.ndarray
 NO_CHILD = -1
 
 
@@ -90,24 +91,3 @@ def _with_rules(
     is_first[np.searchsorted(leaves, roots)] = True
     rules = np.stack([column[first] for column in triples], 1)
     return FlatTreebank(labels, rules, words, roots, label, rule, left, right, height, leaves, leaf_word, is_first)
-
-
-def number_distinct(*columns: Array) -> tuple[Array, Array]:
-    """Number the distinct rows in order of first occurrence. Returns each row's number and each number's first row."""
-    keys = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        keys = keys * (int(column.max()) + 2) + column + 1
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return np.argsort(order)[inverse], first[order]
-
-
-def starts_of(sizes: Array) -> Array:
-    """Where each of these consecutive runs begins, and last their total."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-
-
-def runs(starts: Array, sizes: Array) -> Array:
-    """All the positions in these runs, one run after the other."""
-    offsets = starts_of(sizes)
-    return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])

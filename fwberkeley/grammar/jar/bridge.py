@@ -5,12 +5,14 @@ from itertools import pairwise
 import jpype
 import numpy as np
 
+from fwberkeley.grammar.compiled.indexing import starts_of
 from fwberkeley.grammar.compiled.lexicon import Lexicon, LexiconLayout, WordClasses
 from fwberkeley.grammar.compiled.rules import SMALLEST_WEIGHT, Rules
-from fwberkeley.grammar.compiled.treebank import NO_CHILD, Array, FlatTreebank, starts_of
+from fwberkeley.grammar.compiled.treebank import NO_CHILD, FlatTreebank
 from fwberkeley.grammar.jar.flags import StockFlags
 from fwberkeley.grammar.jar.grammar_file import rectangular_scores
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field
+from fwberkeley.grammar.tables import Array
 
 # The stock trainer's fixed amounts of smoothing.
 RULE_SMOOTHING, WORD_SMOOTHING = 0.01, 0.1

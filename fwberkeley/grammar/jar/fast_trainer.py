@@ -14,7 +14,7 @@ from safetensors.numpy import load, save
 from fwberkeley.grammar.compiled.em import Estimator
 from fwberkeley.grammar.compiled.lexicon import Lexicon, LexiconLayout, WordClasses
 from fwberkeley.grammar.compiled.rules import Rules
-from fwberkeley.grammar.compiled.treebank import Array, flatten, load_numba
+from fwberkeley.grammar.compiled.treebank import flatten, load_numba
 from fwberkeley.grammar.jar.bridge import RULE_SMOOTHING, WORD_SMOOTHING, Bridge
 from fwberkeley.grammar.jar.checkpoints import Checkpoints
 from fwberkeley.grammar.jar.corpus import binarised_trees
@@ -23,6 +23,7 @@ from fwberkeley.grammar.jar.grammar_file import save_grammar
 from fwberkeley.grammar.jar.jvm import Classes
 from fwberkeley.grammar.jar.resuming import share_numbers
 from fwberkeley.grammar.jar.run import Run
+from fwberkeley.grammar.tables import Array
 from fwberkeley.support.writing import write_bytes
 
 _ITERATIONS_BETWEEN_PRUNINGS = 4

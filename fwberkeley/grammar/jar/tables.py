@@ -11,11 +11,11 @@ from fwberkeley.grammar.jar.grammar_file import labels_of, load_grammar, rectang
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, memory_errors
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.signatures import SCHEMES
-from fwberkeley.grammar.tables import FAINT_PRIOR, Array, RuleTable, Tables, WordTable
+from fwberkeley.grammar.tables import FAINT_PRIOR, NO_LABEL, Array, RuleTable, Tables, WordTable, expected_counts
 from fwberkeley.support.errors import FwberkeleyError
 
-# The stock parser ignores rules below this.
-_SMALLEST_WEIGHT = 1e-10
+# By the number of children. The stock parser ignores binary rules below this, but not closed unary ones.
+_SMALLEST_WEIGHT = {1: 1e-20, 2: 1e-10}
 
 
 def read_tables(file: GrammarFile) -> Tables:
@@ -28,16 +28,19 @@ def read_tables(file: GrammarFile) -> Tables:
         labels = range(grammar.numStates)
         sizes = np.array(grammar.numSubStates, np.int64)
         first = np.cumsum(sizes) - sizes
-        binary = chain.from_iterable(map(grammar.splitRulesWithP, labels))
-        unary = chain.from_iterable(map(grammar.getClosedSumUnaryRulesByParent, labels))
+        binary_rules = chain.from_iterable(map(grammar.splitRulesWithP, labels))
+        unary_rules = chain.from_iterable(map(grammar.getClosedSumUnaryRulesByParent, labels))
+        binary = _rules(classes, grammar, binary_rules, first, ["leftChildState", "rightChildState"])
+        unary = _rules(classes, grammar, _without_loops(unary_rules), first, ["childState"])
         return Tables(
             labels=labels_of(data),
             is_tag=np.array([label > 0 and not grammar.isGrammarTag(label) for label in labels]),
             label_of=np.repeat(labels, sizes),
             ancestors=_ancestors(grammar, sizes, first),
-            binary=_rules(classes, grammar, binary, first, ["leftChildState", "rightChildState"]),
-            unary=_rules(classes, grammar, _without_loops(unary), first, ["childState"]),
-            between=np.array(field(grammar, "closedSumPaths").get(grammar)).clip(0, len(labels) - 1),
+            counts=expected_counts(binary, unary, sizes.sum()),
+            binary=binary,
+            unary=unary,
+            between=np.array(field(grammar, "closedSumPaths").get(grammar)).clip(NO_LABEL, labels[-1]),  # none is -1
             words=_LexiconReader(lexicon, sizes, first).table(),
         )
 
@@ -64,7 +67,7 @@ def _rules(
         scores = np.moveaxis(rectangular_scores(classes, grammar, rule), -1, 0)
         rule.scores = None  # all of a large grammar's, with their zeros, would not fit in memory
         labels = [getattr(rule, name) for name in ("parentState", *children)]
-        is_kept = scores >= _SMALLEST_WEIGHT
+        is_kept = scores >= _SMALLEST_WEIGHT[len(children)]
         substates.append(np.argwhere(is_kept) + first[labels])
         weights.append(scores[is_kept])
     return RuleTable(np.concatenate(substates).astype(np.int32), np.concatenate(weights).astype(np.float32))

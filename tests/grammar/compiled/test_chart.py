@@ -15,7 +15,7 @@ from fwberkeley.grammar.compiled.chart.search import Search, product_of
 from fwberkeley.grammar.compiled.chart.words import WordScorer
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.table_cache import tables_of
-from fwberkeley.grammar.tables import RuleTable, Tables, WordTable
+from fwberkeley.grammar.tables import RuleTable, Tables, WordTable, expected_counts
 from fwberkeley.spans.decoding import span_index
 
 NO_PRUNING = math.inf
@@ -46,7 +46,10 @@ def random_tables(seed, cycles, labels=7, rules=400, merged=0.3):
     starts = np.array([0, 1, 2, 3, 3]) * len(tags)
     words = WordTable(WORDS, [], 5, np.ones(4), starts, np.tile(tags, 3), generator.random(starts[-1]), np.zeros(size))
     names, between = [f"L{label}" for label in range(labels)], np.zeros((labels, labels), np.int32)
-    return Tables(names, is_tag, label_of, ancestors, table(binary), table(unary), between, words)
+    binary, unary = table(binary), table(unary)
+    return Tables(
+        names, is_tag, label_of, ancestors, expected_counts(binary, unary, size), binary, unary, between, words
+    )
 
 
 def naive_posteriors(tables, words):

@@ -6,8 +6,8 @@ import numpy as np
 
 from fwberkeley.grammar.compiled.chart.projection import shares_in
 from fwberkeley.grammar.compiled.chart.squares import CELLS, LANES, zero_squares
-from fwberkeley.grammar.compiled.treebank import Array, starts_of
-from fwberkeley.grammar.tables import RuleTable, Tables
+from fwberkeley.grammar.compiled.indexing import starts_of
+from fwberkeley.grammar.tables import Array, RuleTable, Tables
 from fwberkeley.support.errors import FwberkeleyError
 
 # Where in a binary rule a label can be a child. A cell's items are in this order, so each side's are consecutive.
@@ -41,10 +41,10 @@ class Cascade(NamedTuple):
     unaries: Array  # a square each, with a row for each parent lane
 
 
-def build_cascade(tables: Tables, counts: Array) -> Cascade:
+def build_cascade(tables: Tables) -> Cascade:
     sides = _sides(tables)
     lanes = _lanes(tables, sides)
-    shares = np.array([shares_in(each, counts) for each in lanes])
+    shares = np.array([shares_in(each, tables.counts) for each in lanes])
     first_symbol = np.append(lanes.min(1), lanes.max() + LANES) // LANES
     symbols = first_symbol[-1]
 
@@ -80,8 +80,7 @@ def build_cascade(tables: Tables, counts: Array) -> Cascade:
 
 
 def _sides(tables: Tables) -> Array:
-    labels = np.arange(len(tables.labels))
-    is_left, is_right = (np.isin(labels, tables.label_of[tables.binary.substates[:, child]]) for child in (1, 2))
+    is_left, is_right = tables.can_be_child()
     return np.select([tables.is_tag | is_left & is_right, is_left], [EITHER_SIDE, LEFT_ONLY], NEVER_LEFT)
 
 

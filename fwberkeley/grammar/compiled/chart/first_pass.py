@@ -28,7 +28,7 @@ from fwberkeley.grammar.compiled.jit import helper, inner_loop, unsigned
 from fwberkeley.grammar.tables import Array
 
 
-class _Chart(NamedTuple):
+class _DenseChart(NamedTuple):
     length: int
     labels: int
     exponent: Array  # by width and start
@@ -57,7 +57,7 @@ def likely_labels(grammar: Unsplit, emissions: Array, threshold: float) -> Array
     length, labels = len(emissions), len(grammar.is_tag)
     scores = np.zeros((3, (length + 1) * labels * (length + CELLS)), np.float32)
     exponents = np.full((length + 1, length + CELLS), EMPTY, np.int32)
-    chart = _Chart(length, labels, exponents, scores[0], scores[1], scores[2])
+    chart = _DenseChart(length, labels, exponents, scores[0], scores[1], scores[2])
     children = zero_squares(4 * labels * length).reshape(4, -1)
     scale, bottom, top = zero_squares(length), zero_squares(labels), zero_squares(labels)
     batch = _Batch(np.zeros(CELLS, np.int32), scale, children[0], children[1], children[2], children[3], bottom, top)
@@ -71,7 +71,7 @@ def likely_labels(grammar: Unsplit, emissions: Array, threshold: float) -> Array
 
 
 @inner_loop
-def _at(chart: _Chart, width: int, label: int, start: int) -> int:
+def _at(chart: _DenseChart, width: int, label: int, start: int) -> int:
     return unsigned((width * chart.labels + label) * (chart.length + CELLS) + start)
 
 
@@ -82,7 +82,7 @@ def _splits(width: int, has_left_tag: bool, has_right_tag: bool) -> range:
 
 
 @inner_loop
-def _inside_pass(grammar: Unsplit, chart: _Chart, batch: _Batch, emissions: Array) -> None:
+def _inside_pass(grammar: Unsplit, chart: _DenseChart, batch: _Batch, emissions: Array) -> None:
     for width in range(1, chart.length + 1):
         for first in range(0, chart.length - width + 1, CELLS):
             for label in range(chart.labels):
@@ -115,7 +115,7 @@ def _take_words(grammar: Unsplit, batch: _Batch, emissions: Array, first: int) -
 
 
 @inner_loop
-def _gather_children(grammar: Unsplit, chart: _Chart, batch: _Batch, width: int, first: int) -> None:
+def _gather_children(grammar: Unsplit, chart: _DenseChart, batch: _Batch, width: int, first: int) -> None:
     for span in range(CELLS):
         start, largest = first + span, EMPTY
         for split in range(1, width):
@@ -135,7 +135,7 @@ def _gather_children(grammar: Unsplit, chart: _Chart, batch: _Batch, width: int,
 
 
 @inner_loop
-def _apply_binary_rules(grammar: Unsplit, chart: _Chart, batch: _Batch, width: int) -> None:
+def _apply_binary_rules(grammar: Unsplit, chart: _DenseChart, batch: _Batch, width: int) -> None:
     for pair in range(len(grammar.pairs)):
         left, right = grammar.pairs[pair, 0], grammar.pairs[pair, 1]
         splits, children = _splits(width, grammar.is_tag[left], grammar.is_tag[right]), filled(0)
@@ -148,7 +148,7 @@ def _apply_binary_rules(grammar: Unsplit, chart: _Chart, batch: _Batch, width: i
 
 
 @inner_loop
-def _keep_rescaled(chart: _Chart, batch: _Batch, width: int, first: int) -> None:
+def _keep_rescaled(chart: _DenseChart, batch: _Batch, width: int, first: int) -> None:
     totals = filled(0)
     for label in range(chart.labels):
         totals += load(batch.top, label)
@@ -165,7 +165,7 @@ def _keep_rescaled(chart: _Chart, batch: _Batch, width: int, first: int) -> None
 
 
 @inner_loop
-def _outside_pass(grammar: Unsplit, chart: _Chart, batch: _Batch, threshold: float, is_likely: Array) -> None:
+def _outside_pass(grammar: Unsplit, chart: _DenseChart, batch: _Batch, threshold: float, is_likely: Array) -> None:
     for width in range(chart.length, 0, -1):
         for first in range(0, chart.length - width + 1, CELLS):
             for label in range(chart.labels):
@@ -183,7 +183,7 @@ def _outside_pass(grammar: Unsplit, chart: _Chart, batch: _Batch, threshold: flo
 
 
 @inner_loop
-def _mark_likely(chart: _Chart, batch: _Batch, width: int, first: int, threshold: float, is_likely: Array) -> None:
+def _mark_likely(chart: _DenseChart, batch: _Batch, width: int, first: int, threshold: float, is_likely: Array) -> None:
     for label in range(chart.labels):
         place = _at(chart, width, label, first)
         as_top = load(batch.top, label) * load_at(chart.inside_top, place)
@@ -195,7 +195,7 @@ def _mark_likely(chart: _Chart, batch: _Batch, width: int, first: int, threshold
 
 
 @inner_loop
-def _undo_binary_rules(grammar: Unsplit, chart: _Chart, batch: _Batch, width: int, first: int) -> None:
+def _undo_binary_rules(grammar: Unsplit, chart: _DenseChart, batch: _Batch, width: int, first: int) -> None:
     for span in range(CELLS):
         exponent = chart.exponent[width, first + span]
         batch.scale[span] = power_of_two(batch.exponent[span] - exponent) if exponent > EMPTY else 0
@@ -215,7 +215,7 @@ def _undo_binary_rules(grammar: Unsplit, chart: _Chart, batch: _Batch, width: in
 
 
 @inner_loop
-def _scatter_children(grammar: Unsplit, chart: _Chart, batch: _Batch, width: int, first: int) -> None:
+def _scatter_children(grammar: Unsplit, chart: _DenseChart, batch: _Batch, width: int, first: int) -> None:
     for label in grammar.lefts:
         for split in _splits(width, grammar.is_tag[label], False):
             own, place = label * chart.length + split, _at(chart, split, label, first)

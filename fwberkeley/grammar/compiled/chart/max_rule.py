@@ -5,10 +5,9 @@ import numpy as np
 from fwberkeley.grammar.compiled.chart.forest import NONE
 from fwberkeley.grammar.compiled.chart.items import cell_of
 from fwberkeley.grammar.compiled.jit import helper, kernel, signed
-from fwberkeley.grammar.tables import Array
+from fwberkeley.grammar.tables import NO_LABEL, ROOT_LABEL, Array
 
 _BOTTOM, _TOP = 0, 1
-_ROOT = 0
 
 
 @kernel
@@ -25,7 +24,7 @@ def best_tree(edges: Array, length: int, between: Array, bonuses: Array) -> list
             row_of[edge.start, edge.end] = rows
             rows += 1
     best = np.full((rows, len(between), 2), -np.inf)
-    chosen, posteriors = np.zeros((rows, len(between), 2), np.int32), np.zeros((rows, len(between)))
+    chosen, posteriors = np.full((rows, len(between), 2), NONE, np.int32), np.zeros((rows, len(between)))
 
     for number, edge in enumerate(edges):
         start, end, split, parent, left = edge.start, edge.end, edge.split, edge.parent, edge.left
@@ -39,34 +38,30 @@ def best_tree(edges: Array, length: int, between: Array, bonuses: Array) -> list
             lowest_layer = _TOP
             score += best[row, left, _BOTTOM]
             middle = between[parent, left]
-            if middle != _ROOT:
+            if middle != NO_LABEL:
                 score += bonuses[cell, middle]
                 posteriors[row, middle] += edge.posterior
         for layer in range(lowest_layer, _TOP + 1):
             if score > best[row, parent, layer]:
                 best[row, parent, layer], chosen[row, parent, layer] = score, number
 
-    pending = [chosen[row_of[0, length], _ROOT, _TOP]]
-    if best[row_of[0, length], _ROOT, _TOP] == -np.inf:
-        pending.pop()
-    nodes = _follow(edges, pending, between, row_of, chosen)
+    root = row_of[0, length], ROOT_LABEL, _TOP
+    nodes = _follow(edges, chosen[root], between, row_of, chosen)
     return [(start, end, label, min(1.0, posteriors[row_of[start, end], label])) for start, end, label in nodes]
 
 
 @helper
-def _follow(
-    edges: Array, pending: list[int], between: Array, row_of: Array, chosen: Array
-) -> list[tuple[int, int, int]]:
-    """The nodes that the `pending` edges lead to."""
-    nodes = []
-    while pending:
+def _follow(edges: Array, top_edge: int, between: Array, row_of: Array, chosen: Array) -> list[tuple[int, int, int]]:
+    """The nodes that the edge leads to, if it is one."""
+    nodes, pending = [], [top_edge]
+    while pending and top_edge != NONE:
         edge = edges[pending.pop()]
         nodes.append((edge.start, edge.end, signed(edge.parent)))
         if edge.split != NONE:
             pending.append(chosen[row_of[edge.split, edge.end], edge.right, _TOP])
             pending.append(chosen[row_of[edge.start, edge.split], edge.left, _TOP])
         elif edge.left != NONE:
-            if between[edge.parent, edge.left] != _ROOT:
+            if between[edge.parent, edge.left] != NO_LABEL:
                 nodes.append((edge.start, edge.end, signed(between[edge.parent, edge.left])))
             pending.append(chosen[row_of[edge.start, edge.end], edge.left, _BOTTOM])
     return nodes

@@ -39,6 +39,12 @@ def room_for_pairs(grammar: Cascade, chart: Chart) -> Pairs:
 
 
 @inner_loop
+def forget_cells(pairs: Pairs) -> None:
+    """Before the same cells are listed again."""
+    pairs.seen_in[:] = -1
+
+
+@inner_loop
 def common_exponent(chart: Chart, start: int, end: int) -> int:
     """That of the largest product of two cells that make up this span."""
     largest = EMPTY

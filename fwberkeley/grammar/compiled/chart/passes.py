@@ -8,7 +8,7 @@ from fwberkeley.grammar.compiled.chart.forest import EDGE, edges_of
 from fwberkeley.grammar.compiled.chart.inside import inside_pass
 from fwberkeley.grammar.compiled.chart.items import Chart, cell_of, first_chart, next_chart
 from fwberkeley.grammar.compiled.chart.outside import outside_pass
-from fwberkeley.grammar.compiled.chart.pairs import room_for_pairs
+from fwberkeley.grammar.compiled.chart.pairs import forget_cells, room_for_pairs
 from fwberkeley.grammar.compiled.chart.scratch import Scratch
 from fwberkeley.grammar.compiled.chart.squares import LANES, flush_denormals, restore_denormals
 from fwberkeley.grammar.compiled.chart.unsplit import Unsplit
@@ -38,7 +38,7 @@ def parse_forest(
         inside_pass(grammar, chart, words, pairs, scratch)
         if not _start_from_root(chart, root):
             break
-        pairs.seen_in[:] = -1
+        forget_cells(pairs)
         outside_pass(grammar, chart, threshold * _NEGLIGIBLE, pairs, scratch)
         if number + 1 < len(grammar.root):
             chart = next_chart(grammar, chart, threshold)

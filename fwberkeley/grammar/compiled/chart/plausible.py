@@ -2,7 +2,7 @@
 
 from fwberkeley.grammar.compiled.chart.items import cell_of
 from fwberkeley.grammar.compiled.jit import kernel
-from fwberkeley.grammar.tables import Array
+from fwberkeley.grammar.tables import ROOT_LABEL, Array
 
 
 @kernel
@@ -11,7 +11,7 @@ def complete_allowed(allowed: Array, length: int, parts: Array, tag_factors: Arr
 
     Rows of `parts` have a label such as `@NP`, that of its phrase, and whether it can be a left and a right child.
     """
-    allowed[cell_of(0, length, length), 0] = True
+    allowed[cell_of(0, length, length), ROOT_LABEL] = True
     for position in range(length):
         for label in range(allowed.shape[1]):
             allowed[cell_of(position, position + 1, length), label] |= tag_factors[position, label] > 0
@@ -20,10 +20,10 @@ def complete_allowed(allowed: Array, length: int, parts: Array, tag_factors: Arr
             end = start + width
             cell = cell_of(start, end, length)
             for row in range(len(parts)):
-                part, whole = parts[row, 0], parts[row, 1]
-                if parts[row, 2] > 0 and end < length:
+                part, whole, is_left, is_right = parts[row]
+                if is_left > 0 and end < length:
                     longer = cell_of(start, end + 1, length)
                     allowed[cell, part] |= allowed[longer, part] | allowed[longer, whole]
-                if parts[row, 3] > 0 and start > 0:
+                if is_right > 0 and start > 0:
                     longer = cell_of(start - 1, end, length)
                     allowed[cell, part] |= allowed[longer, part] | allowed[longer, whole]

@@ -7,7 +7,6 @@ import numpy as np
 from fwberkeley.grammar.compiled.chart.cascade import build_cascade
 from fwberkeley.grammar.compiled.chart.forest import NONE, PLACE
 from fwberkeley.grammar.compiled.chart.passes import parse_forest
-from fwberkeley.grammar.compiled.chart.projection import expected_counts
 from fwberkeley.grammar.compiled.chart.scratch import new_scratch
 from fwberkeley.grammar.compiled.chart.unsplit import build_unsplit
 from fwberkeley.grammar.compiled.chart.words import WordScorer
@@ -22,8 +21,7 @@ class Search:
     """Safe to call from several threads."""
 
     def __init__(self, tables: Tables) -> None:
-        counts = expected_counts(tables)
-        self._unsplit, self._cascade = build_unsplit(tables, counts), build_cascade(tables, counts)
+        self._unsplit, self._cascade = build_unsplit(tables), build_cascade(tables)
         self._label_of, self._scorer = tables.label_of, WordScorer(tables)
         pruning = np.take(_THRESHOLDS, range(len(self._cascade.root)), mode="clip")
         self._thresholds = np.append(pruning, _LAST_THRESHOLD)
@@ -55,7 +53,7 @@ def product_of(forests: list[Array]) -> Array:
     if not others:
         return first
     edges = np.concatenate(forests)
-    columns = [edges[name] - NONE for name in PLACE]
+    columns = [edges[name] - NONE for name in PLACE]  # so that none is negative
     _, place = np.unique(
         np.ravel_multi_index(columns, [each.max(initial=0) + 1 for each in columns]), return_inverse=True
     )

@@ -26,8 +26,8 @@ class Unsplit(NamedTuple):
     unary_weight: Array
 
 
-def build_unsplit(tables: Tables, counts: Array) -> Unsplit:
-    shares = shares_in(tables.label_of, counts)
+def build_unsplit(tables: Tables) -> Unsplit:
+    shares = shares_in(tables.label_of, tables.counts)
     # With tags numbered apart, the pairs that have them come together, and their loops are predictable.
     labels = len(tables.labels)
     groups = tables.label_of + labels * tables.is_tag[tables.label_of]

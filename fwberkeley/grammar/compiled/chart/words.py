@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.treebank import runs
+from fwberkeley.grammar.compiled.indexing import runs
 from fwberkeley.grammar.signatures import signature
 from fwberkeley.grammar.tables import Array, Tables
 
