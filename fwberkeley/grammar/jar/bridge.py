@@ -6,9 +6,9 @@ import jpype
 import numpy as np
 
 from fwberkeley.grammar.compiled.indexing import starts_of
-from fwberkeley.grammar.compiled.lexicon import Lexicon, LexiconLayout, WordClasses
-from fwberkeley.grammar.compiled.rules import SMALLEST_WEIGHT, Rules
-from fwberkeley.grammar.compiled.treebank import NO_CHILD, FlatTreebank
+from fwberkeley.grammar.compiled.training.lexicon import Lexicon, LexiconLayout, WordClasses
+from fwberkeley.grammar.compiled.training.rules import SMALLEST_WEIGHT, Rules
+from fwberkeley.grammar.compiled.training.treebank import NO_CHILD, FlatTreebank
 from fwberkeley.grammar.jar.flags import StockFlags
 from fwberkeley.grammar.jar.grammar_file import rectangular_scores
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field

@@ -11,10 +11,10 @@ import jpype
 import numpy as np
 from safetensors.numpy import load, save
 
-from fwberkeley.grammar.compiled.em import Estimator
-from fwberkeley.grammar.compiled.lexicon import Lexicon, LexiconLayout, WordClasses
-from fwberkeley.grammar.compiled.rules import Rules
-from fwberkeley.grammar.compiled.treebank import flatten, load_numba
+from fwberkeley.grammar.compiled.training.em import Estimator
+from fwberkeley.grammar.compiled.training.lexicon import Lexicon, LexiconLayout, WordClasses
+from fwberkeley.grammar.compiled.training.rules import Rules
+from fwberkeley.grammar.compiled.training.treebank import flatten, load_numba
 from fwberkeley.grammar.jar.bridge import RULE_SMOOTHING, WORD_SMOOTHING, Bridge
 from fwberkeley.grammar.jar.checkpoints import Checkpoints
 from fwberkeley.grammar.jar.corpus import binarised_trees

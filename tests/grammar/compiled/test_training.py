@@ -8,8 +8,8 @@ import pytest
 from helpers import QUICK_FLAGS, SAMPLE_TREES, stock, unzipped, write_trees
 
 import fwberkeley
-from fwberkeley.grammar.compiled import shards
-from fwberkeley.grammar.compiled.lexicon import FAINT_PRIOR
+from fwberkeley.grammar.compiled.training import shards
+from fwberkeley.grammar.compiled.training.lexicon import FAINT_PRIOR
 from fwberkeley.grammar.jar.console import listening
 from fwberkeley.grammar.jar.corpus import binarised_trees
 from fwberkeley.grammar.jar.fast_trainer import Training

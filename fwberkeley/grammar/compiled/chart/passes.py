@@ -3,6 +3,7 @@
 import numpy as np
 
 from fwberkeley.grammar.compiled.chart.cascade import Cascade
+from fwberkeley.grammar.compiled.chart.denormals import flush_denormals, restore_denormals
 from fwberkeley.grammar.compiled.chart.first_pass import likely_labels
 from fwberkeley.grammar.compiled.chart.forest import EDGE, edges_of
 from fwberkeley.grammar.compiled.chart.inside import inside_pass
@@ -10,7 +11,7 @@ from fwberkeley.grammar.compiled.chart.items import Chart, cell_of, first_chart,
 from fwberkeley.grammar.compiled.chart.outside import outside_pass
 from fwberkeley.grammar.compiled.chart.pairs import forget_cells, room_for_pairs
 from fwberkeley.grammar.compiled.chart.scratch import Scratch
-from fwberkeley.grammar.compiled.chart.squares import LANES, flush_denormals, restore_denormals
+from fwberkeley.grammar.compiled.chart.squares import LANES
 from fwberkeley.grammar.compiled.chart.unsplit import Unsplit
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel
 from fwberkeley.grammar.tables import Array

@@ -9,9 +9,9 @@ import numpy as np
 
 from fwberkeley.grammar.compiled.indexing import starts_of
 from fwberkeley.grammar.compiled.jit import inner_loop, kernel, unsigned
-from fwberkeley.grammar.compiled.kernels import Rule, rule_at
-from fwberkeley.grammar.compiled.simd import LANES
-from fwberkeley.grammar.compiled.treebank import NO_CHILD
+from fwberkeley.grammar.compiled.training.doubles import LANES
+from fwberkeley.grammar.compiled.training.kernels import Rule, rule_at
+from fwberkeley.grammar.compiled.training.treebank import NO_CHILD
 from fwberkeley.grammar.tables import Array
 
 # The stock trainer's default for `-filter`.

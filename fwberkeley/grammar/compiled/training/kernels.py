@@ -13,10 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel
-from fwberkeley.grammar.compiled.simd import (
+from fwberkeley.grammar.compiled.training.doubles import (
     LANES,
     add,
-    aligned_zeros,
     load,
     multiply,
     multiply_add,
@@ -26,6 +25,7 @@ from fwberkeley.grammar.compiled.simd import (
     store,
     transpose,
 )
+from fwberkeley.grammar.compiled.vectors import aligned_zeros
 from fwberkeley.grammar.tables import Array
 
 # The columns of a node: its rule, and where the scores of itself and of its children begin.

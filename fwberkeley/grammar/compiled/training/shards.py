@@ -11,13 +11,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from fwberkeley.grammar.compiled import kernels
-from fwberkeley.grammar.compiled.batches import schedule
 from fwberkeley.grammar.compiled.indexing import number_distinct, runs, starts_of
-from fwberkeley.grammar.compiled.lexicon import LexiconLayout, WordClasses
-from fwberkeley.grammar.compiled.rules import Rules
-from fwberkeley.grammar.compiled.simd import LANES, aligned_zeros
-from fwberkeley.grammar.compiled.treebank import NO_CHILD, FlatTreebank
+from fwberkeley.grammar.compiled.training import kernels
+from fwberkeley.grammar.compiled.training.batches import schedule
+from fwberkeley.grammar.compiled.training.doubles import LANES
+from fwberkeley.grammar.compiled.training.lexicon import LexiconLayout, WordClasses
+from fwberkeley.grammar.compiled.training.rules import Rules
+from fwberkeley.grammar.compiled.training.treebank import NO_CHILD, FlatTreebank
+from fwberkeley.grammar.compiled.vectors import aligned_zeros
 from fwberkeley.grammar.tables import Array
 
 # Larger shards share more subtrees; smaller ones keep more cores busy.

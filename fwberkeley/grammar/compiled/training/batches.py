@@ -3,7 +3,7 @@
 import numpy as np
 
 from fwberkeley.grammar.compiled.jit import kernel
-from fwberkeley.grammar.compiled.simd import LANES
+from fwberkeley.grammar.compiled.training.doubles import LANES
 from fwberkeley.grammar.tables import Array
 
 # How many nodes of a rule are looked at to fill a batch, which keeps the time linear.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fwberkeley.grammar.compiled.indexing import number_distinct, runs, starts_of
-from fwberkeley.grammar.compiled.treebank import FlatTreebank
+from fwberkeley.grammar.compiled.training.treebank import FlatTreebank
 from fwberkeley.grammar.tables import FAINT_PRIOR, Array
 
 _WELL_KNOWN = 100

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from fwberkeley.grammar.compiled import kernels
 from fwberkeley.grammar.compiled.indexing import runs, starts_of
-from fwberkeley.grammar.compiled.lexicon import Lexicon, LexiconLayout, WordClasses
-from fwberkeley.grammar.compiled.rules import Rules
-from fwberkeley.grammar.compiled.shards import Chart, cut
-from fwberkeley.grammar.compiled.treebank import FlatTreebank
+from fwberkeley.grammar.compiled.training import kernels
+from fwberkeley.grammar.compiled.training.lexicon import Lexicon, LexiconLayout, WordClasses
+from fwberkeley.grammar.compiled.training.rules import Rules
+from fwberkeley.grammar.compiled.training.shards import Chart, cut
+from fwberkeley.grammar.compiled.training.treebank import FlatTreebank
 from fwberkeley.grammar.tables import Array
 
 Item = TypeVar("Item")

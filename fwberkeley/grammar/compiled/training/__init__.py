@@ -1,0 +1,1 @@
+"""EM over a grammar as arrays (Petrov et al. 2006)."""
