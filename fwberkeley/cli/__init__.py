@@ -1,6 +1,8 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
 import contextlib
+import gc
 import logging
 import os
 import sys
@@ -44,6 +46,10 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", line_buffering=True)  # type: ignore[union-attr]
     sys.stderr.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads already fill the cores
+    # Loading Numba makes many objects and no garbage. Looking for some, as it loads and again at the exit, would take
+    # a third of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)
     log.propagate = False
