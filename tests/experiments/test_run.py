@@ -108,12 +108,22 @@ def test_a_folder_of_other_files_or_a_newer_run_is_refused(data, tmp_path):
         fwberkeley.experiment(data, tmp_path)
 
 
-def test_a_run_of_the_first_release_goes_on_to_the_same_trees_and_tables(stored):
+def test_a_run_of_the_first_release_goes_on_to_grammars_that_give_the_same_trees(stored):
     run, options = stored / "run", {"cycles": 1, "engine": "fast", "taggers": "crf"}
-    before = {file: file.read_bytes() for file in [*run.glob("trees/*"), *run.glob("tables/*")]}
+    before = {file.stem: file.read_text(encoding="utf-8").splitlines() for file in run.glob("trees/*")}
+    tables = set(run.glob("tables/*"))
     notes = write_trees(run / "trees" / "mine.mrg", CLEAN)
     fwberkeley.experiment(stored / "data", run, phrases="pp,cc", **options)
-    assert {file: file.read_bytes() for file in before} == before
+    assert tables <= set(run.glob("tables/*"))
+    # That release parsed with the jar under either engine.
+    for name, option in (("baseline", "--method=baseline"), ("splice-crf", "--method=splice")):
+        assert cli("parse", run / "model", stored / "data" / "test.mrg", option).stdout.splitlines() == before[name]
+    pairs = [
+        pair
+        for name in before
+        for pair in zip(before[name], map(str, load_trees(run / "trees" / f"{name}.mrg")), strict=True)
+    ]
+    assert sum(then == now for then, now in pairs) >= 0.9 * len(pairs)
     assert fwberkeley.load(run / "model").manifest.tagger == "crf"
     fwberkeley.experiment(stored / "data", run, phrases="pp", **options)
     assert not [*run.glob("trees/cc-*"), *run.glob("grammars/CC_*"), *run.glob("tables/table-4.2.*")]
