@@ -10,6 +10,7 @@ from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.models.manifest import Manifest
 from fwberkeley.models.parsing import marked_line, parse_input, tag_input
 from fwberkeley.models.parts import Parts
+from fwberkeley.models.ready import model_path
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.support.reading import PathLike
 from fwberkeley.support.threads import cores
@@ -18,7 +19,7 @@ from fwberkeley.text.inputs import Sentences
 
 
 def load(path: PathLike) -> "Model":
-    """Open a model folder or a `.gr`, to parse with many times.
+    """Open a model folder, a `.gr` or the ready model, "zh", to parse with many times.
 
     Example:
         >>> model = fwberkeley.load("model")
@@ -34,6 +35,8 @@ def parse(
     *,
     format: Format | str | None = None,
     ignore_tags: bool = False,
+    as_typed: bool = False,
+    join_lines: bool = False,
     method: Method | str | None = None,
     boundaries: Boundaries | str | None = None,
     engine: Engine | str | None = None,
@@ -55,10 +58,12 @@ def parse(
     """One tree for each sentence, in order. A blank line gives a root without children.
 
     Args:
-        model: From `load`, or the path of a model folder or a `.gr`.
+        model: From `load`, or anything that it opens.
         sentences: A file; or a list of lines, of word lists, of (word, tag) lists, or of `nltk.Tree`s.
         format: Of a file or of lines. By default it is told from them.
         ignore_tags: Parse the words alone, whatever tags they come with.
+        as_typed: Do not respell words in the script and punctuation of a model folder's training data.
+        join_lines: Read unsegmented text by paragraph, as it is hard-wrapped.
         method: By default the model's best on dev data. The options from `kbest` on imply the baseline.
         boundaries: Where a splice gets its phrases from. This implies the splice.
         engine: By default the jar for the baseline and the splice. The guided method has only the fast engine.
@@ -100,8 +105,9 @@ def parse(
         product=tuple(map(Path, _one_or_several(product))),
         max_words=max_words,
         engine=Engine.named(engine) if engine else None,
+        as_typed=as_typed,
     )
-    options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed)
+    options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed, join_lines)
     results = parse_input(_parts(model), sentences, options, request, cores(jobs))
     return [ParsedTree.of(result, modes.scores) for result in results]
 
@@ -112,6 +118,8 @@ def tag(
     *,
     format: Format | str | None = None,
     ignore_tags: bool = False,
+    as_typed: bool = False,
+    join_lines: bool = False,
     jobs: int | None = None,
     encoding: str | None = None,
     skip_malformed: bool = False,
@@ -124,8 +132,8 @@ def tag(
         >>> fwberkeley.tag("model", ["这/PN 是/VC 我/PN 的/DEG 书/NN"])
         ['这/PN 是/VC <DE> 我/PN 的/DEG </DE> 书/NN']
     """
-    options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed)
-    return [marked_line(*tagged) for tagged in tag_input(_parts(model), sentences, options, cores(jobs))]
+    options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed, join_lines)
+    return [marked_line(*tagged) for tagged in tag_input(_parts(model), sentences, options, cores(jobs), as_typed)]
 
 
 class Model:
@@ -142,7 +150,7 @@ class Model:
     tag = tag
 
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).absolute()
+        self.path = model_path(path).absolute()
         self._parts = Parts.open(path)
 
     @property

@@ -21,6 +21,7 @@ def evaluate(
     other: Trees | None = None,
     *,
     punctuation: Punctuation | str = Punctuation.IGNORE,
+    characters: bool = False,
     encoding: str | None = None,
 ) -> Evaluation:
     """Score one prediction against the gold trees, or compare two. No sentence is ever left out.
@@ -30,6 +31,7 @@ def evaluate(
         predicted: A system's trees of the same sentences.
         other: A second system's, whose difference in F1 is then tested.
         punctuation: Whether punctuation marks count as words.
+        characters: Compare by character offsets, so that the words, and the ends of sentences, may differ.
         encoding: Of the files. By default it is detected.
 
     Example:
@@ -38,8 +40,9 @@ def evaluate(
     """
     punctuation = Punctuation.named(punctuation)
     wanted = Gold(gold, encoding)
-    first = wanted.score(predicted, punctuation)
-    return first if other is None else first.against(wanted.score(other, punctuation))
+    score = wanted.score_by_characters if characters else wanted.score
+    first = score(predicted, punctuation)
+    return first if other is None else first.against(score(other, punctuation))
 
 
 def draw(

@@ -75,6 +75,7 @@ def train(
     output: PathLike,
     *,
     dev: Trees | None = None,
+    silver: Trees | None = None,
     cycles: int | None = Recipe.cycles,
     phrases: str | Iterable[Kind | str] = Recipe.kinds,
     tagger: Tagger | str = Recipe.tagger,
@@ -94,6 +95,7 @@ def train(
         trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
         output: The folder to write.
         dev: Trees to choose the cycles, the weights and the default method on. By default some are held out.
+        silver: Model-labelled trees, which the grammars and the span model learn from as well.
         cycles: Split-merge cycles, if they are not to be chosen.
         phrases: The kinds of phrase that `splice` and `tag` use.
         tagger: What finds the phrases. The guided method needs the span model.
@@ -116,7 +118,7 @@ def train(
     check_not_forked()
     recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text, Tagger.named(tagger))
     check_taggers([recipe.tagger], recipe)
-    folder = check_output(output, [trees, dev, rules, extra_text], folder=True)
+    folder = check_output(output, [trees, dev, silver, rules, extra_text], folder=True)
     reading = Reading(encoding, skip_malformed, for_training=True)
     with drafting_model(folder, replace=force) as draft:
         training_trees = reading.all(trees)
@@ -125,7 +127,8 @@ def train(
             log.info("No --dev was given, so %d of the trees are held out to choose settings on.", len(dev_trees))
         else:
             dev_trees = reading.all(dev)
-        train_model(training_trees, dev_trees, recipe, draft, cores(jobs))
+        silver_trees = [] if silver is None else Reading(encoding, skip_malformed).all(silver)
+        train_model(training_trees, dev_trees, silver_trees, recipe, draft, cores(jobs))
     return folder
 
 

@@ -11,6 +11,7 @@ from fwberkeley.cli import options
 from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.methods.result import Fallback, Parsed
 from fwberkeley.models.manifest import MANIFEST
+from fwberkeley.models.ready import model_path
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.support.drafts import drafting
 from fwberkeley.support.output_checks import check_output
@@ -24,12 +25,14 @@ if TYPE_CHECKING:
 # As the stock parser writes it, and as `evaluate` counts it.
 _NO_PARSE = "(())"
 _model_and_input = options.together(
-    click.argument("model", type=click.Path(exists=True)),
+    click.argument("model", type=click.Path()),
     click.argument(
         "sentences", metavar="[INPUT]", default="-", type=click.Path(exists=True, dir_okay=False, allow_dash=True)
     ),
     click.option("--format", type=options.OneOf(Format), help="Of the input.  [default: told from the input]"),
     click.option("--ignore-tags", is_flag=True, help="Use the words alone, whatever tags they come with."),
+    click.option("--as-typed", is_flag=True, help="Do not respell words in the model's script and punctuation."),
+    click.option("--join-lines", is_flag=True, help="Read unsegmented text by paragraph, as it is hard-wrapped."),
     options.encoding,
     click.option("--skip-malformed", is_flag=True, help="List malformed sentences, keep their places, and go on."),
     options.optional_output,
@@ -62,8 +65,8 @@ _model_and_input = options.together(
 def parse(model: str, sentences: str, output: str | None, jobs: int | None, **rest: Any) -> None:
     """Write one tree for each sentence.
 
-    MODEL is a folder from `train`, or any Berkeley grammar (.gr). The options from --kbest on are the stock
-    parser's, and imply --method baseline. With -o, the same command goes on where a stopped one left off.
+    MODEL is zh, the ready model; a folder from `train`; or any Berkeley grammar (.gr). The options from --kbest on
+    are the stock parser's, and imply --method baseline. With -o, the same command goes on where a stopped one left off.
     """
     from fwberkeley.models.parsing import parse_input
 
@@ -80,11 +83,12 @@ def parse(model: str, sentences: str, output: str | None, jobs: int | None, **re
 
 @click.command()
 @_model_and_input
-def tag(model: str, sentences: str, output: str | None, jobs: int | None, **reading: Any) -> None:
+def tag(model: str, sentences: str, output: str | None, jobs: int | None, as_typed: bool, **reading: Any) -> None:
     """Write each sentence with <PP>, <CC> and <DE> marks."""
     from fwberkeley.models.parsing import marked_line, tag_input
 
-    results = tag_input(_open(model, output, [sentences]), sentences, InputOptions(**reading), cores(jobs))
+    parts = _open(model, output, [sentences])
+    results = tag_input(parts, sentences, InputOptions(**reading), cores(jobs), as_typed)
     write_lines(output, (marked_line(*tagged) for tagged in results))
 
 
@@ -93,7 +97,7 @@ def _open(model: str, output: str | None, inputs: list[object]) -> "Parts":
 
     parts = Parts.open(model)
     if output:
-        check_output(output, [*inputs, Path(model, MANIFEST), *parts.files.paths.values()])
+        check_output(output, [*inputs, model_path(model) / MANIFEST, *parts.files.paths.values()])
     return parts
 
 

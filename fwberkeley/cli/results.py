@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,7 @@ _MEASURES = {
     "Crossing brackets a sentence": "crossing",
     "No crossing brackets": "no_crossing",
     "Tag accuracy": "tag_accuracy",
+    "Function-word phrase F1": "phrases.f1",
 }
 
 
@@ -37,6 +39,7 @@ _MEASURES = {
 @click.argument("predicted", type=options.TREES)
 @click.argument("other", type=options.TREES, required=False)
 @click.option("--punctuation", type=options.OneOf(Punctuation), default=Punctuation.IGNORE.value)
+@click.option("--characters", is_flag=True, help="Compare by character offsets, for trees of raw text.")
 @click.option("--function-words", is_flag=True, help="Also show how often each function word's phrase is right.")
 @click.option("--json", "as_json", is_flag=True, help="Write all figures as JSON.")
 @options.encoding
@@ -51,7 +54,8 @@ def evaluate(function_words: bool, as_json: bool, **arguments: Any) -> None:
         return
     results = [result, *filter(None, [result.other])]
     names = [arguments["predicted"], arguments["other"]][: len(results)]
-    rows = [[title, *(_figure(getattr(each, measure)) for each in results)] for title, measure in _MEASURES.items()]
+    measures = (_MEASURES | {"Word F1": "words.f1"}) if arguments["characters"] else _MEASURES
+    rows = [[title, *map(_figure, map(attrgetter(measure), results))] for title, measure in measures.items()]
     print_table(["", *names], rows)
     if difference := result.difference:
         print(

@@ -42,6 +42,7 @@ def train_grammar(**arguments: Any) -> None:
 @click.argument("trees", type=options.TREES)
 @options.output("MODEL")
 @click.option("--dev", type=options.TREES, help="Trees to choose settings on.  [default: held out from TREES]")
+@click.option("--silver", type=options.TREES, help="Model-labelled trees to learn from as well.")
 @click.option("--tagger", type=options.OneOf(Tagger), default=Recipe.tagger.value, help="What finds the phrases.")
 @options.model_training
 @options.machine

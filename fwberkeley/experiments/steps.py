@@ -35,12 +35,13 @@ def parse_test(
     product: list[Path],
 ) -> None:
     model = Parts.from_steps(parts, tagger, kinds)
-    request = replace(request, product=tuple(product))
+    request = replace(request, product=tuple(product), as_typed=True)
     parses = [parse for _, parse in parse_input(model, test, tree_input(given), request, bench.threads)]
     write_lines(bench.folder / TREES, (parse.tree for parse in parses))
     write_json(bench.folder / FALLBACKS, Counter(parse.fallback for parse in parses if parse.fallback))
 
 
 def tag_test(bench: Bench, test: Path, parts: list[Path], tagger: Tagger, kinds: tuple[Kind, ...]) -> None:
-    tagged = tag_input(Parts.from_steps(parts, tagger, kinds), test, tree_input(Given.TAGS), bench.threads)
+    model = Parts.from_steps(parts, tagger, kinds)
+    tagged = tag_input(model, test, tree_input(Given.TAGS), bench.threads, as_typed=True)
     write_json(bench.folder / PHRASES, [phrases for _, phrases in tagged])

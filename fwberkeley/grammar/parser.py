@@ -13,10 +13,14 @@ from fwberkeley.treebank.tree import SpanTree
 
 @dataclass(frozen=True)
 class GrammarFile:
-    """The bytes of a `.gr`, so that replacing the file cannot change a parser that is in use."""
+    """The bytes of a `.gr`, so that replacing the file cannot change a parser that is in use.
+
+    A model folder may also have its `tables`.
+    """
 
     name: str
     content: bytes = field(repr=False)
+    tables: bytes | None = field(default=None, repr=False)
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -15,8 +15,14 @@ from fwberkeley.support.writing import write_bytes
 _GRAMMARS_KEPT = 50
 
 
+def tables_name(grammar_name: str) -> str:
+    return f"{Path(grammar_name).stem}-{TABLES_FORMAT}.npz"
+
+
 def tables_of(grammar: GrammarFile) -> Tables:
-    path = cache_folder() / "grammars" / f"{hashlib.sha256(grammar.content).hexdigest()}-{TABLES_FORMAT}.npz"
+    if grammar.tables:
+        return Tables.from_bytes(grammar.tables)
+    path = cache_folder() / "grammars" / tables_name(hashlib.sha256(grammar.content).hexdigest())
     try:
         tables = Tables.from_bytes(path.read_bytes())
     except (OSError, EOFError, BadZipFile, KeyError, ValueError):
@@ -25,8 +31,9 @@ def tables_of(grammar: GrammarFile) -> Tables:
         tables = read_tables(grammar)
         with suppress(OSError, FwberkeleyError):  # the cache may be read-only, or another process may be filling it
             _keep(tables, path)
-    with suppress(OSError):
-        path.touch()
+    else:
+        with suppress(OSError):
+            path.touch()
     return tables
 
 

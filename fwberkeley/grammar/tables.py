@@ -68,7 +68,7 @@ class Tables:
     def to_bytes(self) -> bytes:
         """An `.npz`, whose checksums keep damaged indices away from kernels that check no bounds."""
         buffer = io.BytesIO()
-        np.savez(buffer, **_flattened(self, ""))
+        np.savez_compressed(buffer, **_flattened(self, ""))
         return buffer.getvalue()
 
     @classmethod

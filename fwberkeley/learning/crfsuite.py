@@ -25,9 +25,17 @@ class _Trainer(pycrfsuite.Trainer):
             self.report(done / self.iterations, f"iteration {done}/{self.iterations}")
 
 
-def train_crf(examples: Iterable[tuple[Features, list[str]]], path: Path, title: str, iterations: int) -> None:
+def train_crf(
+    examples: Iterable[tuple[Features, list[str]]],
+    path: Path,
+    title: str,
+    iterations: int,
+    penalties: tuple[float, float] = (0.05, 0.2),
+) -> None:
+    """`penalties` are for the weights' sizes (L1), and for their squares (L2)."""
+    l1, l2 = penalties
     trainer = _Trainer(
-        "lbfgs", {"c1": 0.05, "c2": 0.2, "max_iterations": iterations, "feature.possible_transitions": True}
+        "lbfgs", {"c1": l1, "c2": l2, "max_iterations": iterations, "feature.possible_transitions": True}
     )
     with progress(title) as report, scratch_folder() as scratch:
         trainer.report, trainer.iterations = report, iterations

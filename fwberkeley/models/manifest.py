@@ -13,7 +13,8 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.publishing import current_file
 from fwberkeley.support.writing import write_json
 
-MODEL_FORMAT = 1
+# Format 2 changed what the segmenter sees, which an earlier release would get wrong unawares.
+MODEL_FORMAT = 2
 MANIFEST = "manifest.json"
 BASELINE_GRAMMAR, PHRASE_GRAMMAR, GUIDED_WEIGHTS = "baseline.gr", "ALL_MODEL.gr", "guided.json"
 

@@ -9,6 +9,7 @@ from fwberkeley.grammar.options import Engine
 from fwberkeley.grammar.parser import GuidableParser
 from fwberkeley.methods.baseline import Baseline
 from fwberkeley.methods.guided import Guide, Guided
+from fwberkeley.methods.respelled import Respelled, noting_other_spelling
 from fwberkeley.methods.result import Parsed, SentenceParser, parse_each, reporting_fallbacks
 from fwberkeley.methods.splice import (
     FindPhrases,
@@ -45,10 +46,13 @@ def parse_input(
     with one_blas_thread():
         parser = _METHODS[request.method_or(model.default_method)](model, request)
         takes_marks = request.boundaries == Boundaries.MARKS
-        expectations = Expectations(
-            parser.tags, parser.words, model.segment, takes_marks, request.modes.function_labels
-        )
+        respeller = model.respeller(parser.words)
+        expectations = Expectations(parser.tags, respeller, model.segment, takes_marks, request.modes.function_labels)
         sentences = read_input(given, options, expectations)
+        if model.is_plain_grammar and not request.as_typed:
+            sentences = noting_other_spelling(sentences, respeller)
+        elif not request.as_typed:
+            parser = Respelled(parser, respeller)
         parse_all = partial(parse_each, parser, max_words=request.max_words, threads=threads)
         if work is None:
             yield from reporting_fallbacks(parse_all(sentences))
@@ -57,12 +61,14 @@ def parse_input(
 
 
 def tag_input(
-    model: Parts, given: Sentences, options: InputOptions, threads: int
+    model: Parts, given: Sentences, options: InputOptions, threads: int, as_typed: bool = False
 ) -> Iterator[tuple[Sentence, list[Phrase]]]:
     """Each sentence with its tags, predicted if need be, and its outermost phrases."""
     check_not_forked()
     tagger, span_model = model.tagger(), model.span_model()
-    baseline = _baseline(model, Request())
+    # With a span model to tag them, the grammar only says which words and tags there are. That needs no Java.
+    baseline = _baseline(model, Request(engine=Engine.FAST if span_model else None))
+    respeller = model.respeller(baseline.words)
 
     def tag(sentence: Sentence) -> tuple[Sentence, list[Phrase]]:
         words, tags = sentence.words, sentence.tags
@@ -70,11 +76,13 @@ def tag_input(
             log.warning("%s", sentence.error(f"past the limit of {MAX_PARSE_WORDS} words, so nothing is marked."))
         if not 0 < len(words) <= MAX_PARSE_WORDS:
             return sentence, []
+        if not as_typed:
+            words = respeller.respell(words)
         if tags is None:
-            tags = span_model.tag_words(words) if span_model else baseline.parse(sentence).tree.tags
+            tags = span_model.tag_words(words) if span_model else baseline.parse(Sentence(words)).tree.tags
         return replace(sentence, tags=tags), tagger.phrases(words, tags)
 
-    sentences = read_input(given, options, Expectations(baseline.tags, baseline.words, model.segment))
+    sentences = read_input(given, options, Expectations(baseline.tags, respeller, model.segment))
     with one_blas_thread():
         yield from map_in_order(tag, sentences, threads)
 

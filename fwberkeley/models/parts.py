@@ -8,8 +8,10 @@ from typing import Self
 from fwberkeley.grammar.engines import open_parser
 from fwberkeley.grammar.options import PLAIN, Engine, ParserModes
 from fwberkeley.grammar.parser import ChartParser, GrammarFile
+from fwberkeley.grammar.table_cache import tables_name
 from fwberkeley.methods.guided import Given, Weights
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, GUIDED_WEIGHTS, PHRASE_GRAMMAR, Manifest
+from fwberkeley.models.ready import READY_NAME, model_path
 from fwberkeley.models.request import Method
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.phrases.find import KINDS, Kind
@@ -20,6 +22,7 @@ from fwberkeley.support.reading import PathLike
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import BoundaryTagger
 from fwberkeley.text.formats import Segment
+from fwberkeley.text.respelling import Respeller
 from fwberkeley.text.segmenter import Segmenter
 
 
@@ -34,13 +37,14 @@ class Parts:
 
     @classmethod
     def open(cls, path: PathLike) -> Self:
-        """A model folder or a `.gr`."""
-        location = Path(path).absolute()
+        """A model folder, a `.gr`, or the name of the ready model."""
+        path = model_path(path)
+        location = path.absolute()
         if not location.exists():
-            raise FwberkeleyError(f"There is no model folder or grammar at {path}.")
+            raise FwberkeleyError(f"There is no model folder or grammar at {path}. The ready model is {READY_NAME}.")
         if not location.is_dir():
             return cls(StoredFiles({BASELINE_GRAMMAR: location, PHRASE_GRAMMAR: location}))
-        manifest = Manifest.read(Path(path))
+        manifest = Manifest.read(path)
         files = StoredFiles({name: current_file(location, name) for name in manifest.files}, manifest.files)
         return cls(files, manifest.tagger, tuple(manifest.phrases), manifest)
 
@@ -81,14 +85,23 @@ class Parts:
     def guided_weights(self) -> dict[Given, Weights]:
         return {Given(given): Weights(**weights) for given, weights in self.files.json(GUIDED_WEIGHTS).items()}
 
+    def respeller(self, words: frozenset[str]) -> Respeller:
+        """To the spelling of a parser that knows these `words`."""
+        return self.files.once(_respeller, words)
+
     @property
     def segment(self) -> Segment | None:
         return None if self.is_plain_grammar else lambda text: self.files.once(Segmenter).sentences(text)
+
+
+def _respeller(files: StoredFiles, words: frozenset[str]) -> Respeller:
+    return Respeller(words)
 
 
 def _load_parser(
     files: StoredFiles, grammar: str, engine: Engine, modes: ParserModes, product: tuple[Path, ...]
 ) -> ChartParser:
     content = files.read(grammar)
-    own = GrammarFile(str(files.paths[grammar]), content)
+    has_tables = engine == Engine.FAST and tables_name(grammar) in files
+    own = GrammarFile(str(files.paths[grammar]), content, files.read(tables_name(grammar)) if has_tables else None)
     return open_parser(engine, [own, *map(GrammarFile.read, product)], modes)

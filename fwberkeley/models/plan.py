@@ -46,20 +46,23 @@ class ModelPlan:
 
     def baseline(self) -> Job:
         name = self._name("baseline-grammar")
-        arguments = {"train": self.train, "options": self.recipe.trainer_options()}
+        arguments = {"train": self._grammar_trees(), "options": self.recipe.trainer_options()}
         if self.recipe.cycles is None and self.cycles_from is None:
             return Job(name, steps.choose_cycles, {**arguments, "dev": self.dev}, slow=True)
         return Job(name, steps.train_baseline, {**arguments, "chosen_cycles": self._chosen_cycles()})
 
     def phrase_grammar(self) -> Job:
         options = {"options": self.recipe.trainer_options(), "chosen_cycles": self._chosen_cycles()}
-        arguments = {"train": self.train, "kinds": self.recipe.kinds, **options}
+        arguments = {"train": self._grammar_trees(), "kinds": self.recipe.kinds, **options}
         return Job(self._name("phrase-grammar"), steps.train_phrase_grammar, arguments)
 
     def weights(self, search: Search = FULL_SEARCH, inputs: tuple[Given, ...] = tuple(Given)) -> Job:
         model = {"parts": [self.baseline(), self.tagger()], "tagger": self.recipe.tagger}
         arguments = {**model, "dev": self.dev, "search": search, "inputs": inputs}
         return Job(self._name("guided-weights"), steps.tune_weights, arguments)
+
+    def _grammar_trees(self) -> list[Path | Output]:
+        return [self.train, self.recipe.silver] if self.recipe.silver else [self.train]
 
     def _chosen_cycles(self) -> Output | None:
         if self.recipe.cycles is not None:

@@ -12,7 +12,7 @@ from fwberkeley.taggers.protocol import TaggerOptions
 
 @dataclass(frozen=True)
 class Recipe:
-    """Without `cycles`, their number is chosen on dev data."""
+    """Without `cycles`, their number is chosen on dev data. `silver` is a file of trees from `usable_silver`."""
 
     cycles: int | None = None
     seed: int = TrainerOptions.seed
@@ -22,6 +22,7 @@ class Recipe:
     encoder: EncoderPin | None = None
     rules: Path | None = None
     extra_text: Path | None = None
+    silver: Path | None = None
 
     def __post_init__(self) -> None:
         self.trainer_options()  # which checks them
@@ -32,5 +33,5 @@ class Recipe:
         return TrainerOptions(cycles, self.seed, self.engine)
 
     def tagger_options(self) -> TaggerOptions:
-        options = TaggerOptions(self.kinds, self.seed, self.rules, self.extra_text, self.encoder)
+        options = TaggerOptions(self.kinds, self.seed, self.rules, self.extra_text, self.encoder, self.silver)
         return TAGGERS[self.tagger].options_from(options)

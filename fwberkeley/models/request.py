@@ -36,6 +36,7 @@ class Request:
     product: tuple[Path, ...] = ()
     max_words: int = MAX_PARSE_WORDS
     engine: Engine | None = None
+    as_typed: bool = False
 
     def __post_init__(self) -> None:
         method = self.method_or(Method.BASELINE)

@@ -8,6 +8,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.grammar.parser import GrammarFile
+from fwberkeley.grammar.table_cache import tables_name, tables_of
 from fwberkeley.grammar.trainer import best_cycle, train_best_grammar, train_grammar
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.tuning import Search, tune
@@ -24,11 +26,13 @@ from fwberkeley.phrases.mark import marked_treebank
 from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.support.hashing import file_hash
 from fwberkeley.support.progress import counted, log, muted
-from fwberkeley.support.writing import copy_file, write_json, write_lines
+from fwberkeley.support.stored import StoredFiles
+from fwberkeley.support.writing import copy_file, write_bytes, write_json, write_lines
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.text.formats import Format, InputOptions
 from fwberkeley.text.segmenter import Segmenter
 from fwberkeley.treebank.loading import load_trees
+from fwberkeley.treebank.tree import SpanTree
 
 # The number stands alone, so that other grammars are trained again only if it changes.
 CHOSEN_CYCLES = "notes/cycles.txt"
@@ -61,33 +65,33 @@ def train_segmenter(bench: Bench, train: Path) -> None:
     Segmenter.train(load_trees(train), bench.folder)
 
 
-def choose_cycles(bench: Bench, train: Path, dev: Path, options: TrainerOptions) -> None:
+def choose_cycles(bench: Bench, train: list[Path], dev: Path, options: TrainerOptions) -> None:
     """Train the baseline grammar with the number of cycles, up to `options.cycles`, that is best on dev."""
 
     def score(grammar: Path) -> float:
         return _dev_f1(Parts.open(grammar), dev, Given.TAGS, Request(engine=options.engine), bench.threads)
 
     log.info("Training the baseline grammar.")
-    grammar, scores = train_best_grammar(load_trees(train), options, bench.work, BASELINE_GRAMMAR, bench.threads, score)
+    grammar, scores = train_best_grammar(_all_trees(train), options, bench.work, BASELINE_GRAMMAR, bench.threads, score)
     copy_file(grammar, bench.folder / BASELINE_GRAMMAR)
     write_lines(_note(bench, CHOSEN_CYCLES), [best_cycle(scores)])
     write_json(_note(bench, _DEV_F1), scores)
 
 
-def train_baseline(bench: Bench, train: Path, options: TrainerOptions, chosen_cycles: Path | None) -> None:
+def train_baseline(bench: Bench, train: list[Path], options: TrainerOptions, chosen_cycles: Path | None) -> None:
     options = _with_cycles(options, chosen_cycles)
     log.info("Training the baseline grammar, with %d cycles.", options.cycles)
-    grammar = train_grammar(load_trees(train), options, bench.work, BASELINE_GRAMMAR, bench.threads)
+    grammar = train_grammar(_all_trees(train), options, bench.work, BASELINE_GRAMMAR, bench.threads)
     copy_file(grammar, bench.folder / BASELINE_GRAMMAR)
     write_lines(_note(bench, CHOSEN_CYCLES), [options.cycles])
 
 
 def train_phrase_grammar(
-    bench: Bench, train: Path, kinds: tuple[Kind, ...], options: TrainerOptions, chosen_cycles: Path | None
+    bench: Bench, train: list[Path], kinds: tuple[Kind, ...], options: TrainerOptions, chosen_cycles: Path | None
 ) -> None:
     options = _with_cycles(options, chosen_cycles)
     log.info("Training the phrase grammar, with %d cycles.", options.cycles)
-    marked = marked_treebank(load_trees(train), kinds)
+    marked = marked_treebank(_all_trees(train), kinds)
     copy_file(train_grammar(marked, options, bench.work, PHRASE_GRAMMAR, bench.threads), bench.folder / PHRASE_GRAMMAR)
 
 
@@ -115,7 +119,12 @@ def assemble(bench: Bench, baseline: Path, others: list[Path], train: Path, dev:
     method, scores = _choose_method(model, dev, recipe.engine, bench.threads)
     for name, path in model.files.paths.items():
         copy_file(path, bench.folder / name)
+    if model.span_model():  # so that the guided method needs no Java, wherever the folder goes
+        tables = tables_of(GrammarFile.read(baseline / BASELINE_GRAMMAR))
+        write_bytes(bench.folder / tables_name(BASELINE_GRAMMAR), tables.to_bytes())
     data = {"train": file_hash(train), "dev": file_hash(dev)}
+    if recipe.silver:
+        data["silver"] = file_hash(recipe.silver)
     Manifest(
         method=method,
         tagger=recipe.tagger,
@@ -125,7 +134,7 @@ def assemble(bench: Bench, baseline: Path, others: list[Path], train: Path, dev:
         engine=recipe.engine,
         dev_f1=scores,
         provenance={"data": data, "dev_f1_by_cycle": dev_scores(baseline), "versions": versions()},
-        files=dict(sorted(model.files.hashes().items())),
+        files=StoredFiles.in_folders([bench.folder]).hashes(),
     ).write(bench.folder)
 
 
@@ -145,9 +154,13 @@ def _choose_method(model: Parts, dev: Path, engine: Engine, threads: int) -> tup
 
 def _dev_f1(model: Parts, dev: Path, given: Given, request: Request, threads: int) -> float:
     gold = load_trees(dev)
-    parses = parse_input(model, dev, tree_input(given), request, threads)
+    parses = parse_input(model, dev, tree_input(given), replace(request, as_typed=True), threads)
     with muted():
         return bracket_f1(gold, [parse.tree for _, parse in counted(parses, len(gold), "Parsing the dev trees")])
+
+
+def _all_trees(files: list[Path]) -> list[SpanTree]:
+    return [tree for file in files for tree in load_trees(file)]
 
 
 def _with_cycles(options: TrainerOptions, chosen_cycles: Path | None) -> TrainerOptions:

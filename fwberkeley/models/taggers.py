@@ -48,7 +48,8 @@ class TaggerType:
     def options_from(self, options: TaggerOptions) -> TaggerOptions:
         """Only those that it reads, so that a change to another does not train it again."""
         own = {self.own_option: getattr(options, self.own_option)} if self.own_option else {}
-        return replace(TaggerOptions(options.kinds, options.seed if self.is_neural else 0), **own)
+        seed, silver = options.seed if self.is_neural else 0, options.silver if self.has_span_model else None
+        return replace(TaggerOptions(options.kinds, seed, silver=silver), **own)
 
 
 TAGGERS = {

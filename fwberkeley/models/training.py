@@ -3,12 +3,14 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from fwberkeley.models.jobs import run_here
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, files_of_model
 from fwberkeley.models.plan import ModelPlan
 from fwberkeley.models.recipe import Recipe
+from fwberkeley.models.silver import usable_silver
 from fwberkeley.phrases.mark import check_unmarked
 from fwberkeley.support.drafts import Draft, drafting
 from fwberkeley.support.errors import FwberkeleyError
@@ -29,12 +31,17 @@ def drafting_model(output: Path, *, replace: bool) -> Iterator[Draft]:
         yield draft
 
 
-def train_model(train: list[SpanTree], dev: list[SpanTree], recipe: Recipe, draft: Draft, threads: int) -> None:
+def train_model(
+    train: list[SpanTree], dev: list[SpanTree], silver: list[SpanTree], recipe: Recipe, draft: Draft, threads: int
+) -> None:
     for tree in train:
         check_unmarked(tree)  # now, and not after the first grammar
     with scratch_folder() as scratch:
         write_lines(scratch / "train.mrg", train)
         write_lines(scratch / "dev.mrg", dev)
+        if silver:
+            write_lines(scratch / "silver.mrg", usable_silver(silver, train, dev))
+            recipe = replace(recipe, silver=scratch / "silver.mrg")
         job = ModelPlan(recipe, scratch / "train.mrg", scratch / "dev.mrg").model()
         finished = run_here([job], draft.work, threads).folders[job]
     for file in finished.iterdir():

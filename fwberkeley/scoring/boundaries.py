@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fwberkeley.phrases.find import KINDS, Kind, Phrase, all_phrases, function_words
 from fwberkeley.scoring.counts import Counts, percent
@@ -37,20 +38,40 @@ class FunctionWordReport:
     error_share: float
 
 
+class FunctionWord(NamedTuple):
+    """Its `place` in a tree, and the extent of the phrase that is built on it."""
+
+    kind: Kind
+    word: str
+    place: int
+    start: int
+    end: int
+    tag: str
+
+
+def function_words_of(tree: SpanTree) -> list[FunctionWord]:
+    return [
+        FunctionWord(kind, tree.words[place], place, phrase.start, phrase.end, tree.tags[place])
+        for kind in KINDS
+        for place, phrase in function_words(tree, kind)
+    ]
+
+
 def function_word_report(gold: Sequence[SpanTree], predicted: Sequence[SpanTree]) -> FunctionWordReport:
-    """A word's phrase is right if the predicted tree builds a phrase of that kind and extent on the same word."""
+    return report_on(list(map(function_words_of, gold)), list(map(function_words_of, predicted)))
+
+
+def report_on(gold: Sequence[list[FunctionWord]], predicted: Sequence[list[FunctionWord]]) -> FunctionWordReport:
+    """A word's phrase is right if the prediction builds a phrase of that kind and extent on the same word."""
     seen: Counter[tuple[Kind, str, str]] = Counter()
     right: Counter[tuple[Kind, str, str]] = Counter()
     with_phrase = with_error = 0
     for wanted, found in zip(gold, predicted, strict=True):
-        outcomes = []
-        for kind in KINDS:
-            extents = {position: phrase[:2] for position, phrase in function_words(found, kind)}
-            for position, phrase in function_words(wanted, kind):
-                key = kind, wanted.words[position], wanted.tags[position]
-                outcomes.append(extents.get(position) == phrase[:2])
-                seen[key] += 1
-                right[key] += outcomes[-1]
+        built = {word._replace(tag="") for word in found}
+        outcomes = [word._replace(tag="") in built for word in wanted]
+        for word, is_right in zip(wanted, outcomes):
+            seen[word.kind, word.word, word.tag] += 1
+            right[word.kind, word.word, word.tag] += is_right
         with_phrase += bool(outcomes)
         with_error += not all(outcomes)
     words = [FunctionWordScore(*key, count, percent(right[key], count)) for key, count in seen.most_common()]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from fwberkeley.scoring.counts import Counts, percent, total
 from fwberkeley.support.choices import Choice
@@ -48,6 +48,16 @@ class Punctuation(Choice):
     COUNT = "count"
 
 
+class Comparison(NamedTuple):
+    """Of one sentence. The brackets are those that are scored."""
+
+    wanted: list[Bracket]
+    found: list[Bracket]
+    words: Counts
+    tags: Counts
+    has_failed: bool
+
+
 @dataclass(frozen=True)
 class Scores:
     """All rates are in percent. `crossing` is the mean number of crossing brackets in a sentence."""
@@ -61,12 +71,14 @@ class Scores:
     crossing: float
     no_crossing: float
     tag_accuracy: float
+    words: Counts
     by_label: dict[str, Counts]
     by_sentence: list[Counts]
 
     def as_dict(self) -> dict[str, Any]:
         summary = {name: value for name, value in vars(self).items() if name != "by_sentence"}
-        return summary | {"by_label": {label: counts.as_dict() for label, counts in self.by_label.items()}}
+        by_label = {label: counts.as_dict() for label, counts in self.by_label.items()}
+        return summary | {"words": self.words.as_dict(), "by_label": by_label}
 
 
 def _labelled(brackets: list[Bracket], label: str) -> list[Bracket]:
@@ -75,31 +87,43 @@ def _labelled(brackets: list[Bracket], label: str) -> list[Bracket]:
 
 def score_trees(gold: Sequence[SpanTree], predicted: Sequence[SpanTree], count_punctuation: bool = False) -> Scores:
     """A predicted tree without words is a failed parse: it matches nothing, and stays in every total."""
+    return scores_of([_compare(*pair, count_punctuation) for pair in zip(gold, predicted, strict=True)])
+
+
+def _compare(gold: SpanTree, predicted: SpanTree, count_punctuation: bool) -> Comparison:
+    return Comparison(
+        wanted=scored_brackets(gold.brackets, gold, count_punctuation),
+        found=scored_brackets(predicted.brackets, gold, count_punctuation),
+        words=Counts(len(predicted), len(gold), len(predicted)),
+        tags=tag_counts(gold, predicted, count_punctuation),
+        has_failed=not predicted.words,
+    )
+
+
+def scores_of(sentences: Sequence[Comparison]) -> Scores:
     by_sentence, crossings = [], []
     by_label: dict[str, Counts] = defaultdict(Counts)
-    exact, tags = 0, Counts()
-    for wanted_tree, found_tree in zip(gold, predicted, strict=True):
-        wanted = scored_brackets(wanted_tree.brackets, wanted_tree, count_punctuation)
-        found = scored_brackets(found_tree.brackets, wanted_tree, count_punctuation)
+    exact = 0
+    for wanted, found, _, _, has_failed in sentences:
         counts = Counts.of(wanted, found)
         by_sentence.append(counts)
         for label in {bracket.label for bracket in wanted + found}:
             by_label[label] += Counts.of(_labelled(wanted, label), _labelled(found, label))
         crossings.append(sum(any(map(bracket.crosses, wanted)) for bracket in found))
-        if found_tree.words and counts.errors == 0:
+        if not has_failed and counts.errors == 0:
             exact += 1
-        tags += tag_counts(wanted_tree, found_tree, count_punctuation)
-    overall, failed = total(by_sentence), sum(not tree.words for tree in predicted)
+    overall, failed = total(by_sentence), sum(each.has_failed for each in sentences)
     return Scores(
         precision=overall.precision,
         recall=overall.recall,
         f1=overall.f1,
-        sentences=len(gold),
+        sentences=len(sentences),
         failed=failed,
-        exact_match=percent(exact, len(gold)),
-        crossing=sum(crossings) / len(gold),
-        no_crossing=percent(crossings.count(0) - failed, len(gold)),
-        tag_accuracy=tags.recall,
+        exact_match=percent(exact, len(sentences)),
+        crossing=sum(crossings) / len(sentences),
+        no_crossing=percent(crossings.count(0) - failed, len(sentences)),
+        tag_accuracy=total(each.tags for each in sentences).recall,
+        words=total(each.words for each in sentences),
         by_label=dict(sorted(by_label.items(), key=lambda item: (-item[1].gold, item[0]))),
         by_sentence=by_sentence,
     )

@@ -4,8 +4,16 @@ from dataclasses import asdict, dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
-from fwberkeley.scoring.boundaries import FunctionWordReport, function_word_report
-from fwberkeley.scoring.brackets import Punctuation, Scores, score_trees
+from fwberkeley.scoring.boundaries import (
+    FunctionWordReport,
+    boundary_counts,
+    function_word_report,
+    nested_phrase_counts,
+    report_on,
+)
+from fwberkeley.scoring.brackets import Punctuation, Scores, score_trees, scores_of
+from fwberkeley.scoring.characters import CharacterGold, text_of
+from fwberkeley.scoring.counts import Counts, total
 from fwberkeley.scoring.significance import Difference, paired_bootstrap
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.loading import Reading, Trees, name_of
@@ -14,8 +22,12 @@ from fwberkeley.treebank.tree import Found, SpanTree
 
 @dataclass(frozen=True)
 class Evaluation(Scores):
-    """The first prediction's scores. Given a second, `difference` is its F1 less the first's."""
+    """The first prediction's scores. Given a second, `difference` is its F1 less the first's.
 
+    `phrases` counts the function-word phrases, nested ones too.
+    """
+
+    phrases: Counts
     function_words: FunctionWordReport
     other: "Evaluation | None" = None
     difference: Difference | None = None
@@ -25,6 +37,7 @@ class Evaluation(Scores):
 
     def as_dict(self) -> dict[str, Any]:
         return super().as_dict() | {
+            "phrases": self.phrases.as_dict(),
             "function_words": asdict(self.function_words),
             "other": self.other.as_dict() if self.other else None,
             "difference": asdict(self.difference) if self.difference else None,
@@ -51,14 +64,48 @@ class Gold:
         for number, (wanted, found) in enumerate(zip_longest(self._found, self._reading.located(predicted)), 1):
             if wanted is None or found is None or found.tree.words not in ((), wanted.tree.words):
                 sides = f"{_describe(wanted, self._name)}, but {_describe(found, name_of(predicted))}"
-                raise FwberkeleyError(f"Sentence {number} differs: {sides}.")
+                hint = " If only the segmentation differs, give --characters." if _begin_alike(wanted, found) else ""
+                raise FwberkeleyError(f"Sentence {number} differs: {sides}.{hint}")
             trees.append(found.tree)
         return trees
 
     def score(self, predicted: Trees, punctuation: Punctuation) -> Evaluation:
         trees = self.aligned(predicted)
         scores = score_trees(self.trees, trees, punctuation == Punctuation.COUNT)
-        return Evaluation(**vars(scores), function_words=function_word_report(self.trees, trees))
+        phrases = total(map(nested_phrase_counts, self.trees, trees))
+        return Evaluation(**vars(scores), phrases=phrases, function_words=function_word_report(self.trees, trees))
+
+    def score_by_characters(self, predicted: Trees, punctuation: Punctuation) -> Evaluation:
+        gold = CharacterGold(self.trees, punctuation == Punctuation.COUNT)
+        wanted, found = gold.stretches, gold.stretches_of(self._placed(predicted, gold))
+        scores = scores_of(list(map(gold.compare, wanted, found)))
+        phrases = total(boundary_counts(right.phrases, given.phrases) for right, given in zip(wanted, found))
+        report = report_on([each.function_words for each in wanted], [each.function_words for each in found])
+        return Evaluation(**vars(scores), phrases=phrases, function_words=report)
+
+    def _placed(self, predicted: Trees, gold: CharacterGold) -> list[tuple[int, SpanTree]]:
+        """Each tree after its offset in the gold text. A failed parse stands for the rest of a gold sentence."""
+
+        def difference(offset: int, found: Found | None) -> FwberkeleyError:
+            number = gold.sentence_at(offset) if offset < len(whole) else len(self._found)
+            wanted = self._found[number] if number < len(self._found) else None
+            sides = f"{_describe(wanted, self._name)}, but {_describe(found, name_of(predicted))}"
+            return FwberkeleyError(f"The characters differ at sentence {number + 1}: {sides}.")
+
+        whole, offset, placed = "".join(gold.texts), 0, []
+        for found in self._reading.located(predicted):
+            text = text_of(found.tree)
+            if offset == len(whole) or not whole.startswith(text, offset):
+                raise difference(offset, found)
+            placed.append((offset, found.tree))
+            offset = offset + len(text) if found.tree.words else gold.end_of_sentence_at(offset)
+        if offset < len(whole):
+            raise difference(offset, None)
+        return placed
+
+
+def _begin_alike(wanted: Found | None, found: Found | None) -> bool:
+    return bool(wanted and found and all(a == b for a, b in zip(text_of(wanted.tree), text_of(found.tree))))
 
 
 def _describe(found: Found | None, source: str) -> str:

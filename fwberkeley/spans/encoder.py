@@ -34,7 +34,7 @@ def best_device() -> torch.device:
 class Encoder:
     """Syntax is clearest in the upper middle of such models, so the top quarter of the layers is never run."""
 
-    def __init__(self, pin: EncoderPin) -> None:
+    def __init__(self, pin: EncoderPin, *, bfloat16: bool = False) -> None:
         require_extra("encoder", "transformers")
         import transformers
 
@@ -50,7 +50,7 @@ class Encoder:
             )
         except (OSError, ValueError) as error:
             raise pin.load_error(error) from None
-        self._model = model.to(best_device()).eval()
+        self._model = model.to(best_device(), torch.bfloat16 if bfloat16 else None).eval()
         self._tokenizer, self._tokenizing = tokenizer, threading.Lock()
         self.size: int = config.hidden_size
 
@@ -93,7 +93,8 @@ class Encoder:
         rows = [torch.tensor([first, *(piece for word in window.pieces for piece in word), last]) for window in batch]
         numbers = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1).to(self._model.device)
         layers = self._model(numbers.clamp(min=0), attention_mask=numbers >= 0, output_hidden_states=True).hidden_states
-        return torch.nn.functional.layer_norm(torch.stack(layers[-_LAYERS_AVERAGED:]).mean(0), [self.size]).cpu()
+        averaged = torch.stack(layers[-_LAYERS_AVERAGED:]).float().mean(0)
+        return torch.nn.functional.layer_norm(averaged, [self.size]).cpu()
 
 
 def _in_batches(windows: list[_Window]) -> list[list[_Window]]:

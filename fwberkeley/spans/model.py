@@ -1,5 +1,6 @@
 """A trained span model, as it is stored and run."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -33,12 +34,14 @@ class SpanModel:
     def __init__(self, files: StoredFiles) -> None:
         saved = files.json(DESCRIPTION)
         self.vocabulary = Vocabulary.from_json(saved["vocabulary"])
-        self._network = FrozenNetwork(load(files.read(WEIGHTS)))
+        weights = load(files.read(WEIGHTS))
+        self._network = FrozenNetwork({name: array.astype(np.float32) for name, array in weights.items()})
         self._encoder = None
         if saved["encoder"]:
             from fwberkeley.spans.encoder import Encoder  # only this needs torch
 
-            self._encoder = Encoder(EncoderPin(saved["encoder"], saved.get("encoder_version")))
+            pin = EncoderPin(saved["encoder"], saved.get("encoder_version"))
+            self._encoder = Encoder(pin, bfloat16=os.environ.get("FWBERKELEY_BFLOAT16") == "1")
 
     def analyse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Analysis]:
         for sentence, (tag_logits, chain_logits) in zip(sentences, self._network(list(map(self._input, sentences)))):

@@ -7,12 +7,13 @@ from fwberkeley.spans.vocabulary import FIRST_NUMBER, LONGEST_WORD, UNKNOWN, Voc
 
 _WORD, _CHARACTER, _TAG, _STATE, _SPAN = 96, 64, 64, 128, 128
 _WIDEST = 40
-_DROPOUT, _WORD_DROPOUT, _CHARACTER_DROPOUT = 0.3, 0.2, 0.05
+_WORD_DROPOUT, _CHARACTER_DROPOUT = 0.2, 0.05
 
 
 class SpanNetwork(nn.Module):
-    def __init__(self, vocabulary: Vocabulary, encoder_size: int = 0) -> None:
+    def __init__(self, vocabulary: Vocabulary, encoder_size: int = 0, dropout: float = 0.0) -> None:
         super().__init__()
+        self._dropout = dropout
         tags, read = len(vocabulary.tags) + FIRST_NUMBER, _WORD + 3 * _CHARACTER
         self.words = nn.Embedding(len(vocabulary.words) + FIRST_NUMBER, _WORD)
         self.lengths = nn.Embedding(LONGEST_WORD + 1, _WORD)
@@ -61,8 +62,8 @@ class SpanNetwork(nn.Module):
         """The same units all along a sentence."""
         if not self.training:
             return states
-        kept = torch.rand(len(states), 1, states.shape[2], device=states.device) > _DROPOUT
-        return states * (kept / (1 - _DROPOUT))
+        kept = torch.rand(len(states), 1, states.shape[2], device=states.device) > self._dropout
+        return states * (kept / (1 - self._dropout))
 
     def _forget(self, numbers: Tensor, rate: float) -> Tensor:
         if not self.training:

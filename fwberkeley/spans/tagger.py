@@ -8,6 +8,7 @@ from fwberkeley.spans.decoding import all_spans, best_chains
 from fwberkeley.spans.model import SpanModel
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions
+from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree
 
 
@@ -21,7 +22,8 @@ class SpanTagger:
     ) -> None:
         from fwberkeley.spans.training import train_span_model  # only this needs torch
 
-        train_span_model(train, dev, folder, options.seed, options.encoder, threads)
+        silver = load_trees(options.silver) if options.silver else []
+        train_span_model(train, dev, silver, folder, options.seed, options.encoder, threads)
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
         probabilities = self._model.analyse(words, tags).chains

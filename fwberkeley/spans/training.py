@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -17,6 +18,7 @@ from fwberkeley.spans.encoder import Encoder, best_device
 from fwberkeley.spans.examples import IGNORED, Example, Grafter
 from fwberkeley.spans.model import DESCRIPTION, WEIGHTS
 from fwberkeley.spans.network import SpanNetwork
+from fwberkeley.spans.schedule import Schedule, learning_rate
 from fwberkeley.spans.vocabulary import EDGE, UNKNOWN, Vocabulary
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS
@@ -25,34 +27,44 @@ from fwberkeley.support.writing import write_json
 from fwberkeley.treebank.tree import SpanTree
 
 _GRAFTED = 0.5
-_LEARNING_RATE, _WORDS_IN_A_BATCH = 3e-3, 500
+_WORDS_IN_A_DEV_BATCH = 500
 # Users give gold tags, tags from some tagger, or none, so training sees all three.
 _TAGS_HIDDEN, _TAGS_CORRUPTED = 0.35, 0.02
 
 
-def _epochs(words: int, has_encoder: bool) -> int:
-    return max(10, min(30, round((1.3e6 if has_encoder else 2.2e6) / words)))
+class _Data(NamedTuple):
+    gold: list[Example]
+    dev: list[Example]
+    silver: list[Example]
 
 
 def train_span_model(
-    train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, seed: int, pin: EncoderPin | None, threads: int
+    train: Sequence[SpanTree],
+    dev: Sequence[SpanTree],
+    silver: Sequence[SpanTree],
+    folder: Path,
+    seed: int,
+    pin: EncoderPin | None,
+    threads: int,
 ) -> None:
     """Only the encoder uses several `threads`. The network trains on one, so that its weights never depend on them."""
     with repeatable(seed), progress("Training the span model") as report:
-        vocabulary = Vocabulary.of(train)
+        vocabulary = Vocabulary.of(train, silver)
         encoder = Encoder(pin) if pin else None
-        train, dev = _short_enough(train), _short_enough(dev)
-        if not train:
+        parts = list(map(_short_enough, (train, dev, silver)))
+        if not parts[0]:
             raise FwberkeleyError(
                 f"Every training tree is past the limit of {MAX_PARSE_WORDS} words for the span model. "
                 "Each tree should be one sentence."
             )
-        trees = [*train, *dev]
-        encoded = encoder.encode([tree.words for tree in trees], report, threads) if encoder else [None] * len(trees)
-        examples = [Example.of(vocabulary, tree, features) for tree, features in zip(trees, encoded)]
-        network = SpanNetwork(vocabulary, encoder.size).to(best_device()) if encoder else SpanNetwork(vocabulary)
-        best = _fit(network, examples[: len(train)], examples[len(train) :], seed, report)
-    save_weights(best, folder / WEIGHTS)
+        sentences = [tree.words for part in parts for tree in part]
+        encoded = iter(encoder.encode(sentences, report, threads) if encoder else [None] * len(sentences))
+        data = _Data(*([Example.of(vocabulary, tree, next(encoded)) for tree in part] for part in parts))
+        schedule = Schedule.of(_words(data.gold), _words(data.silver), has_encoder=encoder is not None)
+        network = SpanNetwork(vocabulary, encoder.size if encoder else 0, schedule.dropout)
+        best = _fit(network.to(best_device()) if encoder else network, data, schedule, seed, report)
+    # Silver trees bring several times as many words, and half precision keeps the file small.
+    save_weights(best.half() if silver else best, folder / WEIGHTS)
     about_encoder = {"encoder": pin.name, "encoder_version": pin.version} if pin else {"encoder": None}
     write_json(folder / DESCRIPTION, {**about_encoder, "vocabulary": asdict(vocabulary)})
 
@@ -61,35 +73,34 @@ def _short_enough(trees: Sequence[SpanTree]) -> list[SpanTree]:
     return [tree for tree in trees if len(tree) <= MAX_PARSE_WORDS]
 
 
-def _fit(network: SpanNetwork, examples: list[Example], dev: list[Example], seed: int, report: Report) -> SpanNetwork:
+def _words(examples: list[Example]) -> int:
+    return sum(len(example.tags) for example in examples)
+
+
+def _fit(network: SpanNetwork, data: _Data, schedule: Schedule, seed: int, report: Report) -> SpanNetwork:
     """The best on dev of the networks from the last fifth of the epochs."""
-    has_encoder = network.encoded is not None
-    words = sum(len(example.tags) for example in examples)
-    epochs = _epochs(words, has_encoder)
-    batch_words = min(_WORDS_IN_A_BATCH, words // 10)
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-    grafter = Grafter(examples, seed)
+    grafter, epochs = Grafter(data.gold, seed), schedule.epochs
     best, best_score = network, -1.0
     for epoch in range(epochs):
-        varied = examples if has_encoder else grafter.vary(_GRAFTED)  # an encoder's features belong to their sentence
-        batches = batches_by_length([len(example.tags) for example in varied], batch_words, shuffle=True)
+        examples = list(data.silver)
+        for _ in range(schedule.gold_repeats):
+            # An encoder's features belong to their sentence.
+            examples += grafter.vary(_GRAFTED) if network.encoded is None else data.gold
+        batches = batches_by_length([len(example.tags) for example in examples], schedule.batch_words, shuffle=True)
         network.train()
         for number, batch in enumerate(batches):
             done = (epoch + number / len(batches)) / epochs
             report(done, f"epoch {epoch + 1}/{epochs}")
-            optimiser.param_groups[0]["lr"] = _learning_rate(done)
+            optimiser.param_groups[0]["lr"] = learning_rate(done)
             optimiser.zero_grad()
-            _loss(network, [varied[each] for each in batch]).backward()
+            _loss(network, [examples[each] for each in batch]).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
             optimiser.step()
-        if epoch >= epochs * 0.8 and (score := _dev_score(network, dev)) >= best_score:
+        is_late = epoch >= epochs * 0.8 or epoch == epochs - 1
+        if is_late and (score := _dev_score(network, data.dev)) >= best_score:
             best, best_score = copy.deepcopy(network), score
     return best
-
-
-def _learning_rate(done: float) -> float:
-    """A short rise, a plateau, and a fall to zero."""
-    return _LEARNING_RATE * min(0.1 + done * 30, 1, 1.5 * (1 - done))
 
 
 def _collate(network: SpanNetwork, examples: list[Example]) -> tuple[Tensor, Tensor, Tensor | None, Tensor]:
@@ -129,7 +140,7 @@ def _dev_score(network: SpanNetwork, examples: list[Example]) -> float:
     """F1 of the likeliest chain of each span, summed over reading with tags and without."""
     network.eval()
     with_tags = without_tags = Counts()
-    for batch in batches_by_length([len(each.tags) for each in examples], _WORDS_IN_A_BATCH, shuffle=False):
+    for batch in batches_by_length([len(each.tags) for each in examples], _WORDS_IN_A_DEV_BATCH, shuffle=False):
         words, tags, encoded, chains = _collate(network, [examples[each] for each in batch])
         hidden = tags.masked_fill(tags != EDGE, UNKNOWN)
         with_tags += _chain_counts(network(words, tags, encoded)[2], chains)

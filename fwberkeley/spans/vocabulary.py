@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fwberkeley.phrases.find import Kind, bracket_kinds
-from fwberkeley.text.spelling import fold
+from fwberkeley.text.spelling import fold_width
 from fwberkeley.treebank.tree import SpanTree
 
 Label = tuple[str, Kind | None]
@@ -22,6 +22,8 @@ UNKNOWN, EDGE, FIRST_NUMBER = 0, 1, 2
 LONGEST_WORD = 5
 # A word's features: itself, its length, and its first, last, second and next-to-last characters.
 FEATURES = 6
+# A word needs two uses in the gold trees to have a vector of its own, or this many in all.
+_FEWEST_WITH_SILVER = 4
 
 
 def chains_of(tree: SpanTree) -> dict[tuple[int, int], Chain]:
@@ -32,7 +34,7 @@ def chains_of(tree: SpanTree) -> dict[tuple[int, int], Chain]:
 
 
 def _key(word: str) -> str:
-    return re.sub(r"\d", "0", fold(word)) or word
+    return re.sub(r"\d", "0", fold_width(word)) or word
 
 
 @dataclass
@@ -50,12 +52,14 @@ class Vocabulary:
         return cls(saved["words"], saved["characters"], saved["tags"], chains)
 
     @classmethod
-    def of(cls, trees: Sequence[SpanTree]) -> "Vocabulary":
+    def of(cls, gold: Sequence[SpanTree], silver: Sequence[SpanTree] = ()) -> "Vocabulary":
+        trees = [*gold, *silver]
         words = Counter(_key(word) for tree in trees for word in tree.words)
+        gold_words = Counter(_key(word) for tree in gold for word in tree.words)
         characters = Counter(character for word in words.elements() for character in word)
         chains = Counter(chain for tree in trees for chain in chains_of(tree).values())
         return cls(
-            [word for word, count in words.most_common() if count > 1],
+            [word for word, count in words.most_common() if gold_words[word] > 1 or count >= _FEWEST_WITH_SILVER],
             [character for character, count in characters.most_common() if count > 1],
             sorted({tag for tree in trees for tag in tree.tags}),
             [(), *(chain for chain, _ in chains.most_common())],

@@ -18,6 +18,7 @@ class TaggerOptions:
     rules: Path | None = None  # the user's additions to the rule table
     extra_text: Path | None = None  # more tagged text for word vectors
     encoder: EncoderPin | None = None
+    silver: Path | None = None  # model-labelled trees, for the span model
 
 
 class BoundaryTagger(Protocol):

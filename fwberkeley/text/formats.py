@@ -1,13 +1,20 @@
 """The formats of the sentences to parse, and what a reader knows of the model."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from fwberkeley.support.choices import Choice
 
-Segment = Callable[[str], list[list[str]]]
-"""Turns a line of running text into sentences of words."""
+
+class Segmented(NamedTuple):
+    """A sentence of running text, and the place in that text at which it starts."""
+
+    start: int
+    words: list[str]
+
+
+Segment = Callable[[str], Iterable[Segmented]]
 
 
 class Format(Choice):
@@ -34,6 +41,7 @@ class InputOptions:
     ignore_tags: bool = False
     encoding: str | None = None
     skip_malformed: bool = False
+    join_lines: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,7 @@ class Expectations:
     """What the model knows, and how it is to parse. A plain grammar cannot `segment`."""
 
     tags: frozenset[str]
-    words: Collection[str]
+    words: Container[str]
     segment: Segment | None
     takes_marks: bool = False
     keeps_function_labels: bool = False

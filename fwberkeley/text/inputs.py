@@ -12,7 +12,7 @@ from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log, muted
 from fwberkeley.support.reading import STANDARD_INPUT, Line, PathLike, read_unchecked_lines, source_name, visible
 from fwberkeley.text.fitting import Fitter
-from fwberkeley.text.formats import Expectations, InputOptions
+from fwberkeley.text.formats import Expectations, Format, InputOptions
 from fwberkeley.text.lines import from_tokens
 from fwberkeley.text.pipes import read_pipe
 from fwberkeley.text.reader import SentenceReader
@@ -29,6 +29,10 @@ _TREE_SUFFIXES = (".mrg", ".fid")
 
 def read_input(given: Sentences, options: InputOptions, model: Expectations) -> Iterator[Sentence]:
     """A file or a list is checked to its end first, so that a late mistake costs no parsing. A pipe cannot be."""
+    if options.join_lines:
+        if options.format not in (None, Format.RAW):
+            raise FwberkeleyError(f"--join-lines is for unsegmented text, and not for --format {options.format}.")
+        options = replace(options, format=Format.RAW)
     if not isinstance(given, str | os.PathLike):
         return _from_list([given] if hasattr(given, "label") else list(given), options, model)
     if given != STANDARD_INPUT and not os.path.exists(given):  # noqa: PTH110 (a sentence may be too long for a Path)

@@ -8,6 +8,7 @@ from typing import Any
 from fwberkeley.corpora.conll import tab_cells
 from fwberkeley.phrases.find import Kind, Phrase
 from fwberkeley.support.reading import PathLike, decoding_fault, read_lines, visible
+from fwberkeley.text.characters import is_invisible
 from fwberkeley.text.formats import Expectations, Format
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.text.tokens import MARK, Token, delimited_words, listed_tokens, split_tags
@@ -24,19 +25,25 @@ def split_id(text: str) -> tuple[str | None, str]:
     return None, text
 
 
-def read_line(text: str, format: Format, place: Sentence, model: Expectations) -> list[Sentence]:
+def read_line(text: str, format: Format, place: Sentence, model: Expectations) -> Iterable[Sentence]:
     """`place` is a sentence without words, which says where the line stands. Only raw text gives several."""
     if fault := decoding_fault(text):
         raise place.error(fault)
     if format == Format.RAW:
         assert model.segment
-        return [from_tokens(words, place) for words in model.segment(text)] or [place]
+        return or_blank((from_tokens(words, place) for _, words in model.segment(text)), place)
     if format == Format.DELIMITED:
         items = listed_tokens(text)
         if items is None:
             items = delimited_words(text) or text.split()
         return [from_tokens(items, place)]
     return [_with_marks(text, format == Format.TAGGED, place)]
+
+
+def or_blank(sentences: Iterator[Sentence], blank: Sentence) -> Iterator[Sentence]:
+    """Text with no words still keeps its place."""
+    yield next(sentences, blank)
+    yield from sentences
 
 
 def read_tagged_text(path: PathLike) -> Iterator[Sentence]:
@@ -51,7 +58,8 @@ def from_tokens(items: Iterable[Any], place: Sentence) -> Sentence:
         word, tag = _word_and_tag(item, place)
         if fault := decoding_fault(word):
             raise place.error(fault)
-        if word := as_word(visible(word.replace("\n", " "))):
+        word = as_word(visible(word.replace("\n", " ")))
+        if word and not is_invisible(word):
             words.append(word)
             tags += [as_word(tag)] if tag else []
     if len(tags) not in (0, len(words)):

@@ -2,8 +2,9 @@
 
 import re
 
+from fwberkeley.text.characters import has_chinese
 from fwberkeley.text.formats import Expectations, Format, Look
-from fwberkeley.text.running_text import CLAUSE_MARKS, has_chinese, running_text, runs_on
+from fwberkeley.text.running_text import CLAUSE_MARKS, running_text, runs_on
 from fwberkeley.text.tokens import MARK, delimited_words, is_placeholder, listed_tokens, split_tags
 from fwberkeley.treebank.tagsets import CTB_TAGS, UNIVERSAL_TAGS
 
@@ -18,10 +19,17 @@ _TREE = re.compile(
     re.VERBOSE,
 )
 _CONLL_ROW = re.compile(r"\d+(?:\t[^\t]+){6}")
+# In characters. No sentence is longer, and a novel on one line should cost no more.
+_ENOUGH_TO_JUDGE = 30_000
 
 
-def look_of(text: str, model: Expectations) -> Look | None:
+def opening_of(line: str) -> str:
+    return line[:_ENOUGH_TO_JUDGE]
+
+
+def look_of(line: str, model: Expectations) -> Look | None:
     """None for a blank line, or for one word, which could stand in any format."""
+    text = opening_of(line)
     if _TREE.match(text):
         return Look(Format.TREES)
     if _CONLL_ROW.match(text) and ("\t_" in text or any(is_known_tag(cell, model) for cell in text.split("\t"))):

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log
-from fwberkeley.support.reading import Line
+from fwberkeley.support.reading import Line, decoding_fault
 from fwberkeley.text.columns import read_columns
 from fwberkeley.text.formats import Expectations, Format, InputOptions, Look
-from fwberkeley.text.lines import read_line, split_id
+from fwberkeley.text.lines import from_tokens, or_blank, read_line, split_id
 from fwberkeley.text.looks import look_of
+from fwberkeley.text.paragraphs import Paragraph, noting_hard_wraps, paragraphs
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.text.survey import Survey
 from fwberkeley.treebank.brackets import Titles, scan_trees
@@ -50,6 +51,10 @@ class SentenceReader:
             return read_columns(lines, self.source, self.model, fewest_columns=2 if has_tags else 1)
         if format == Format.RAW:
             self._prepare_for_raw_text()
+        if format == Format.RAW and not survey.columns.has_ids:
+            if self.options.join_lines:
+                return (found for paragraph in paragraphs(lines) for found in self._paragraph(paragraph))
+            lines = noting_hard_wraps(lines, self.source)
         if survey.columns.has_ids:
             log.warning("Reading what stands before each tab in %s as the sentence's id.", self.source)
         return (found for line in lines for found in self._line(line, format, survey.columns.has_ids))
@@ -79,13 +84,25 @@ class SentenceReader:
 
     def _prepare_for_raw_text(self) -> None:
         if self.model.segment is None:
-            what = "--format raw" if self.options.format else f"{self.source} looks like unsegmented text, which"
+            option = "--join-lines" if self.options.join_lines else "--format raw"
+            what = option if self.options.format else f"{self.source} looks like unsegmented text, which"
             raise FwberkeleyError(
-                f"{what} needs the segmenter of a model folder from `fwberkeley train`, and a plain grammar has none. "
+                f"{what} needs the segmenter of a model folder, such as zh, and a plain grammar has none. "
                 "If these are words already, give --format words."
             )
         if not self.options.format:
             log.warning("Reading %s as unsegmented text (--format overrides this).", self.source)
+
+    def _paragraph(self, paragraph: Paragraph) -> Iterable[Sentence | InputError]:
+        for number, text in paragraph.lines:
+            if fault := decoding_fault(text):
+                return [InputError(self.source, number, fault)]
+
+        def at(place: int) -> Sentence:
+            return Sentence((), source=self.source, line=paragraph.line_at(place))
+
+        assert self.model.segment
+        return or_blank((from_tokens(words, at(start)) for start, words in self.model.segment(paragraph.text)), at(0))
 
     def _line(self, line: Line, format: Format, has_ids: bool) -> Iterable[Sentence | InputError]:
         number, text = line

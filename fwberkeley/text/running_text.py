@@ -4,22 +4,19 @@ import re
 from functools import cache
 from itertools import pairwise
 
+from fwberkeley.text.characters import HAN
 from fwberkeley.text.formats import Expectations, Format, Look
 from fwberkeley.treebank.tagsets import is_all_punctuation
 
 CLAUSE_MARKS = frozenset("，。！？；,.!?")
-_HAN_RANGES = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-_HAN = re.compile(f"[{_HAN_RANGES}]")
-_GLUED_MARK = re.compile(rf"[{_HAN_RANGES}][”」』》）]?(?:[，。！？；：、,!?]|\.$)|[，。！？；][{_HAN_RANGES}]")
+_HAN = re.compile(f"[{HAN}]")
+_GLUED_MARK = re.compile(rf"[{HAN}][”」』》）]?(?:[，。！？；：、,!?]|\.$)|[，。！？；][{HAN}]")
 # These are common in sentences, and rare within long names and terms.
 _GRAMMAR = re.compile("[我你妳他她][們们]?|[很的了是在嗎吗呢吧這这]")
-_PRONOUN_AND_MORE = re.compile(rf"[我你妳他她](?![們们的國国人])[{_HAN_RANGES}]")
+# It opens with a pronoun, or ends in a particle.
+_SHORT_CLAUSE = re.compile(rf"[我你妳他她](?![們们的國国人])[{HAN}]|[{HAN}]{{2}}[了嗎吗吧呢啊]$")
 # In Chinese characters: few words are as long as the first, hardly any as the second, and none as the third.
 _LONG, _VERY_LONG, _TOO_LONG = 4, 8, 12
-
-
-def has_chinese(text: str) -> bool:
-    return bool(_HAN.search(text))
 
 
 def running_text(tokens: list[str], model: Expectations) -> Look | None:
@@ -35,7 +32,7 @@ def running_text(tokens: list[str], model: Expectations) -> Look | None:
     if length >= _VERY_LONG and _is_several_words(longest, model):
         return Look(Format.RAW, is_sure=not any(map(is_all_punctuation, tokens)))
     is_short_sentence = len(tokens) == 1 and length == 3 and _is_several_words(longest, model)
-    if length >= _LONG or is_short_sentence or any(map(_PRONOUN_AND_MORE.match, unknown)):
+    if length >= _LONG or is_short_sentence or any(map(_SHORT_CLAUSE.match, unknown)):
         return Look(Format.RAW, is_sure=False)
     return None
 

@@ -1,103 +1,80 @@
 """Split running text into sentences and words, as the training treebank does."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fwberkeley.learning.crfsuite import Crf, Features, train_crf
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.support.writing import write_json
-from fwberkeley.text.spelling import fold
+from fwberkeley.text.characters import is_emoji
+from fwberkeley.text.formats import Segmented
+from fwberkeley.text.respelling import Respeller
+from fwberkeley.text.segmenter_features import features_of, key_of, zeroed
+from fwberkeley.text.spelling import fold_width
+from fwberkeley.text.splitting import split_sentences
+from fwberkeley.text.units import Unit, units_of
 from fwberkeley.treebank.tree import SpanTree, unescape_word
 
 _MODEL, _LEXICON = "segmenter.crfsuite", "segmenter.json"
-_LONGEST_LISTED_WORD = 5
 _FOLDS = 10
-_CLOSERS = frozenset(map(fold, "”’」』）》】"))
-_ALONE = frozenset('。，！？；：、“”‘’「」『』（）()《》【】"')
-# No boundary is ever put inside a run of Latin letters or digits, or before a combining mark or an emoji joiner.
-_UNIT = re.compile(
-    r"[0-9０-９]+(?:[.,．][0-9０-９]+)*|[A-Za-zＡ-Ｚａ-ｚ]+(?:\.[a-z]+)*|\S(?:[\u0300-\u036f\ufe0f\U0001f3fb-\U0001f3ff]|\u200d\S)*"
-)
+_CLAUSE_MARKS = frozenset(",;:")
+_FEWEST_TREES_FOR_AN_ENDER = 10
+_NEVER_IN_A_WORD = re.compile(r"""[.,!?;、「」『』()\[\]{}《》〈〉【】〔〕〖〗"⋯—]|--""")
 
 
 class Segmenter:
     def __init__(self, files: StoredFiles) -> None:
         saved = files.json(_LEXICON)
         self._crf = Crf(files.read(_MODEL))
-        self._words, self._enders = set(saved["words"]), set(saved["enders"])
+        self._words, self._clause_enders = set(saved["words"]), _CLAUSE_MARKS.intersection(saved["enders"])
+        # Format 1 has its keys in the treebank's script, and later ones in simplified script.
+        self._respeller = Respeller({*self._words, *"".join(self._words)})
 
     @staticmethod
     def train(trees: Sequence[SpanTree], folder: Path) -> None:
-        folds = [
-            Counter(_folded(word) for tree in trees[each::_FOLDS] for word in tree.words) for each in range(_FOLDS)
-        ]
+        folds = [Counter(key_of(word) for tree in trees[each::_FOLDS] for word in tree.words) for each in range(_FOLDS)]
         everything = sum(folds, Counter())
         # Each sentence sees a word list made without it; otherwise the CRF learns that the list is never wrong.
         lists = [set(everything - each) for each in folds]
         examples = (_example(tree, lists[number % _FOLDS]) for number, tree in enumerate(trees))
-        train_crf(examples, folder / _MODEL, "Training the segmenter", iterations=80)
-        # Some treebanks end a tree at every comma, and their grammars have never seen one anywhere else.
-        final = Counter(_folded(tree.words[-1]) for tree in trees if tree.tags[-1] == "PU")
-        enders = {*".!?", *(mark for mark, count in final.items() if 2 * count > everything[mark])} - _CLOSERS
-        write_json(folder / _LEXICON, {"enders": sorted(enders), "words": sorted(everything)})
+        train_crf(examples, folder / _MODEL, "Training the segmenter", iterations=100, penalties=(0.1, 0.03))
+        write_json(folder / _LEXICON, {"enders": _clause_enders(trees, everything), "words": sorted(everything)})
 
-    def sentences(self, text: str) -> list[list[str]]:
-        sentences: list[list[str]] = []
-        ended, previous = True, ""
-        for word in (word for stretch in text.split() for word in self._segment(stretch)):
-            folded = _folded(word)
-            is_abbreviation = word == "." and previous[-1:].isascii()
-            is_ender = (folded in self._enders or set(folded) <= self._enders) and not is_abbreviation
-            closes = folded in _CLOSERS or (word == '"' and sum(each.count('"') for each in sentences) % 2)
-            if not sentences or (ended and not is_ender and not closes):
-                sentences.append([])
-                ended = False
-            sentences[-1].append(word)
-            ended, previous = ended or is_ender, word
-        return sentences
+    def sentences(self, text: str) -> Iterator[Segmented]:
+        for units in split_sentences(text, self._clause_enders):
+            yield Segmented(units[0].start, self._words_of(units))
 
-    def _segment(self, stretch: str) -> list[str]:
-        units, words = _UNIT.findall(stretch), list[str]()
-        labels = self._crf.labels(_features(units, self._words))
-        for unit, label in zip(units, labels):
-            if not words or label in "BS" or not _ALONE.isdisjoint((unit, words[-1])):
-                words.append(unit)
+    def _words_of(self, units: list[Unit]) -> list[str]:
+        texts = [unit.text for unit in units]
+        keys = self._respeller.respell([zeroed(fold_width(text)) for text in texts])
+        labels = self._crf.labels(features_of(texts, keys, self._words))
+        words = texts[:1]
+        for last, unit, label in zip(units, units[1:], labels[1:]):
+            if label in "BS" or last.end < unit.start or _stands_alone(last) or _stands_alone(unit):
+                words.append(unit.text)
             else:
-                words[-1] += unit
+                words[-1] += unit.text
         return words
 
 
-def _folded(text: str) -> str:
-    return re.sub(r"\d+", "0", fold(text))
+def _stands_alone(unit: Unit) -> bool:
+    return unit.is_link or bool(_NEVER_IN_A_WORD.match(fold_width(unit.text))) or is_emoji(unit.text)
+
+
+def _clause_enders(trees: Sequence[SpanTree], counts: Counter[str]) -> list[str]:
+    """Some treebanks end a tree at every comma, and their grammars have never seen one anywhere else."""
+    final = Counter(key_of(tree.words[-1]) for tree in trees)
+    frequent = [mark for mark in sorted(_CLAUSE_MARKS) if final[mark] >= _FEWEST_TREES_FOR_AN_ENDER]
+    return [mark for mark in frequent if 2 * final[mark] > counts[mark]]
 
 
 def _example(tree: SpanTree, listed: set[str]) -> tuple[Features, list[str]]:
-    words = [_UNIT.findall(unescape_word(word)) for word in tree.words]
-    labels = [label for word in words for label in ("S" if len(word) == 1 else "B" + "M" * (len(word) - 2) + "E")]
-    return _features([unit for word in words for unit in word], listed), labels
-
-
-def _features(units: list[str], listed: set[str]) -> Features:
-    padded = ["^", "^", *map(_folded, units), "$", "$"]
-    classes = [unicodedata.category(unit[:1] or " ") + "n" * unit.isnumeric() for unit in padded]
-    result = []
-    for position in range(len(units)):
-        c = padded[position : position + 5]
-        result.append(
-            [
-                *(f"c{offset}={c[offset]}" for offset in range(5)),
-                *(f"cc{offset}={c[offset]}{c[offset + 1]}" for offset in range(4)),
-                f"around={c[1]}{c[3]}",
-                f"classes={''.join(classes[position + 1 : position + 4])}",
-                f"doubled={c[1] == c[2]}{c[0] == c[2]}",
-            ]
-        )
-    for start in range(len(units)):
-        for end in range(start + 2, min(start + _LONGEST_LISTED_WORD, len(units)) + 1):
-            if "".join(padded[start + 2 : end + 2]) in listed:
-                for position in range(start, end):
-                    result[position].append(f"listed={position - start}/{end - start}")
-    return result
+    units: list[str] = []
+    labels: list[str] = []
+    for word in tree.words:
+        if own := [unit.text for unit in units_of(unescape_word(word))]:
+            units += own
+            labels += "S" if len(own) == 1 else "B" + "M" * (len(own) - 2) + "E"
+    return features_of(units, list(map(key_of, units)), listed), labels

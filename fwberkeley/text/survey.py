@@ -7,7 +7,7 @@ from fwberkeley.text.column_survey import ColumnSurvey
 from fwberkeley.text.foreign import TABLE, ForeignLayouts
 from fwberkeley.text.formats import Expectations, Format, Look
 from fwberkeley.text.lines import split_id
-from fwberkeley.text.looks import look_of
+from fwberkeley.text.looks import look_of, opening_of
 
 
 class Survey:
@@ -20,7 +20,8 @@ class Survey:
         self._opens_as_tree = False
         self._foreign = ForeignLayouts(model)
 
-    def add(self, text: str) -> None:
+    def add(self, line: str) -> None:
+        text = opening_of(line)
         if not text.strip():
             return
         look = look_of(split_id(text)[1], self._model)

@@ -23,8 +23,7 @@ def test_each_file_is_read_once_and_only_when_needed(model, monkeypatch):
     for method in ("guided", "splice", "guided"):
         loaded.parse(WORDS, method=method, jobs=3)
     loaded.tag(["他来了。"], format="raw")
-    (cached,) = [name for name in reads if name.endswith(".npz")]
-    assert reads == dict.fromkeys(["SpanModel", cached, *(file.name for file in model.iterdir())], 1)
+    assert reads == dict.fromkeys(["SpanModel", *(file.name for file in model.iterdir())], 1)
 
 
 def test_replacing_a_grammar_does_not_change_a_model_in_use(model, tmp_path):
@@ -49,7 +48,7 @@ def test_parts_of_two_models_are_never_mixed(model, crf_model, tmp_path):
         ("boundaries.crfsuite", lambda whole: whole[:200], "boundaries.crfsuite is missing, cut off or changed"),
         ("manifest.json", lambda whole: whole[:50], "cut off"),
         ("manifest.json", lambda whole: b"[1]", "not a fwberkeley model"),
-        ("manifest.json", lambda whole: json.dumps({"format": 2}).encode(), "format 2, which is newer"),
+        ("manifest.json", lambda whole: json.dumps({"format": 3}).encode(), "format 3, which is newer"),
     ],
 )
 def test_a_damaged_or_newer_model_gives_one_clear_message(crf_model, tmp_path, name, damage, message):

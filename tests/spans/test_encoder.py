@@ -33,7 +33,7 @@ def one_epoch(monkeypatch):
 
 def trained(folder, encoder, threads=1):
     folder.mkdir()
-    training.train_span_model(TREES, TREES[:5], folder, 2, EncoderPin.of(str(encoder)), threads)
+    training.train_span_model(TREES, TREES[:5], [], folder, 2, EncoderPin.of(str(encoder)), threads)
     return folder
 
 

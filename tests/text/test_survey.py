@@ -15,8 +15,12 @@ def by_character(line):
     return [list("".join(line.split()))]
 
 
+def segment(line):
+    return enumerate(by_character(line))
+
+
 TAGS = frozenset({"PN", "VV", "AS", "PU", "NN", "CD", "P", "M"})
-MODEL = Expectations(TAGS, {*"我你他很好來了走貓", "我們", "喜歡", "音樂", "中華人民共和國"}, by_character)
+MODEL = Expectations(TAGS, {*"我你他很好來了走貓", "我們", "喜歡", "音樂", "中華人民共和國"}, segment)
 TAGGED = "他/PN 走/VV 。/PU"
 TREE = "(ROOT (IP (PN 他) (VV 走) (PU 。)))"
 
@@ -124,7 +128,13 @@ def test_ordinary_lines_are_words(read, text):
 @pytest.mark.parametrize(
     "text",
     [
-        *("我們喜歡音樂\n今天天氣很好\n我喜歡貓,你喜歡狗.", "他來了", "他說。", "今天天氣很好 我們去公園散步"),
+        *(
+            "我們喜歡音樂\n今天天氣很好\n我喜歡貓,你喜歡狗.",
+            "他來了",
+            "下雨了",
+            "他說。",
+            "今天天氣很好 我們去公園散步",
+        ),
         "我用 iPhone 拍了一張照片，然後發給了朋友。\n2023 年，共有 3000 人參加。",
     ],
 )

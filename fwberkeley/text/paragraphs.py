@@ -1,0 +1,92 @@
+"""Running text that was wrapped at a fixed width."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from fwberkeley.support.progress import log
+from fwberkeley.support.reading import Line
+from fwberkeley.text.characters import HAN, has_chinese
+
+# In characters. A file with no blank line is passed on in parts of about this size, so that it still streams.
+_LONG_PARAGRAPH = 10_000
+_NARROWEST_WRAPPED, _WIDEST_WRAPPED = 12, 160
+_BREAKS_OFF = re.compile(rf"[{HAN}，、]$")
+_CLAUSE_MARK = re.compile("[，。！？；]")
+
+
+@dataclass
+class Paragraph:
+    """Lines as one text. `starts` has the place of each in it."""
+
+    lines: list[Line] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)
+    text: str = ""
+
+    def add(self, line: Line) -> None:
+        piece = line[1].strip()
+        if _is_in_spaced_script(self.text[-1:]) and _is_in_spaced_script(piece[:1]):
+            self.text += " "
+        self.lines.append(line)
+        self.starts.append(len(self.text))
+        self.text += piece
+
+    def line_at(self, place: int) -> int:
+        return self.lines[bisect_right(self.starts, place) - 1][0]
+
+    def ends_before(self, text: str) -> bool:
+        last = self.lines[-1][1]
+        if not text.strip() or _indentation(text) > _indentation(last):
+            return True
+        is_between_sentences = self.text.endswith("。") and has_chinese(text.lstrip()[0])
+        return len(self.text) > (_LONG_PARAGRAPH if is_between_sentences else 10 * _LONG_PARAGRAPH)
+
+
+def paragraphs(lines: Iterable[Line]) -> Iterator[Paragraph]:
+    """A blank line, which is a paragraph of its own, or an indented one ends the paragraph before it."""
+    paragraph = Paragraph()
+    for line in lines:
+        if paragraph.lines and paragraph.ends_before(line[1]):
+            yield paragraph
+            paragraph = Paragraph()
+        paragraph.add(line)
+        if not paragraph.text:
+            yield paragraph
+            paragraph = Paragraph()
+    if paragraph.lines:
+        yield paragraph
+
+
+def noting_hard_wraps(lines: Iterable[Line], source: str) -> Iterator[Line]:
+    remaining, last = iter(lines), ""
+    for number, text in remaining:
+        is_wrapped = _runs_over(last.rstrip(), text.rstrip())
+        if is_wrapped:
+            log.warning(
+                "In %s, a sentence seems to run over into line %d. If the text is wrapped, give --join-lines.",
+                source,
+                number,
+            )
+        yield number, text
+        if is_wrapped:
+            break
+        last = text
+    yield from remaining
+
+
+def _runs_over(first: str, second: str) -> bool:
+    """A heading also ends without a mark, but it is shorter than the line below it, or has no marks at all."""
+    is_full = _NARROWEST_WRAPPED <= len(first) <= _WIDEST_WRAPPED and len(second) <= 1.2 * len(first)
+    if not is_full or not _BREAKS_OFF.search(first) or _indentation(second) > _indentation(first):
+        return False
+    return bool(_CLAUSE_MARK.search(second)) and (bool(_CLAUSE_MARK.search(first)) or "。" in second)
+
+
+def _indentation(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def _is_in_spaced_script(character: str) -> bool:
+    """A line break between two such characters stands for a space."""
+    return character.isascii() and bool(character) and not character.isdigit()
