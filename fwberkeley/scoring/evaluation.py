@@ -84,7 +84,10 @@ class Gold:
         return Evaluation(**vars(scores), phrases=phrases, function_words=report)
 
     def _placed(self, predicted: Trees, gold: CharacterGold) -> list[tuple[int, SpanTree]]:
-        """Each tree after its offset in the gold text. A failed parse stands for the rest of a gold sentence."""
+        """Each tree after its offset in the gold text.
+
+        A failed parse stands for the rest of a gold sentence, unless the next tree's text starts elsewhere.
+        """
 
         def difference(offset: int, found: Found | None) -> FwberkeleyError:
             number = gold.sentence_at(offset) if offset < len(whole) else len(self._found)
@@ -93,15 +96,28 @@ class Gold:
             return FwberkeleyError(f"The characters differ at sentence {number + 1}: {sides}.")
 
         whole, offset, placed = "".join(gold.texts), 0, []
-        for found in self._reading.located(predicted):
+        failed_from = None
+        for found in self._reading.located(_without_blank_lines(predicted)):
             text = text_of(found.tree)
+            if failed_from is not None and not whole.startswith(text, offset) and text in whole[failed_from:]:
+                offset = whole.index(text, failed_from)
             if offset == len(whole) or not whole.startswith(text, offset):
                 raise difference(offset, found)
             placed.append((offset, found.tree))
-            offset = offset + len(text) if found.tree.words else gold.end_of_sentence_at(offset)
-        if offset < len(whole):
+            if found.tree.words:
+                offset, failed_from = offset + len(text), None
+            else:
+                offset, failed_from = gold.end_of_sentence_at(offset), offset
+        if offset < len(whole) and failed_from is None:
             raise difference(offset, None)
         return placed
+
+
+def _without_blank_lines(trees: Trees) -> Trees:
+    """In Python, `parse` gives a blank line a root with no children, and no fallback."""
+    if not isinstance(trees, list):
+        return trees
+    return [tree for tree in trees if tree or getattr(tree, "fallback", True)]
 
 
 def _begin_alike(wanted: Found | None, found: Found | None) -> bool:

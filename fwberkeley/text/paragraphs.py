@@ -13,6 +13,9 @@ from fwberkeley.text.characters import HAN, has_chinese
 _LONG_PARAGRAPH = 10_000
 _NARROWEST_WRAPPED, _WIDEST_WRAPPED = 12, 160
 _BREAKS_OFF = re.compile(rf"[{HAN}，、]$")
+_NUMBERED = re.compile(
+    r"\s*(?:第[0-9一二三四五六七八九十百]+[章節节回條条]\s|[一二三四五六七八九十]+、[^一二三四五六七八九十])"
+)
 _CLAUSE_MARK = re.compile("[，。！？；]")
 
 
@@ -26,7 +29,8 @@ class Paragraph:
 
     def add(self, line: Line) -> None:
         piece = line[1].strip()
-        if _is_in_spaced_script(self.text[-1:]) and _is_in_spaced_script(piece[:1]):
+        touching = self.text[-1:] + piece[:1]
+        if len(touching) == 2 and touching.isascii():
             self.text += " "
         self.lines.append(line)
         self.starts.append(len(self.text))
@@ -37,14 +41,15 @@ class Paragraph:
 
     def ends_before(self, text: str) -> bool:
         last = self.lines[-1][1]
-        if not text.strip() or _indentation(text) > _indentation(last):
+        is_heading = len(self.lines) == 1 and _NUMBERED.match(last) and 2 * len(last) < len(text)
+        if not text.strip() or is_heading or _opens_paragraph(text, last):
             return True
         is_between_sentences = self.text.endswith("。") and has_chinese(text.lstrip()[0])
         return len(self.text) > (_LONG_PARAGRAPH if is_between_sentences else 10 * _LONG_PARAGRAPH)
 
 
 def paragraphs(lines: Iterable[Line]) -> Iterator[Paragraph]:
-    """A blank line, which is a paragraph of its own, or an indented one ends the paragraph before it."""
+    """A blank line, which is a paragraph of its own, or an indented or numbered one ends the paragraph before it."""
     paragraph = Paragraph()
     for line in lines:
         if paragraph.lines and paragraph.ends_before(line[1]):
@@ -78,15 +83,14 @@ def noting_hard_wraps(lines: Iterable[Line], source: str) -> Iterator[Line]:
 def _runs_over(first: str, second: str) -> bool:
     """A heading also ends without a mark, but it is shorter than the line below it, or has no marks at all."""
     is_full = _NARROWEST_WRAPPED <= len(first) <= _WIDEST_WRAPPED and len(second) <= 1.2 * len(first)
-    if not is_full or not _BREAKS_OFF.search(first) or _indentation(second) > _indentation(first):
+    if not is_full or not _BREAKS_OFF.search(first) or _opens_paragraph(second, first):
         return False
     return bool(_CLAUSE_MARK.search(second)) and (bool(_CLAUSE_MARK.search(first)) or "。" in second)
 
 
+def _opens_paragraph(text: str, last: str) -> bool:
+    return text.startswith("\u3000") or _indentation(text) > _indentation(last) or bool(_NUMBERED.match(text))
+
+
 def _indentation(text: str) -> int:
     return len(text) - len(text.lstrip())
-
-
-def _is_in_spaced_script(character: str) -> bool:
-    """A line break between two such characters stands for a space."""
-    return character.isascii() and bool(character) and not character.isdigit()

@@ -5,16 +5,21 @@ from functools import cache, lru_cache
 
 import opencc
 
+from fwberkeley.text.characters import has_chinese
 from fwberkeley.treebank.tree import unescape_word
 
-_MARKS = str.maketrans("。“”‘’", ".「」『』")
+_MARKS = str.maketrans("。“”‘’〝〞", ".「」『』「」")
+# Text from a PDF often has radicals in place of characters. NFKC mends all but these.
+_RADICALS = str.maketrans(
+    "⺠⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻨⻩⻬⻮⻰⻳", "民西见角贝车長长门青韦页风飞食马骨鬼鱼鸟麦黄齐齿龙龟"
+)
 # OpenCC leaves these alone, since each script has both, but writers of the two use them for the same word.
 _VARIANTS = str.maketrans("著妳牠衹麽幺", "着你它只么么")
 
 
 @lru_cache(maxsize=1 << 16)
 def fold_width(word: str) -> str:
-    return unicodedata.normalize("NFKC", unescape_word(word)).translate(_MARKS)
+    return unicodedata.normalize("NFKC", unescape_word(word)).translate(_MARKS).translate(_RADICALS)
 
 
 def fold(word: str) -> str:
@@ -29,7 +34,7 @@ def simplified(text: str) -> str:
 
 @cache
 def _simplified_character(character: str) -> str:
-    if character.isascii():
+    if not has_chinese(character):
         return character
     return _converter("t2s").convert(character).translate(_VARIANTS)
 

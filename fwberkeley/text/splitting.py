@@ -1,4 +1,4 @@
-"""Cut running text into sentences, where a reader would. docs/raw-text.md states the rules.
+"""Cut running text into sentences, where a reader would. docs/text.md states the rules.
 
 Every decision looks only a fixed way ahead, so a novel on one line takes linear time.
 """
@@ -13,20 +13,23 @@ from fwberkeley.text.units import Unit, units_of
 
 _TITLES = {"《": "》", "〈": "〉"}
 _BRACKETS = {"（": "）", "(": ")", "【": "】", "〔": "〕", "[": "]", "［": "］", "〖": "〗", "{": "}"}
-_QUOTES = {"“": "”", "‘": "’", "「": "」", "『": "』", '"': '"', "'": "'", "＂": "＂"}
+_QUOTES = {"“": "”", "‘": "’", "「": "」", "『": "』", "〝": "〞", "﹁": "﹂", '"': '"', "'": "'", "＂": "＂"}
 _PARTNERS = _TITLES | _BRACKETS | _QUOTES
 _CLOSERS = frozenset(_PARTNERS.values()) - frozenset(_PARTNERS)
-_STOPS, _DOTS = "。｡！？!?", ".．"
+_STOPS, _DOTS = "。｡！？!?﹗﹖‼⁉", ".．﹒"
 # In characters: how far off the partner of a bracket, and of a quotation mark, is looked for.
 _NEAR, _FAR = 100, 1000
 
 _BEFORE_SPEECH = "：:，,說说道問问曰"
-_LIST_NUMBER = re.compile(r"(?:^|[\s：:；;。！？])(?:\d\d?|[一二三四五六七八九十]{1,2})$")
-_HALF_WIDTH_MARK = re.compile(f"[{HAN}][.．,!?]")
+_NUMBER = "(?:[0-9]{1,2}|[一二三四五六七八九十]{1,3}|[A-Za-z]|[IVX]{2,4})"
+_LIST_NUMBER = re.compile(rf"(?:^\s*[0-9.]+|(?:^|[\s：:；;，。！？]){_NUMBER})$")
+_DOT_WITHIN_LATIN = re.compile(r"(?<=[A-Za-z0-9])\.(?:[A-Za-z]| ?[a-z0-9(])")
+_HALF_WIDTH_MARK = re.compile(f"[{HAN}][{_DOTS},!?]")
+_CITATION = re.compile(rf"\[[^]]{{0,8}}[0-9]\]|[⁰¹²³⁴-⁹]+|[（(](?!{_NUMBER}[）)])[^{_STOPS}（(）)]{{1,30}}[）)]")
 _SPEECH_BROKEN_OFF = re.compile(r"[…⋯.—][”」』]\s*[“「『]")
 _CLAUSE_GOES_ON = re.compile("[，、；：,;:]")
 _QUOTATION_GOES_ON = re.compile(
-    f"""的(?![確确]) | 是(?![的啊呀嗎吗不否]) | [和與与及或][“「『]
+    f"""的(?![確确士]) | 是(?![的啊呀嗎吗不否次日]) | [a-z] | [和與与及或][“「『]
     | [{HAN}]{{1,12}} (?: [說说問问喊答] [著着道]? | [叫笑]道 ) (?: [。.] | $ )      # who said it""",
     re.VERBOSE,
 )
@@ -57,7 +60,8 @@ class _Splitter:
 
     def __init__(self, text: str, clause_enders: Collection[str]) -> None:
         self._text, self._clause_enders = text, clause_enders
-        self._no_end_before = 0
+        self._no_end_before = self._end_of_citation = 0
+        self._speaker_is_named = False
         self._closing_places: dict[str, int | None] = {}
 
     def ends(self, unit: Unit, before: list[Unit]) -> bool:
@@ -65,10 +69,16 @@ class _Splitter:
             return False
         if unit.text in _DOTS:
             return bool(before) and self._is_full_stop(unit, before[-1])
+        if unit.text == "!" and before and before[-1].text.isascii():  # as in Yahoo!
+            return "。" not in self._near(unit)
         return self._is_ender(unit) or bool(_SPEECH_BROKEN_OFF.match(self._text, unit.end - 1))
 
     def trails(self, unit: Unit) -> bool:
         """Whether it still belongs to a sentence whose end mark has come."""
+        if citation := _CITATION.match(self._text, unit.start):
+            self._end_of_citation = citation.end()
+        if unit.start < self._end_of_citation:
+            return True
         if _QUOTES.get(unit.text) == unit.text:
             return self._closing_places.get(unit.text) == unit.start or self._straight_partner(unit) is None
         if unit.text[0] in "…⋯~～.":
@@ -79,7 +89,8 @@ class _Splitter:
         """Whether this shows that the end mark before it ended no sentence."""
         if _CLAUSE_GOES_ON.match(unit.text):
             return True
-        return last.text in _QUOTES.values() and bool(_QUOTATION_GOES_ON.match(self._text, unit.start))
+        is_after_quotation = last.text in _QUOTES.values() and not self._speaker_is_named
+        return is_after_quotation and bool(_QUOTATION_GOES_ON.match(self._text, unit.start))
 
     def note_opening(self, unit: Unit, before: list[Unit]) -> None:
         if _QUOTES.get(unit.text) != unit.text:
@@ -88,6 +99,8 @@ class _Splitter:
             return
         else:
             partner = self._closing_places[unit.text] = self._straight_partner(unit)
+        if unit.text in _QUOTES:
+            self._speaker_is_named = bool(before) and before[-1].text in "：:"
         if partner is not None and _is_part_of_sentence(unit.text, self._text[unit.end : partner], before):
             self._no_end_before = max(self._no_end_before, partner)
 
@@ -95,13 +108,17 @@ class _Splitter:
         return unit.text[0] in _STOPS or (bool(self._clause_enders) and fold_width(unit.text) in self._clause_enders)
 
     def _is_full_stop(self, dot: Unit, last: Unit) -> bool:
-        if _LIST_NUMBER.search(self._text, max(0, last.start - 2), dot.start):
+        is_in_list = _LIST_NUMBER.search(self._text, max(0, last.start - 2), dot.start)
+        if is_in_list or _DOT_WITHIN_LATIN.match(self._text, dot.start):
             return False
-        is_in_a_name = len(last.text) == 1 and last.text.isalpha() and self._text[dot.end : dot.end + 1].isalpha()
-        if not is_in_a_name:
-            return True
-        nearby = self._text[max(0, dot.start - _NEAR) : dot.end + _NEAR]
-        return "。" not in nearby and len(_HALF_WIDTH_MARK.findall(nearby)) > 1
+        is_after_letter = len(last.text) == 1 and last.text.isalpha()
+        may_be_in_name = last.text.isascii() or self._text[dot.end : dot.end + 1].isalnum()
+        if is_after_letter and may_be_in_name:
+            return "。" not in self._near(dot) and len(_HALF_WIDTH_MARK.findall(self._near(dot))) > 1
+        return True
+
+    def _near(self, unit: Unit) -> str:
+        return self._text[max(0, unit.start - _NEAR) : unit.end + _NEAR]
 
     def _straight_partner(self, quote: Unit) -> int | None:
         """Where the quotation would close, if this mark can open one."""

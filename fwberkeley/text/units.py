@@ -11,21 +11,25 @@ from fwberkeley.text.characters import is_emoji, is_invisible
 if TYPE_CHECKING:
     from linkify_it import LinkifyIt
 
-_UNIT = regex.compile(
-    r"""
-      (?P<han> \p{Han} ) (?! [\p{M}\p{Cf}] )
-    | (?: \p{Latin} \. ){2,} (?! \p{Ll} )                                  # U.S.A.
-    | (?: Mrs? | Ms | Dr | Prof | St | Jr | Inc | Ltd | Co | vs | etc ) \. (?! [a-z] )
-    | \p{Lu} \. (?= \ \p{Lu} )                                             # the initial in George W. Bush
-    | (?&letter) (?&inner)* (?: [-'’&_] (?&inner)+ | \. (?= [a-z\d] ) (?&inner)+ )* (?: \+\+ )?
-    | \d{4} [-/] \d\d? [-/] \d\d? | \d\d? (?: : \d\d ){1,2} (?! \d )       # a date or a time
-    | \d+ (?: [.．] \d+ | , \d{3} (?! \d ) )* \p{M}*
-    | [!?！？]+ | (?P<mark> [.。…⋯—─\-] ) (?P=mark)* | '' (?= [^'] | $ ) | ``
-    | (?! \s ) \X
-    (?(DEFINE) (?P<letter> [\p{L}--\p{Han}] ) (?P<inner> [\p{L}\p{M}\d\u00ad--\p{Han}] ) )
-    """,
-    regex.VERBOSE | regex.VERSION1,
-)
+_LETTER, _LETTER_OR_DIGIT = r"[\p{L}--\p{Han}]", r"[[\p{L}\p{M}\d\u00ad]--\p{Han}]"
+_NUMERAL = "[零〇一二三四五六七八九十]"
+_PATTERNS = {
+    "Chinese decimal": f"{_NUMERAL}[．‧]{_NUMERAL}",
+    "Chinese character": r"(?P<han>\p{Han})(?![\p{M}\p{Cf}])",
+    "U.S.A.": r"(?:\p{Latin}\.){2,8}(?!\p{Ll})",
+    "abbreviation": r"(?:Mrs?|Ms|Dr|Prof|Col|Gen|St|Jr|Inc|Ltd|Co|vs|etc|al)\.(?![a-z])|Ph\.D\.?",
+    "initial": r"\p{Lu}\.(?= \p{Latin})",
+    "C++": r"[A-Z](?:\+\+|#)(?!\p{Latin})",
+    "word": rf"{_LETTER}{_LETTER_OR_DIGIT}*+(?:(?:[-'’&_]|\.(?=[a-z\d])){_LETTER_OR_DIGIT}++){{0,20}}",
+    "date": r"\d{4}[-/]\d\d?[-/]\d\d?",
+    "time": r"\d\d?(?::\d\d){1,2}(?!\d)",
+    "5G": r"\d[A-Z](?!\p{Latin})",
+    "number": r"\d++(?:[.．]\d++|,\d{3}(?!\d)){0,20}\p{M}*",
+    "run of marks": r"[!?！？]++|[.]++|。++|…++|⋯++|—++|─++|-++|''(?!')|``",
+    "flag": r"\p{Regional_Indicator}{2}",
+    "any other grapheme": r"(?!\s)\X",
+}
+_UNIT = regex.compile("|".join(_PATTERNS.values()), regex.VERSION1)
 # Chinese has no spaces to end a link, so links are looked for within each stretch of ASCII.
 _ASCII_STRETCH = regex.compile(r"[!-~]{6,2000}")
 _SIGN_OF_A_LINK = regex.compile(r"://|@|\.[a-z]{2}")

@@ -50,6 +50,13 @@ def test_the_sentences_may_end_elsewhere():
     assert fwberkeley.evaluate(GOLD, [joined], RECUT, characters=True).difference.f1 == 0
 
 
+def test_a_failed_parse_may_stand_for_any_stretch_and_a_blank_line_for_none():
+    joined = f"(ROOT (IP {GOLD[0][6:-1]} {GOLD[1][6:-1]}))"
+    assert counts(fwberkeley.evaluate([joined], ["(())", GOLD[1]], characters=True)) == Counts(3, 10, 3)
+    assert counts(fwberkeley.evaluate([GOLD[0], *GOLD], ["(())", GOLD[1]], characters=True)) == Counts(3, 15, 3)
+    assert fwberkeley.evaluate(GOLD, [GOLD[0], fwberkeley.ParsedTree("ROOT", []), GOLD[1]], characters=True).f1 == 100
+
+
 @pytest.mark.parametrize(("predicted", "number"), [(RECUT[1:], 1), (RECUT[:1], 2), (RECUT * 2, 3)])
 def test_other_text_names_the_first_sentence_that_differs(predicted, number):
     with pytest.raises(FwberkeleyError, match=f"characters differ at sentence {number}"):

@@ -30,8 +30,13 @@ def test_joined_lines_give_whole_sentences_with_the_lines_that_they_start_on(cap
 
 
 def test_a_break_between_latin_words_is_a_space():
-    (paragraph,) = paragraphs(enumerate(["他去了New", "York和东", "京，花了12", "00元。"]))
-    assert paragraph.text == "他去了New York和东京，花了1200元。"
+    (paragraph,) = paragraphs(enumerate(["他去了New", "York和东", "京，用Windows", "10。"]))
+    assert paragraph.text == "他去了New York和东京，用Windows 10。"
+
+
+def test_headings_and_indented_lines_stand_apart():
+    lines = ["第一章 开始", *WRAPPED, "　　他说：", "　　“明天再去”", "二、经过", *WRAPPED]
+    assert [len(paragraph.lines) for paragraph in paragraphs(enumerate(lines))] == [1, 3, 1, 1, 1, 3]
 
 
 def test_text_with_no_blank_line_is_still_passed_on_in_parts():
