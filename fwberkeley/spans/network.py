@@ -3,21 +3,22 @@
 import torch
 from torch import Tensor, nn
 
+from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.spans.vocabulary import FIRST_NUMBER, LONGEST_WORD, UNKNOWN, Vocabulary
 
-_WORD, _CHARACTER, _TAG, _STATE, _SPAN = 96, 64, 64, 128, 128
+_TAG, _STATE, _SPAN = 64, 128, 128
 _WIDEST = 40
 _WORD_DROPOUT, _CHARACTER_DROPOUT = 0.2, 0.05
 
 
 class SpanNetwork(nn.Module):
-    def __init__(self, vocabulary: Vocabulary, encoder_size: int = 0, dropout: float = 0.0) -> None:
+    def __init__(self, vocabulary: Vocabulary, settings: SpanSettings, encoder_size: int = 0) -> None:
         super().__init__()
-        self._dropout = dropout
-        tags, read = len(vocabulary.tags) + FIRST_NUMBER, _WORD + 3 * _CHARACTER
-        self.words = nn.Embedding(len(vocabulary.words) + FIRST_NUMBER, _WORD)
-        self.lengths = nn.Embedding(LONGEST_WORD + 1, _WORD)
-        self.characters = nn.Embedding(len(vocabulary.characters) + FIRST_NUMBER, _CHARACTER)
+        self._dropout, word, character = settings.dropout, settings.word_size, settings.character_size
+        tags, read = len(vocabulary.tags) + FIRST_NUMBER, word + 3 * character
+        self.words = nn.Embedding(len(vocabulary.words) + FIRST_NUMBER, word)
+        self.lengths = nn.Embedding(LONGEST_WORD + 1, word)
+        self.characters = nn.Embedding(len(vocabulary.characters) + FIRST_NUMBER, character)
         self.tags = nn.Embedding(tags, _TAG)
         self.widths = nn.Embedding(_WIDEST + 1, _SPAN)
         for table in (self.words, self.lengths, self.characters, self.widths):

@@ -18,7 +18,7 @@ from fwberkeley.spans.encoder import Encoder, best_device
 from fwberkeley.spans.examples import IGNORED, Example, Grafter
 from fwberkeley.spans.model import DESCRIPTION, WEIGHTS
 from fwberkeley.spans.network import SpanNetwork
-from fwberkeley.spans.schedule import Schedule, learning_rate
+from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.spans.vocabulary import EDGE, UNKNOWN, Vocabulary
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS
@@ -29,7 +29,7 @@ from fwberkeley.treebank.tree import SpanTree
 _GRAFTED = 0.5
 _WORDS_IN_A_DEV_BATCH = 500
 # Users give gold tags, tags from some tagger, or none, so training sees all three.
-_TAGS_HIDDEN, _TAGS_CORRUPTED = 0.35, 0.02
+_TAGS_CORRUPTED = 0.02
 
 
 class _Data(NamedTuple):
@@ -60,9 +60,9 @@ def train_span_model(
         sentences = [tree.words for part in parts for tree in part]
         encoded = iter(encoder.encode(sentences, report, threads) if encoder else [None] * len(sentences))
         data = _Data(*([Example.of(vocabulary, tree, next(encoded)) for tree in part] for part in parts))
-        schedule = Schedule.of(_words(data.gold), _words(data.silver), has_encoder=encoder is not None)
-        network = SpanNetwork(vocabulary, encoder.size if encoder else 0, schedule.dropout)
-        best = _fit(network.to(best_device()) if encoder else network, data, schedule, seed, report)
+        settings = SpanSettings.of(_words(data.gold), _words(data.silver), has_encoder=encoder is not None)
+        network = SpanNetwork(vocabulary, settings, encoder.size if encoder else 0)
+        best = _fit(network.to(best_device()) if encoder else network, data, settings, seed, report)
     # Silver trees bring several times as many words, and half precision keeps the file small.
     save_weights(best.half() if silver else best, folder / WEIGHTS)
     about_encoder = {"encoder": pin.name, "encoder_version": pin.version} if pin else {"encoder": None}
@@ -77,24 +77,24 @@ def _words(examples: list[Example]) -> int:
     return sum(len(example.tags) for example in examples)
 
 
-def _fit(network: SpanNetwork, data: _Data, schedule: Schedule, seed: int, report: Report) -> SpanNetwork:
+def _fit(network: SpanNetwork, data: _Data, settings: SpanSettings, seed: int, report: Report) -> SpanNetwork:
     """The best on dev of the networks from the last fifth of the epochs."""
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-    grafter, epochs = Grafter(data.gold, seed), schedule.epochs
+    grafter, epochs = Grafter(data.gold, seed), settings.epochs
     best, best_score = network, -1.0
     for epoch in range(epochs):
         examples = list(data.silver)
-        for _ in range(schedule.gold_repeats):
+        for _ in range(settings.gold_repeats):
             # An encoder's features belong to their sentence.
             examples += grafter.vary(_GRAFTED) if network.encoded is None else data.gold
-        batches = batches_by_length([len(example.tags) for example in examples], schedule.batch_words, shuffle=True)
+        batches = batches_by_length([len(example.tags) for example in examples], settings.batch_words, shuffle=True)
         network.train()
         for number, batch in enumerate(batches):
             done = (epoch + number / len(batches)) / epochs
             report(done, f"epoch {epoch + 1}/{epochs}")
-            optimiser.param_groups[0]["lr"] = learning_rate(done)
+            optimiser.param_groups[0]["lr"] = settings.learning_rate(done)
             optimiser.zero_grad()
-            _loss(network, [examples[each] for each in batch]).backward()
+            _loss(network, [examples[each] for each in batch], settings.tags_hidden).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
             optimiser.step()
         is_late = epoch >= epochs * 0.8 or epoch == epochs - 1
@@ -119,10 +119,10 @@ def _collate(network: SpanNetwork, examples: list[Example]) -> tuple[Tensor, Ten
     return words.to(device), tags.to(device), encoded, chains[:, start, end].to(device)
 
 
-def _loss(network: SpanNetwork, examples: list[Example]) -> Tensor:
+def _loss(network: SpanNetwork, examples: list[Example], tags_hidden: float) -> Tensor:
     words, tags, encoded, chains = _collate(network, examples)
     is_word = tags != EDGE
-    is_hidden = torch.rand(len(tags), 1, device=tags.device) < _TAGS_HIDDEN
+    is_hidden = torch.rand(len(tags), 1, device=tags.device) < tags_hidden
     pool = tags[is_word]
     others = pool[torch.randint_like(tags, len(pool))]
     given = torch.where(is_word & (torch.rand(tags.shape, device=tags.device) < _TAGS_CORRUPTED), others, tags)

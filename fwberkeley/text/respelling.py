@@ -102,7 +102,7 @@ class Respeller:
     @cached_property
     def _characters(self) -> Counter[str]:
         """In how many words each occurs. This stands in for the words' own counts, which not every grammar gives."""
-        return Counter(character for word in self._words for character in unescape_word(word))
+        return Counter(unescape_word("".join(self._words)))
 
     @cached_property
     def _twins(self) -> dict[str, str]:
@@ -116,4 +116,9 @@ class Respeller:
         def commonness(spelling: str) -> tuple[int, str]:
             return prod(self._characters[character] for character in unescape_word(spelling)), spelling
 
-        return {fold(spelling): spelling for spelling in sorted(spellings, key=commonness)}
+        commonest: dict[str, str] = {}
+        for spelling in spellings:
+            folded = fold(spelling)
+            rival = commonest.get(folded)
+            commonest[folded] = max(spelling, rival, key=commonness) if rival else spelling
+        return commonest

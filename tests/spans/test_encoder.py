@@ -28,7 +28,7 @@ def save_encoder(folder, seed):
 
 @pytest.fixture(autouse=True)
 def one_epoch(monkeypatch):
-    monkeypatch.setattr(training, "_epochs", lambda words, has_encoder: 1)
+    monkeypatch.setattr(training.SpanSettings, "of", lambda *_, **__: training.SpanSettings(1, batch_words=50))
 
 
 def trained(folder, encoder, threads=1):

@@ -9,6 +9,7 @@ from fwberkeley.spans.decoding import all_spans, best_chains, span_index
 from fwberkeley.spans.examples import Example, Grafter
 from fwberkeley.spans.inference import FrozenNetwork, Input
 from fwberkeley.spans.network import SpanNetwork
+from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.spans.vocabulary import Vocabulary
 from fwberkeley.treebank.tree import Bracket
 
@@ -32,7 +33,7 @@ def test_decoding_finds_the_best_of_all_sets_that_do_not_cross():
 def test_numpy_inference_equals_the_torch_network_and_is_the_same_in_any_batch(encoder_size):
     torch.manual_seed(0)
     vocabulary = Vocabulary.of(SAMPLE_TREES)
-    network = SpanNetwork(vocabulary, encoder_size).eval().requires_grad_(False)
+    network = SpanNetwork(vocabulary, SpanSettings(), encoder_size).eval().requires_grad_(False)
     frozen = FrozenNetwork({name: value.numpy() for name, value in network.state_dict().items()})
     batch = []
     for words, tags in [(("书",), ("NN",)), *((t.words * 3, t.tags * 3) for t in SAMPLE_TREES[:9])]:
