@@ -1,6 +1,7 @@
 """Keep each grammar's `Tables` in the user's cache, so that only its first use needs Java."""
 
 import hashlib
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile
@@ -25,7 +26,7 @@ def tables_of(grammar: GrammarFile) -> Tables:
     path = cache_folder() / "grammars" / tables_name(hashlib.sha256(grammar.content).hexdigest())
     try:
         tables = Tables.from_bytes(path.read_bytes())
-    except (OSError, EOFError, BadZipFile, KeyError, ValueError):
+    except (OSError, EOFError, BadZipFile, zlib.error, KeyError, ValueError):
         from fwberkeley.grammar.jar.tables import read_tables
 
         tables = read_tables(grammar)

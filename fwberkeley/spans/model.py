@@ -11,9 +11,11 @@ from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.spans.inference import FrozenNetwork, Input
 from fwberkeley.spans.vocabulary import FIRST_NUMBER, Vocabulary
 from fwberkeley.support.stored import StoredFiles
+from fwberkeley.text.characters import has_chinese
 from fwberkeley.text.sentence import Sentence
 
 DESCRIPTION, WEIGHTS = "span.json", "span.safetensors"
+_PUNCTUATION = "PU"
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class SpanModel:
 
     def analyse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Analysis]:
         for sentence, (tag_logits, chain_logits) in zip(sentences, self._network(list(map(self._input, sentences)))):
-            of_tags = _softmax(tag_logits[1:-1, FIRST_NUMBER:])
+            of_tags = self._tag_probabilities(sentence.words, tag_logits[1:-1, FIRST_NUMBER:])
             tags = sentence.tags or tuple(self.vocabulary.tags[number] for number in of_tags.argmax(1))
             yield Analysis(tags, of_tags, _softmax(chain_logits))
 
@@ -54,6 +56,13 @@ class SpanModel:
 
     def tag_words(self, words: Sequence[str]) -> tuple[str, ...]:
         return self.analyse(words, None).tags
+
+    def _tag_probabilities(self, words: Sequence[str], logits: np.ndarray) -> np.ndarray:
+        """Nearly all training trees end in a mark, so the network expects one even where a user has typed none."""
+        tags = self.vocabulary.tags
+        if _PUNCTUATION in tags and len(tags) > 1 and has_chinese(words[-1]):
+            logits[-1, tags.index(_PUNCTUATION)] = -np.inf
+        return _softmax(logits)
 
     def _input(self, sentence: Sentence) -> Input:
         words = sentence.words

@@ -64,7 +64,7 @@ def phrase_set(trees, find):
     ],
 )
 def test_a_runs_trees_are_those_of_its_model(corpus, run, system, options):
-    result = cli("parse", run / "model", corpus / "test.mrg", "--engine", "fast", *options.split())
+    result = cli("parse", run / "model", corpus / "test.mrg", "--engine", "fast", "--as-typed", *options.split())
     assert result.stdout == (run / "trees" / f"{system}.mrg").read_text()
     assert ("has no tag ON" in result.stderr) == ("--ignore-tags" not in options)
 
@@ -83,7 +83,10 @@ def test_a_runs_model_is_the_one_that_train_makes(corpus, run, tmp_path):
 
 def test_fallbacks_are_those_that_parse_reports(corpus, run):
     fallbacks = [
-        tree.fallback for tree in fwberkeley.parse(run / "model", corpus / "test.mrg", method="baseline", engine="fast")
+        tree.fallback
+        for tree in fwberkeley.parse(
+            run / "model", corpus / "test.mrg", method="baseline", engine="fast", as_typed=True
+        )
     ]
     assert fallbacks[-1] == "untagged"
     counts = {name: fallbacks.count(name) for name in fallbacks if name}
@@ -122,7 +125,7 @@ def test_phrase_tables_hold_what_sets_of_phrases_give(corpus, run):
 
     wanted = phrase_set(gold, lambda tree: outermost_phrases(tree, ["pp", "de"]))
     found = set()
-    for number, line in enumerate(fwberkeley.tag(run / "model", corpus / "test.mrg")):
+    for number, line in enumerate(fwberkeley.tag(run / "model", corpus / "test.mrg", as_typed=True)):
         position = start = 0
         for token in line.split():
             if token.startswith("</"):
