@@ -22,8 +22,8 @@ def load(path: PathLike) -> "Model":
     """Open a model folder, a `.gr` or the ready model, "zh", to parse with many times.
 
     Example:
-        >>> model = fwberkeley.load("model")
-        >>> model.parse(["他 来 了 。"])[0].leaves()
+        >>> model = fwberkeley.load("zh")
+        >>> model.parse(["他来了。"])[0].leaves()
         ['他', '来', '了', '。']
     """
     return Model(path)

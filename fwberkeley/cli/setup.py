@@ -16,7 +16,7 @@ from fwberkeley.support.errors import FwberkeleyError
 @click.command()
 @click.option("-o", "--output", metavar="DIR", default="fwberkeley-demo", help="Where the model and the report go.")
 def demo(output: str) -> None:
-    """Train, parse and compare on a small built-in sample."""
+    """Parse a sentence, then train and compare on a small sample."""
     from fwberkeley.demo.tour import SAMPLE_WARNING, run_demo
 
     print_results(run_demo(Path(output)), Path(output, "run"))

@@ -1,4 +1,4 @@
-"""Train on the sample, show one sentence at each step of the paper's method, and run the experiment."""
+"""Parse a sentence with the ready model. Then train on the sample, show the paper's method, and run the experiment."""
 
 from pathlib import Path
 from typing import Any
@@ -8,16 +8,18 @@ from fwberkeley.api.training import experiment, train
 from fwberkeley.corpora.named import SAMPLE
 from fwberkeley.models.parsing import parse_input, tag_input
 from fwberkeley.models.parts import Parts
+from fwberkeley.models.ready import READY_FOLDER, READY_NAME
 from fwberkeley.models.request import Method, Request
 from fwberkeley.phrases.find import Phrase
 from fwberkeley.phrases.mark import between, mark_words, with_marks, with_placeholders
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.output_checks import check_output
-from fwberkeley.support.progress import log
-from fwberkeley.text.formats import InputOptions
+from fwberkeley.support.progress import on_one_line
+from fwberkeley.text.formats import Format, InputOptions
 from fwberkeley.text.sentence import Sentence
 
 SAMPLE_WARNING = "The sample's trees are model-labelled and few, so its scores prove nothing."
+_FIRST_SENTENCE = "我在图书馆借了历史和地理的书。"
 _CYCLES = 2
 
 
@@ -29,16 +31,22 @@ def run_demo(output: Path) -> dict[str, Any]:
         )
     folder.mkdir(exist_ok=True)
     marker.touch()
-    log.info("%s", SAMPLE_WARNING)
-    data = folder / "data"
-    prepare(SAMPLE, data)
-    trained = train(
-        data / "train.mrg", folder / "model", dev=data / "dev.mrg", cycles=_CYCLES, tagger="crf", force=True
-    )
+    _show_ready_model()
+    data, trained = folder / "data", folder / "model"
+    with on_one_line("Training and comparing on a small sample"):
+        prepare(SAMPLE, data)
+        train(data / "train.mrg", trained, dev=data / "dev.mrg", cycles=_CYCLES, tagger="crf", force=True)
+        results = experiment(data, folder / "run", cycles=_CYCLES, engine="fast")
     model = Parts.open(trained)
     sentence, phrases = max(tag_input(model, data / "test.mrg", InputOptions(), 1), key=_interest)
     _show(model, sentence, phrases)
-    return experiment(data, folder / "run", cycles=_CYCLES, engine="fast")
+    return results
+
+
+def _show_ready_model() -> None:
+    print(f"$ echo {_FIRST_SENTENCE} | fwberkeley parse {READY_NAME}")
+    for _, parse in parse_input(Parts.open(READY_FOLDER), [_FIRST_SENTENCE], InputOptions(Format.RAW), Request(), 1):
+        print(parse.tree, end="\n\n")
 
 
 def _interest(tagged: tuple[Sentence, list[Phrase]]) -> tuple[int, int]:
@@ -57,4 +65,4 @@ def _show(model: Parts, sentence: Sentence, phrases: list[Phrase]) -> None:
         *(("Input II", " ".join(between(mark_words(phrase), tokens, phrase))) for phrase in phrases),
         ("Spliced tree", str(parse.tree)),
     ]
-    print("", *(f"{name:14}{text}" for name, text in steps), "", sep="\n")
+    print("\nThe paper's method, step by step:", *(f"{name:14}{text}" for name, text in steps), "", sep="\n")

@@ -8,6 +8,9 @@ from fwberkeley.support.progress import log
 from fwberkeley.text.respelling import Respeller
 from fwberkeley.text.sentence import Sentence
 
+# A few sentences with variant characters do not show another script.
+_SHARE_OF_TELLING_SENTENCES = 0.1
+
 
 class Respelled:
     """The method sees the words as the model spells them, and the trees have them as they were typed."""
@@ -24,16 +27,17 @@ class Respelled:
 
 def noting_other_spelling(sentences: Iterable[Sentence], respeller: Respeller) -> Iterator[Sentence]:
     """For a plain grammar, whose results must stay the stock parser's."""
-    remaining = iter(sentences)
-    for sentence in remaining:
+    remaining, telling = iter(sentences), 0
+    for seen, sentence in enumerate(remaining, 1):
         word = respeller.telltale(sentence.words)
-        if word:
+        telling += word is not None
+        if word and telling > _SHARE_OF_TELLING_SENTENCES * seen:
             problem = (
                 f"the text has another script or punctuation than the grammar, which knows '{respeller.twin(word)}' "
                 f"but not '{word}'. That costs accuracy. Convert the text, or use a model folder, which reads either."
             )
             log.warning("%s", sentence.error(problem))
-        yield sentence
-        if word:
+            yield sentence
             break
+        yield sentence
     yield from remaining

@@ -17,8 +17,10 @@ Report = Callable[[float, str], None]
 
 _SECONDS_BETWEEN_LINES = 15
 _bars_allowed = True
+_summary: Report | None = None
 _is_muted = ContextVar("is_muted", default=False)
 log.addFilter(lambda record: not (_is_muted.get() and record.levelno == logging.WARNING))
+log.addFilter(lambda record: not (_summary and record.levelno == logging.INFO))
 
 
 @contextmanager
@@ -46,8 +48,29 @@ def counted(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
 
 
 @contextmanager
+def on_one_line(title: str) -> Iterator[None]:
+    """All progress within is shown in one bar, or else not at all. Only warnings still get lines of their own."""
+    global _summary
+    if not _has_bars():
+        log.info("%s ...", title)
+    with progress(title) as report:
+        _summary = report
+        try:
+            yield
+        finally:
+            _summary = None
+
+
+def _has_bars() -> bool:
+    return _bars_allowed and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+
+
+@contextmanager
 def progress(title: str) -> Iterator[Report]:
     """A bar in a terminal or a notebook; elsewhere a line in the log now and then."""
+    if summary := _summary:
+        yield lambda done, status: summary(0, f"{title}: {status.partition(';')[0]}")
+        return
     started = last_line = time.monotonic()
 
     def describe(done: float, status: str) -> str:
@@ -61,7 +84,7 @@ def progress(title: str) -> Iterator[Report]:
             last_line = time.monotonic()
             log.info("%s: %s", title, describe(done, status))
 
-    if not _bars_allowed or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+    if not _has_bars():
         yield write_line
         return
 

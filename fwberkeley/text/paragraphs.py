@@ -12,6 +12,7 @@ from fwberkeley.text.characters import HAN, has_chinese
 # In characters. A file with no blank line is passed on in parts of about this size, so that it still streams.
 _LONG_PARAGRAPH = 10_000
 _NARROWEST_WRAPPED, _WIDEST_WRAPPED = 12, 160
+_SHARE_OF_WRAPPED_LINES = 0.1
 _BREAKS_OFF = re.compile(rf"[{HAN}，、]$")
 _NUMBERED = re.compile(
     r"\s*(?:第[0-9一二三四五六七八九十百]+[章節节回條条]\s|[一二三四五六七八九十]+、[^一二三四五六七八九十])"
@@ -64,18 +65,16 @@ def paragraphs(lines: Iterable[Line]) -> Iterator[Paragraph]:
 
 
 def noting_hard_wraps(lines: Iterable[Line], source: str) -> Iterator[Line]:
-    remaining, last = iter(lines), ""
-    for number, text in remaining:
-        is_wrapped = _runs_over(last.rstrip(), text.rstrip())
-        if is_wrapped:
-            log.warning(
-                "In %s, a sentence seems to run over into line %d. If the text is wrapped, give --join-lines.",
-                source,
-                number,
-            )
-        yield number, text
-        if is_wrapped:
+    """One sentence without its full stop, far into a file, shows nothing."""
+    remaining, last, breaks = iter(lines), "", 0
+    for seen, (number, text) in enumerate(remaining, 1):
+        breaks += _runs_over(last.rstrip(), text.rstrip())
+        if breaks > _SHARE_OF_WRAPPED_LINES * seen:
+            advice = "If the text is wrapped, give --join-lines."
+            log.warning("In %s, a sentence seems to run over into line %d. %s", source, number, advice)
+            yield number, text
             break
+        yield number, text
         last = text
     yield from remaining
 

@@ -39,7 +39,7 @@ def test_a_plain_grammar_stays_the_stock_parser_and_says_what_it_lacks(loaded, g
     assert fwberkeley.evaluate(stock_trees, result.stdout.splitlines()).exact_match == 100
     assert result.stdout.splitlines() == list(map(one_line, loaded.parse(OTHER, method="baseline", as_typed=True)))
     assert result.stderr.count("another script or punctuation") == 1
-    assert not cli("parse", grammar, stdin="\n".join(map(" ".join, OWN))).stderr
+    assert not cli("parse", grammar, stdin="\n".join(map(" ".join, [*OWN, OTHER[0]]))).stderr
 
 
 def test_a_model_of_the_first_release_reads_the_other_script(stored):

@@ -1,0 +1,92 @@
+"""The ready model. None of these sentences is among those that it learnt from."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import opencc
+import pytest
+from helpers import cli, one_line
+
+import fwberkeley
+from fwberkeley.models.ready import READY_FOLDER
+from fwberkeley.support.hashing import file_hash
+
+# The brackets show a prepositional phrase.
+EVERYDAY = """
+表哥[在工厂]实习。 我们[在湖边]野餐。 她[在阳台上]晒被子。 我[在广州]待了半年。 他们[在体育馆]打篮球。
+你[在哪个学校]念书？ 外公[在屋里]听广播。 我[在柜子里]找到了护照。 他[给经理]写了邮件。 姑姑[给我]买了新鞋。
+我[跟室友]打了招呼。 你[跟他]解释一下吧。 她[对摄影]很着迷。 他[对客人]很热情。 我[从杭州]回来了。
+他[从口袋里]掏出了硬币。 这条路[比那条路]宽。 弟弟[比我]胖。 医院[离这里]很远。 请[往后]退一步。
+我[向邻居]借了梯子。 她[用剪刀]剪开了盒子。 我们[为他]准备了礼物。 我[替妈妈]洗碗。 司机[朝我们]点头。
+他住[在二楼]。 我把雨伞放[在门口]了。 [为了健康]，他戒了烟。 我们[按规定]办事。 她[从早上]就开始咳嗽。
+""".split()  # noqa: SIM905
+
+
+@pytest.fixture(scope="module")
+def zh():
+    return fwberkeley.load("zh")
+
+
+def phrases(tree, label):
+    return ["".join(node.leaves()) for node in tree.subtrees() if node.label() == label]
+
+
+def test_it_is_whole_and_under_20_megabytes(zh):
+    assert {name: file_hash(READY_FOLDER / name) for name in zh.manifest.files} == zh.manifest.files
+    assert sum(file.stat().st_size for file in READY_FOLDER.iterdir()) < 20_000_000
+
+
+@pytest.mark.parametrize("convert", [str, opencc.OpenCC("s2tw").convert])
+def test_it_finds_nine_in_ten_everyday_prepositional_phrases(zh, convert):
+    sentences = list(map(convert, EVERYDAY))
+    trees = zh.parse([sentence.replace("[", "").replace("]", "") for sentence in sentences])
+    wanted = [sentence.split("[")[1].split("]")[0] for sentence in sentences]
+    found = [phrase in phrases(tree, "PP") for phrase, tree in zip(wanted, trees, strict=True)]
+    assert sum(found) >= 0.9 * len(found)
+
+
+def test_words_that_both_scripts_have_are_function_words_in_any_sentence(zh):
+    born, later = zh.parse(["他生于北京。", "三天后他回家了。"])
+    assert (phrases(born, "PP"), phrases(later, "LCP")) == (["于北京"], ["三天后"])
+
+
+@pytest.mark.parametrize("method", ["baseline", "splice", "guided"])
+def test_a_full_width_comma_is_punctuation_under_every_method(zh, method):
+    (tree,) = zh.parse(["大家 觉得 ， 天气 很 冷 ， 路 也 不好 走 。"], method=method, engine="fast")
+    assert [tag for word, tag in tree.pos() if word in "，。"] == ["PU"] * 3
+
+
+def test_a_last_word_is_not_taken_for_the_missing_full_stop(zh):
+    trees = zh.parse(["吃饭了吗", "你在干什么呢", "好的呀", "我们走啦", "是这样喔"])
+    assert "PU" not in {tag for tree in trees for _, tag in tree.pos()}
+
+
+def test_it_parses_and_tags_with_no_java_no_torch_and_an_empty_cache(tmp_path):
+    script = """
+import sys
+import fwberkeley
+print(fwberkeley.parse("zh", ["我在门外等你。"])[0].pformat(margin=999), *fwberkeley.tag("zh", ["我在门外等你。"]))
+assert {"jpype", "torch", "pooch"}.isdisjoint(sys.modules)
+"""
+    environment = os.environ | {"FWBERKELEY_CACHE": str(tmp_path), "PYTHONUTF8": "1"}
+    result = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, encoding="utf-8")
+    assert result.returncode == 0, result.stderr
+    assert "(PP (P 在)" in result.stdout and "<PP> 在/P" in result.stdout
+
+
+def test_a_model_of_the_users_called_zh_wins_and_a_folder_of_text_does_not(zh, crf_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("zh").mkdir()
+    Path("zh/news.txt").write_text("他来了。", encoding="utf-8")
+    assert cli("parse", "zh", "zh/news.txt").stdout.strip() == one_line(zh.parse(["他来了。"])[0])
+    shutil.copytree(crf_model, "zh", dirs_exist_ok=True)
+    assert fwberkeley.load("zh").manifest.tagger == "crf"
+
+
+def test_the_readmes_first_example_holds():
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    command, _, rest = readme.partition("$ echo ")[2].partition(" | fwberkeley parse zh\n")
+    assert cli("parse", "zh", stdin=command).stdout.split() == rest.partition("\n\n")[0].split()
