@@ -6,9 +6,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from contextvars import copy_context
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.waiting import next_from, result_of
@@ -40,12 +39,11 @@ def map_in_batches(
     """
     pool, ahead = ThreadPoolExecutor(threads), threads * max(_AHEAD_FOR_EACH_THREAD, _BATCHES_AHEAD * batch_size)
     pending: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(ahead)
-    waiting: deque[tuple[Item, Future[Result]]] = deque()
-
+    waiting: _Waiting[tuple[Item, Future[Result]]] = _Waiting(threads, batch_size)
     is_abandoned = threading.Event()
 
     def work() -> None:
-        batch = _take(waiting, min(batch_size, len(waiting) // threads + 1))
+        batch = waiting.take()
         if batch:  # other threads may have taken all
             _settle([future for _, future in batch], lambda: function([item for item, _ in batch]), is_abandoned)
 
@@ -53,8 +51,8 @@ def map_in_batches(
         try:
             for item in items:
                 future: Future[Result] = Future()
-                waiting.append((item, future))
-                pool.submit(copy_context().run, work)
+                if waiting.add((item, future)):
+                    pool.submit(copy_context().run, work)
                 pending.put(future)
             pending.put(None)
         except BaseException as error:  # also how this thread ends once the pool is shut down
@@ -73,12 +71,28 @@ def map_in_batches(
             pending.get()
 
 
-def _take(waiting: deque[Item], most: int) -> list[Item]:
-    taken: list[Item] = []
-    with suppress(IndexError):
-        while len(taken) < most:
-            taken.append(waiting.popleft())
-    return taken
+class _Waiting(Generic[Item]):
+    """Items that no thread has taken, and how many calls of `take` are still to come."""
+
+    def __init__(self, threads: int, batch_size: int) -> None:
+        self._threads, self._batch_size = threads, batch_size
+        self._items: deque[Item] = deque()
+        self._takers, self._lock = 0, threading.Lock()
+
+    def add(self, item: Item) -> bool:
+        """Whether another taker is needed. Each takes several items, so one for every item would pile up."""
+        with self._lock:
+            self._items.append(item)
+            if self._takers >= len(self._items):
+                return False
+            self._takers += 1
+            return True
+
+    def take(self) -> list[Item]:
+        with self._lock:
+            self._takers -= 1
+            count = min(self._batch_size, len(self._items) // self._threads + 1, len(self._items))
+            return [self._items.popleft() for _ in range(count)]
 
 
 def _settle(futures: list[Future[Result]], work: Callable[[], Iterable[Result]], is_abandoned: threading.Event) -> None:

@@ -1,4 +1,7 @@
+import gc
 import threading
+import time
+from concurrent.futures import Future
 from itertools import count, islice
 
 import pytest
@@ -11,6 +14,21 @@ def test_input_is_read_only_a_little_ahead():
     source = count()
     assert list(islice(map_in_order(str, source, 2), 500)) == list(map(str, range(500)))
     assert next(source) < 600
+
+
+def test_work_does_not_pile_up_behind_a_long_input():
+    def slow(batch):
+        time.sleep(0.002)
+        return batch
+
+    def futures():
+        return sum(type(each) is Future for each in gc.get_objects())
+
+    gc.collect()
+    before, results = futures(), map_in_batches(slow, count(), 1, 16)
+    assert list(islice(results, 3000)) == list(range(3000))
+    assert futures() - before < 500
+    results.close()
 
 
 def test_a_batch_is_what_is_waiting_and_no_more():
