@@ -17,6 +17,11 @@ def scored_brackets(brackets: Iterable[Bracket], gold: SpanTree, count_punctuati
     if count_punctuation:
         return list(brackets)
     position = [0, *accumulate(not is_punctuation(word, tag) for word, tag in zip(gold.words, gold.tags))]
+    return renumbered(brackets, position)
+
+
+def renumbered(brackets: Iterable[Bracket], position: Sequence[int]) -> list[Bracket]:
+    """With each end moved to its new `position`. A bracket that then covers nothing is dropped."""
     moved = (Bracket(position[start], position[end], label) for start, end, label in brackets)
     return [bracket for bracket in moved if bracket.start < bracket.end]
 

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from fwberkeley.phrases.find import Phrase, all_phrases
 from fwberkeley.scoring.boundaries import FunctionWord, function_words_of
-from fwberkeley.scoring.brackets import Comparison
+from fwberkeley.scoring.brackets import Comparison, renumbered
 from fwberkeley.scoring.counts import Counts
 from fwberkeley.treebank.tagsets import is_punctuation
 from fwberkeley.treebank.tree import Bracket, SpanTree, unescape_word
@@ -79,16 +79,11 @@ class CharacterGold:
         return stretches
 
     def compare(self, wanted: Stretch, found: Stretch) -> Comparison:
-        tags = self._scored(wanted.words)
+        tags = renumbered(wanted.words, self._scored_before)
         return Comparison(
-            wanted=self._scored(wanted.brackets),
-            found=self._scored(found.brackets),
+            wanted=renumbered(wanted.brackets, self._scored_before),
+            found=renumbered(found.brackets, self._scored_before),
             words=Counts.of((word[:2] for word in wanted.words), (word[:2] for word in found.words)),
-            tags=Counts(Counts.of(tags, self._scored(found.words)).matched, len(tags), len(tags)),
+            tags=Counts(Counts.of(tags, renumbered(found.words, self._scored_before)).matched, len(tags), len(tags)),
             has_failed=found.has_failed,
         )
-
-    def _scored(self, brackets: list[Bracket]) -> list[Bracket]:
-        """With offsets that skip punctuation."""
-        moved = (Bracket(self._scored_before[start], self._scored_before[end], label) for start, end, label in brackets)
-        return [bracket for bracket in moved if bracket.start < bracket.end]

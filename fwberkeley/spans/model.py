@@ -37,7 +37,7 @@ class SpanModel:
         saved = files.json(DESCRIPTION)
         self.vocabulary = Vocabulary.from_json(saved["vocabulary"])
         weights = load(files.read(WEIGHTS))
-        self._network = FrozenNetwork({name: array.astype(np.float32) for name, array in weights.items()})
+        self._network = FrozenNetwork({name: array.astype(np.float32, copy=False) for name, array in weights.items()})
         self._encoder = None
         if saved["encoder"]:
             from fwberkeley.spans.encoder import Encoder  # only this needs torch

@@ -97,8 +97,7 @@ def _fit(network: SpanNetwork, data: _Data, settings: SpanSettings, seed: int, r
             _loss(network, [examples[each] for each in batch], settings.tags_hidden).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
             optimiser.step()
-        is_late = epoch >= epochs * 0.8 or epoch == epochs - 1
-        if is_late and (score := _dev_score(network, data.dev)) >= best_score:
+        if epoch >= epochs * 0.8 and (score := _dev_score(network, data.dev)) >= best_score:
             best, best_score = copy.deepcopy(network), score
     return best
 

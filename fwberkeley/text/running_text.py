@@ -4,12 +4,11 @@ import re
 from functools import cache
 from itertools import pairwise
 
-from fwberkeley.text.characters import HAN
+from fwberkeley.text.characters import HAN, HAN_CHARACTER
 from fwberkeley.text.formats import Expectations, Format, Look
 from fwberkeley.treebank.tagsets import is_all_punctuation
 
 CLAUSE_MARKS = frozenset("，。！？；,.!?")
-_HAN = re.compile(f"[{HAN}]")
 _GLUED_MARK = re.compile(rf"[{HAN}][”」』》）]?(?:[，。！？；：、,!?]|\.$)|[，。！？；][{HAN}]")
 # These are common in sentences, and rare within long names and terms.
 _GRAMMAR = re.compile("[我你妳他她][們们]?|[很的了是在嗎吗呢吧這这]")
@@ -54,16 +53,18 @@ def _is_segmented(tokens: list[str]) -> bool:
     if sum(lengths) >= (_VERY_LONG - 1) * len(lengths):
         return False
     has_free_mark = len(tokens) > 1 and not CLAUSE_MARKS.isdisjoint(tokens)
-    return has_free_mark or any(_HAN.match(left[-1]) and _HAN.match(right) for left, right in pairwise(tokens))
+    return has_free_mark or any(
+        HAN_CHARACTER.match(left[-1]) and HAN_CHARACTER.match(right) for left, right in pairwise(tokens)
+    )
 
 
 def _length(token: str) -> int:
-    return len(_HAN.findall(token))
+    return len(HAN_CHARACTER.findall(token))
 
 
 def _is_several_words(token: str, model: Expectations) -> bool:
     """Whether its Chinese characters are three or more of the model's words in a row."""
-    text = "".join(_HAN.findall(token))
+    text = "".join(HAN_CHARACTER.findall(token))
 
     @cache
     def fewest_words(start: int) -> float:

@@ -114,7 +114,8 @@ class _Splitter:
         is_after_letter = len(last.text) == 1 and last.text.isalpha()
         may_be_in_name = last.text.isascii() or self._text[dot.end : dot.end + 1].isalnum()
         if is_after_letter and may_be_in_name:
-            return "。" not in self._near(dot) and len(_HALF_WIDTH_MARK.findall(self._near(dot))) > 1
+            nearby = self._near(dot)
+            return "。" not in nearby and len(_HALF_WIDTH_MARK.findall(nearby)) > 1
         return True
 
     def _near(self, unit: Unit) -> str:
