@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from fwberkeley.api.parsing import Model, load, parse, tag
     from fwberkeley.api.results import draw, evaluate
     from fwberkeley.api.training import experiment, train, train_grammar
+    from fwberkeley.function_phrases.find import Kind
     from fwberkeley.grammar.options import Engine, Score
     from fwberkeley.methods.result import Fallback
     from fwberkeley.models.request import Boundaries, Method
     from fwberkeley.models.taggers import Tagger
-    from fwberkeley.phrases.find import Kind
     from fwberkeley.scoring.brackets import Punctuation
     from fwberkeley.scoring.evaluation import Evaluation
     from fwberkeley.text.formats import Format
@@ -59,7 +59,7 @@ _MODULES = {
     "methods.result": ("Fallback",),
     "models.request": ("Boundaries", "Method"),
     "models.taggers": ("Tagger",),
-    "phrases.find": ("Kind",),
+    "function_phrases.find": ("Kind",),
     "scoring.brackets": ("Punctuation",),
     "scoring.evaluation": ("Evaluation",),
     "text.formats": ("Format",),

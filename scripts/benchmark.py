@@ -21,10 +21,10 @@ import click
 from llvmlite.binding import get_host_cpu_features
 
 import fwberkeley
+from fwberkeley.function_phrases.find import orphans
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.jar.java import find_java
 from fwberkeley.models.manifest import BASELINE_GRAMMAR
-from fwberkeley.phrases.find import orphans
 from fwberkeley.support.threads import cores
 from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.brackets import parse_tree

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from fwberkeley.corpora.loading import load_corpus
 from fwberkeley.corpora.prepared import PartCounts, is_as_prepared, part_files, write_prepared
-from fwberkeley.phrases.find import KINDS, Kind
-from fwberkeley.phrases.mark import marked_treebank
+from fwberkeley.function_phrases.find import KINDS, Kind
+from fwberkeley.function_phrases.mark import marked_treebank
 from fwberkeley.support.drafts import drafting
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.output_checks import check_output

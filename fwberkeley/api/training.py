@@ -9,11 +9,11 @@ from typing import Any
 
 from fwberkeley.corpora.splits import hold_out
 from fwberkeley.experiments.settings import Settings
+from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.models.recipe import Recipe
 from fwberkeley.models.taggers import Tagger, check_taggers, trainable_taggers
-from fwberkeley.phrases.find import Kind
 from fwberkeley.support.blas import one_blas_thread
 from fwberkeley.support.drafts import drafting
 from fwberkeley.support.forks import check_not_forked

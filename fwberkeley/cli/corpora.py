@@ -9,8 +9,8 @@ from fwberkeley.api.corpora import SPLIT_SEED
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
 from fwberkeley.corpora.ctb import SPLIT_CHOICES
-from fwberkeley.phrases.find import Kind
-from fwberkeley.phrases.mark import marked_treebank
+from fwberkeley.function_phrases.find import Kind
+from fwberkeley.function_phrases.mark import marked_treebank
 from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.loading import Reading

@@ -11,7 +11,7 @@ import click
 import fwberkeley
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
-from fwberkeley.phrases.find import KIND_NAMES
+from fwberkeley.function_phrases.find import KIND_NAMES
 from fwberkeley.scoring.brackets import Punctuation
 from fwberkeley.support.drafts import drafting
 from fwberkeley.support.output_checks import check_output

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.corpora.splits import PARTS, Split
-from fwberkeley.phrases.find import KINDS, all_phrases
+from fwberkeley.function_phrases.find import KINDS, all_phrases
 from fwberkeley.support.hashing import file_hash
 from fwberkeley.support.publishing import current_file
 from fwberkeley.support.writing import write_json, write_lines

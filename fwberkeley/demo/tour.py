@@ -6,12 +6,12 @@ from typing import Any
 from fwberkeley.api.corpora import prepare
 from fwberkeley.api.training import experiment, train
 from fwberkeley.corpora.named import SAMPLE
+from fwberkeley.function_phrases.find import Phrase
+from fwberkeley.function_phrases.mark import between, mark_words, with_marks, with_placeholders
 from fwberkeley.models.parsing import parse_input, tag_input
 from fwberkeley.models.parts import Parts
 from fwberkeley.models.ready import READY_FOLDER, READY_NAME
 from fwberkeley.models.request import Method, Request
-from fwberkeley.phrases.find import Phrase
-from fwberkeley.phrases.mark import between, mark_words, with_marks, with_placeholders
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.progress import on_one_line

@@ -8,13 +8,13 @@ from typing import Any
 from fwberkeley.experiments import steps
 from fwberkeley.experiments.settings import Settings
 from fwberkeley.experiments.systems import System, Systems
+from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import FEWEST_PRODUCT_CYCLES
 from fwberkeley.methods.guided import Given
 from fwberkeley.models.jobs import Job, Output
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, PHRASE_GRAMMAR
 from fwberkeley.models.plan import ModelPlan
 from fwberkeley.models.taggers import TAGGERS, Tagger
-from fwberkeley.phrases.find import Kind
 from fwberkeley.support.progress import log
 
 # The grammars of a product get seeds that no run with `--seeds` will use as well.

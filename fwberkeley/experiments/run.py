@@ -14,11 +14,11 @@ from fwberkeley.experiments.report.provenance import describe_run
 from fwberkeley.experiments.run_folder import MODEL, drafting_run
 from fwberkeley.experiments.settings import Settings
 from fwberkeley.experiments.steps import TREES
+from fwberkeley.function_phrases.find import KIND_NAMES, Kind, holding
+from fwberkeley.function_phrases.mark import check_unmarked
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.options import FAST_ENGINE_HINT, Engine
 from fwberkeley.models.jobs import Results, run_side_by_side
-from fwberkeley.phrases.find import KIND_NAMES, Kind, holding
-from fwberkeley.phrases.mark import check_unmarked
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import fingerprint
 from fwberkeley.support.output_checks import check_output

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from fwberkeley.function_phrases.find import Kind, holding
 from fwberkeley.methods.guided import Given
 from fwberkeley.models.jobs import Bench
 from fwberkeley.models.parsing import parse_input, tag_input
@@ -11,7 +12,6 @@ from fwberkeley.models.parts import Parts
 from fwberkeley.models.request import Request
 from fwberkeley.models.steps import tree_input
 from fwberkeley.models.taggers import Tagger
-from fwberkeley.phrases.find import Kind, holding
 from fwberkeley.support.writing import write_json, write_lines
 from fwberkeley.treebank.loading import load_trees
 

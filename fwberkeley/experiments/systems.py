@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fwberkeley.experiments import steps
+from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.tuning import Search
@@ -13,7 +14,6 @@ from fwberkeley.models.manifest import BASELINE_GRAMMAR
 from fwberkeley.models.plan import ModelPlan
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.models.taggers import TAGGERS, Tagger
-from fwberkeley.phrases.find import Kind
 
 _SILENT, _ALONE = (0.0,), (1.0,)
 _ABLATIONS = {

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, outermost, outermost_phrases
+from fwberkeley.function_phrases.mark import between, is_reserved, mark_tags, mark_words, placeholder, with_placeholders
+from fwberkeley.function_phrases.splice import has_reserved_labels, splice, strip_marks
 from fwberkeley.grammar.parser import ChartParser
 from fwberkeley.methods.baseline import Baseline
 from fwberkeley.methods.result import Fallback, Parse
-from fwberkeley.phrases.find import KINDS, Kind, Phrase, outermost, outermost_phrases
-from fwberkeley.phrases.mark import between, is_reserved, mark_tags, mark_words, placeholder, with_placeholders
-from fwberkeley.phrases.splice import has_reserved_labels, splice, strip_marks
 from fwberkeley.taggers.protocol import BoundaryTagger
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import SpanTree

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine
 from fwberkeley.models.request import Method
 from fwberkeley.models.taggers import Tagger
-from fwberkeley.phrases.find import Kind
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.publishing import current_file
 from fwberkeley.support.writing import write_json

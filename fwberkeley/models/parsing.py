@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from fwberkeley.function_phrases.find import Kind, Phrase
+from fwberkeley.function_phrases.mark import with_marks
 from fwberkeley.grammar.options import Engine
 from fwberkeley.grammar.parser import GuidableParser
 from fwberkeley.methods.baseline import Baseline
@@ -23,8 +25,6 @@ from fwberkeley.models.journal import journalled
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, PHRASE_GRAMMAR
 from fwberkeley.models.parts import Parts
 from fwberkeley.models.request import Boundaries, Method, Request
-from fwberkeley.phrases.find import Kind, Phrase
-from fwberkeley.phrases.mark import with_marks
 from fwberkeley.support.blas import one_blas_thread
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.forks import check_not_forked

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.grammar.engines import open_parser
 from fwberkeley.grammar.options import PLAIN, Engine, ParserModes
 from fwberkeley.grammar.parser import ChartParser, GrammarFile
@@ -14,7 +15,6 @@ from fwberkeley.models.manifest import BASELINE_GRAMMAR, GUIDED_WEIGHTS, PHRASE_
 from fwberkeley.models.ready import READY_NAME, model_path
 from fwberkeley.models.request import Method
 from fwberkeley.models.taggers import TAGGERS, Tagger
-from fwberkeley.phrases.find import KINDS, Kind
 from fwberkeley.spans.model import SpanModel
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.publishing import current_file

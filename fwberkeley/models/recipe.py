@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.models.taggers import TAGGERS, Tagger
-from fwberkeley.phrases.find import KINDS, Kind
 from fwberkeley.taggers.protocol import TaggerOptions
 
 

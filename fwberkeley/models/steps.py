@@ -7,6 +7,8 @@ import json
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from fwberkeley.function_phrases.find import Kind
+from fwberkeley.function_phrases.mark import marked_treebank
 from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.table_cache import tables_name, tables_of
@@ -21,8 +23,6 @@ from fwberkeley.models.provenance import versions
 from fwberkeley.models.recipe import Recipe
 from fwberkeley.models.request import Method, Request
 from fwberkeley.models.taggers import TAGGERS, Tagger
-from fwberkeley.phrases.find import Kind
-from fwberkeley.phrases.mark import marked_treebank
 from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.support.hashing import file_hash
 from fwberkeley.support.progress import counted, log, muted

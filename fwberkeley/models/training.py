@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from fwberkeley.function_phrases.mark import check_unmarked
 from fwberkeley.models.jobs import run_here
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, files_of_model
 from fwberkeley.models.plan import ModelPlan
 from fwberkeley.models.recipe import Recipe
 from fwberkeley.models.silver import usable_silver
-from fwberkeley.phrases.mark import check_unmarked
 from fwberkeley.support.drafts import Draft, drafting
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.publishing import current_file

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fwberkeley.phrases.find import KINDS, Kind, Phrase, all_phrases, function_words
+from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, all_phrases, function_words
 from fwberkeley.scoring.counts import Counts, percent
 from fwberkeley.treebank.tree import SpanTree
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from fwberkeley.phrases.find import Phrase, all_phrases
+from fwberkeley.function_phrases.find import Phrase, all_phrases
 from fwberkeley.scoring.boundaries import FunctionWord, function_words_of
 from fwberkeley.scoring.brackets import Comparison, renumbered
 from fwberkeley.scoring.counts import Counts

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from fwberkeley.phrases.find import Kind, Phrase, outermost
+from fwberkeley.function_phrases.find import Kind, Phrase, outermost
 from fwberkeley.spans.decoding import all_spans, best_chains
 from fwberkeley.spans.model import SpanModel
 from fwberkeley.support.stored import StoredFiles

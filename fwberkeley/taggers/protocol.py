@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from fwberkeley.function_phrases.find import KINDS, Kind, Phrase
 from fwberkeley.learning.encoder_pin import EncoderPin
-from fwberkeley.phrases.find import KINDS, Kind, Phrase
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.treebank.tree import SpanTree
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fwberkeley.phrases.find import Kind, Phrase, outermost
+from fwberkeley.function_phrases.find import Kind, Phrase, outermost
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line, decode_lines, read_lines
 from fwberkeley.support.stored import StoredFiles

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fwberkeley.phrases.mark import is_reserved
+from fwberkeley.function_phrases.mark import is_reserved
 from fwberkeley.support.progress import log
 from fwberkeley.text.formats import Expectations
 from fwberkeley.text.sentence import Sentence

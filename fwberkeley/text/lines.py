@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from fwberkeley.corpora.conll import tab_cells
-from fwberkeley.phrases.find import Kind, Phrase
+from fwberkeley.function_phrases.find import Kind, Phrase
 from fwberkeley.support.reading import PathLike, decoding_fault, read_lines, visible
 from fwberkeley.text.characters import is_invisible
 from fwberkeley.text.formats import Expectations, Format

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from fwberkeley.phrases.find import Phrase
+from fwberkeley.function_phrases.find import Phrase
 from fwberkeley.support.errors import InputError
 from fwberkeley.treebank.tree import SpanTree
 

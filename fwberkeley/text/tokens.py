@@ -6,7 +6,7 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from fwberkeley.phrases.mark import is_reserved
+from fwberkeley.function_phrases.mark import is_reserved
 
 Token = tuple[str, str | None]
 """A word, and its tag if it has one."""

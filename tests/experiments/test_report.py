@@ -10,7 +10,7 @@ from helpers import SAMPLE_TREES, cli, write_trees
 
 import fwberkeley
 from fwberkeley.experiments.report.table import Table
-from fwberkeley.phrases.find import all_phrases, outermost_phrases
+from fwberkeley.function_phrases.find import all_phrases, outermost_phrases
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import Bracket
 

@@ -5,11 +5,11 @@ import pytest
 from helpers import SAMPLE_TREES
 
 import fwberkeley
+from fwberkeley.function_phrases.find import orphans
 from fwberkeley.methods.guided import Given, Guide, Weights
 from fwberkeley.methods.tuning import Search, tune
 from fwberkeley.models.parsing import guide_of
 from fwberkeley.models.parts import Parts
-from fwberkeley.phrases.find import orphans
 from fwberkeley.spans.decoding import span_index
 from fwberkeley.text.sentence import Sentence
 

@@ -4,7 +4,7 @@ import pytest
 from helpers import SAMPLE_TREES, one_line
 
 import fwberkeley
-from fwberkeley.phrases.find import all_phrases, outermost_phrases
+from fwberkeley.function_phrases.find import all_phrases, outermost_phrases
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.brackets import parse_tree
 

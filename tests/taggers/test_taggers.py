@@ -7,9 +7,9 @@ import pytest
 import torch
 from helpers import SAMPLE_TREES, write
 
+from fwberkeley.function_phrases.find import KINDS, outermost_phrases
+from fwberkeley.function_phrases.mark import with_marks
 from fwberkeley.models.taggers import TAGGERS
-from fwberkeley.phrases.find import KINDS, outermost_phrases
-from fwberkeley.phrases.mark import with_marks
 from fwberkeley.scoring.boundaries import boundary_counts
 from fwberkeley.scoring.counts import total
 from fwberkeley.support.errors import InputError

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from fwberkeley.phrases.find import Phrase
+from fwberkeley.function_phrases.find import Phrase
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.text.formats import Expectations, Format, InputOptions
 from fwberkeley.text.inputs import read_input

@@ -7,8 +7,8 @@ from fwberkeley.experiments.report import paper
 from fwberkeley.experiments.report.outcome import PAPER_TAGGERS, Outcome
 from fwberkeley.experiments.report.table import Cell, Table, paper_column
 from fwberkeley.experiments.systems import system_name
+from fwberkeley.function_phrases.find import KIND_NAMES, KINDS, Kind, Phrase, outermost_phrases, window_size
 from fwberkeley.models.taggers import TAGGERS, Tagger
-from fwberkeley.phrases.find import KIND_NAMES, KINDS, Kind, Phrase, outermost_phrases, window_size
 from fwberkeley.scoring.boundaries import FunctionWordReport, boundary_counts, function_word_report
 from fwberkeley.scoring.counts import Counts
 from fwberkeley.treebank.tree import SpanTree, unescape_word

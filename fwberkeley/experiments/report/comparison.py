@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fwberkeley.experiments.report import paper
 from fwberkeley.experiments.report.outcome import Outcome
 from fwberkeley.experiments.report.table import Cell, Measured, Row, Table
-from fwberkeley.phrases.find import Kind, outermost_phrases
+from fwberkeley.function_phrases.find import Kind, outermost_phrases
 from fwberkeley.scoring.brackets import bracket_counts
 from fwberkeley.scoring.counts import Counts
 from fwberkeley.treebank.tree import Bracket, SpanTree

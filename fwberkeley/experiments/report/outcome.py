@@ -11,11 +11,11 @@ from fwberkeley.experiments.report.table import Measured
 from fwberkeley.experiments.settings import Settings
 from fwberkeley.experiments.steps import FALLBACKS, PHRASES, TREES
 from fwberkeley.experiments.systems import System
+from fwberkeley.function_phrases.find import Kind, Phrase, all_phrases
 from fwberkeley.models.jobs import Job, Results
 from fwberkeley.models.manifest import GUIDED_WEIGHTS
 from fwberkeley.models.steps import dev_scores
 from fwberkeley.models.taggers import TAGGERS, Tagger
-from fwberkeley.phrases.find import Kind, Phrase, all_phrases
 from fwberkeley.scoring.counts import Counts
 from fwberkeley.treebank.loading import Reading
 from fwberkeley.treebank.tree import SpanTree

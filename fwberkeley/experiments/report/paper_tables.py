@@ -8,7 +8,7 @@ from fwberkeley.experiments.report.comparison import NOT_GIVEN, ORACLE_NOTE, com
 from fwberkeley.experiments.report.outcome import PAPER_TAGGERS, Outcome
 from fwberkeley.experiments.report.table import Table
 from fwberkeley.experiments.systems import system_name
-from fwberkeley.phrases.find import KIND_NAMES, KINDS, Kind
+from fwberkeley.function_phrases.find import KIND_NAMES, KINDS, Kind
 from fwberkeley.scoring.brackets import scored_brackets
 from fwberkeley.scoring.counts import Counts
 from fwberkeley.treebank.tree import Bracket, SpanTree

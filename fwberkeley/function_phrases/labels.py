@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from fwberkeley.phrases.find import Kind, Phrase
+from fwberkeley.function_phrases.find import Kind, Phrase
 
 OUTSIDE = "O"
 

@@ -5,8 +5,8 @@ Placeholders are found by position, never by spelling, so no word of the user's 
 
 from collections.abc import Sequence
 
-from fwberkeley.phrases.find import Phrase
-from fwberkeley.phrases.mark import is_reserved
+from fwberkeley.function_phrases.find import Phrase
+from fwberkeley.function_phrases.mark import is_reserved
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.treebank.tree import Bracket, SpanTree
 

@@ -5,7 +5,7 @@ Every label of ours starts and ends with `_` and avoids `-`, `=`, `^`, `@` and `
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from fwberkeley.phrases.find import KINDS, Kind, Phrase, bracket_kinds, outermost_phrases
+from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, bracket_kinds, outermost_phrases
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
