@@ -11,25 +11,29 @@ from fwberkeley.support.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from fwberkeley.api.corpora import mark, prepare
+    from fwberkeley.api.drawing import draw
+    from fwberkeley.api.evaluating import evaluate
     from fwberkeley.api.parsed_tree import ParsedTree
-    from fwberkeley.api.parsing import Model, load, parse, tag
-    from fwberkeley.api.results import draw, evaluate
+    from fwberkeley.api.parsing import Model, load, parse, phrases, tag
     from fwberkeley.api.training import experiment, train, train_grammar
     from fwberkeley.function_phrases.find import Kind
     from fwberkeley.grammar.options import Engine, Score
     from fwberkeley.methods.result import Fallback
     from fwberkeley.models.request import Boundaries, Method
     from fwberkeley.models.taggers import Tagger
+    from fwberkeley.output.records import FunctionPhrase, Word
     from fwberkeley.scoring.brackets import Punctuation
-    from fwberkeley.scoring.evaluation import Evaluation
+    from fwberkeley.scoring.evaluation import BoundaryEvaluation, Evaluation
     from fwberkeley.text.formats import Format
 
 __all__ = [
     "Boundaries",
+    "BoundaryEvaluation",
     "Engine",
     "Evaluation",
     "Fallback",
     "Format",
+    "FunctionPhrase",
     "FwberkeleyError",
     "Kind",
     "Method",
@@ -38,12 +42,14 @@ __all__ = [
     "Punctuation",
     "Score",
     "Tagger",
+    "Word",
     "draw",
     "evaluate",
     "experiment",
     "load",
     "mark",
     "parse",
+    "phrases",
     "prepare",
     "tag",
     "train",
@@ -51,17 +57,19 @@ __all__ = [
 ]
 _MODULES = {
     "api.corpora": ("mark", "prepare"),
+    "api.drawing": ("draw",),
+    "api.evaluating": ("evaluate",),
     "api.parsed_tree": ("ParsedTree",),
-    "api.parsing": ("Model", "load", "parse", "tag"),
-    "api.results": ("draw", "evaluate"),
+    "api.parsing": ("Model", "load", "parse", "phrases", "tag"),
     "api.training": ("experiment", "train", "train_grammar"),
     "grammar.options": ("Engine", "Score"),
     "methods.result": ("Fallback",),
     "models.request": ("Boundaries", "Method"),
     "models.taggers": ("Tagger",),
     "function_phrases.find": ("Kind",),
+    "output.records": ("FunctionPhrase", "Word"),
     "scoring.brackets": ("Punctuation",),
-    "scoring.evaluation": ("Evaluation",),
+    "scoring.evaluation": ("BoundaryEvaluation", "Evaluation"),
     "text.formats": ("Format",),
 }
 

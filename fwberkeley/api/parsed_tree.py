@@ -8,6 +8,7 @@ import nltk
 
 from fwberkeley.grammar.options import Score
 from fwberkeley.methods.result import Fallback, Parsed
+from fwberkeley.output.records import FunctionPhrase, Word, phrases_of, words_of
 from fwberkeley.treebank.tree import ROOT
 
 
@@ -16,6 +17,9 @@ class ParsedTree(nltk.Tree):
 
     Attributes:
         id: The sentence's id in the input, if it has one.
+        line: The input's line on which it starts, from 1. In a list, that is its item's number.
+        words: Each as it was typed, with its tag and its offsets in the line.
+        phrases: Its function-word phrases, nested ones too.
         fallback: None, or why this is not the method's own parse.
         scores: The scores that were asked for, by name.
         probabilities: The chance that each bracket is right, by its start, end and label. They count words from 0, and
@@ -26,7 +30,14 @@ class ParsedTree(nltk.Tree):
         >>> (tree,) = fwberkeley.parse("model", ["他 来 了 。"])
         >>> tree.label(), tree.fallback
         ('ROOT', None)
+        >>> tree.words[1]
+        Word(text='来', tag='VV', start=2, end=3, line=1)
     """
+
+    # What a tree has if it was pickled without them.
+    line: int | None = None
+    words: Sequence[Word] = ()
+    phrases: Sequence[FunctionPhrase] = ()
 
     def __init__(
         self,
@@ -34,13 +45,17 @@ class ParsedTree(nltk.Tree):
         children: Iterable[object] | None = None,
         *,
         id: str | None = None,
+        line: int | None = None,
+        words: Iterable[Word] = (),
+        phrases: Iterable[FunctionPhrase] = (),
         fallback: Fallback | None = None,
         scores: dict[str, float] | None = None,
         probabilities: dict[tuple[int, int, str], float] | None = None,
         alternatives: Iterable["ParsedTree"] = (),
     ) -> None:
         super().__init__(node, children)
-        self.id, self.fallback = id, fallback
+        self.id, self.line, self.fallback = id, line, fallback
+        self.words, self.phrases = list(words), list(phrases)
         self.scores, self.probabilities = dict(scores or {}), dict(probabilities or {})
         self.alternatives = list(alternatives)
 
@@ -51,7 +66,8 @@ class ParsedTree(nltk.Tree):
         for tree, values in zip(trees, parse.scores):
             tree.scores = dict(zip(scores, values))
         best, *others = trees
-        best.id, best.fallback = sentence.id, parse.fallback
+        best.id, best.line, best.fallback = sentence.id, sentence.line, parse.fallback
+        best.words, best.phrases = words_of(result), phrases_of(result)
         best.alternatives = list(others)
         if parse.probabilities:
             best.probabilities = dict(zip(parse.tree.brackets, parse.probabilities))
@@ -70,6 +86,9 @@ class ParsedTree(nltk.Tree):
             self.label(),
             children,
             id=self.id,
+            line=self.line,
+            words=self.words,
+            phrases=self.phrases,
             fallback=self.fallback,
             scores=self.scores,
             probabilities=self.probabilities,

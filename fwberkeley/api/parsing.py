@@ -1,4 +1,4 @@
-"""`load`, `parse` and `tag`."""
+"""`load`, `parse`, `phrases` and `tag`."""
 
 import os
 from collections.abc import Iterable
@@ -6,16 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.api.parsed_tree import ParsedTree
+from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.models.manifest import Manifest
 from fwberkeley.models.parsing import marked_line, parse_input, tag_input
 from fwberkeley.models.parts import Parts
+from fwberkeley.models.phrase_sources import gold_trees, is_model, parsed_for_phrases
 from fwberkeley.models.ready import model_path
 from fwberkeley.models.request import Boundaries, Method, Request
+from fwberkeley.output.phrase_lines import listed_phrases
+from fwberkeley.output.records import FunctionPhrase
+from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
 from fwberkeley.support.threads import cores
 from fwberkeley.text.formats import Format, InputOptions
 from fwberkeley.text.inputs import Sentences
+from fwberkeley.treebank.loading import Trees
 
 
 def load(path: PathLike) -> "Model":
@@ -112,6 +118,52 @@ def parse(
     return [ParsedTree.of(result, modes.scores) for result in results]
 
 
+def phrases(
+    model: "Model | PathLike | Trees",
+    sentences: Sentences | None = None,
+    *,
+    phrases: str | Iterable[Kind | str] = KINDS,
+    format: Format | str | None = None,
+    ignore_tags: bool = False,
+    as_typed: bool = False,
+    join_lines: bool = False,
+    method: Method | str | None = None,
+    engine: Engine | str | None = None,
+    max_words: int = Request.max_words,
+    jobs: int | None = None,
+    encoding: str | None = None,
+    skip_malformed: bool = False,
+) -> list[FunctionPhrase]:
+    """Every prepositional phrase, coordination and 的 phrase, nested ones too.
+
+    Args:
+        model: As for `parse`. With gold trees in its place, and no `sentences`, their own phrases are listed.
+        phrases: The kinds to list.
+        engine: By default the fast one, as the jar gives no confidence.
+
+    The other arguments are as for `parse`.
+
+    Example:
+        >>> [(each.kind, each.text, each.start, each.end) for each in fwberkeley.phrases("zh", ["他在家看我的书。"])]
+        [('pp', '在家', 1, 3), ('de', '我的', 4, 6)]
+    """
+    kinds = Kind.several(phrases, "--phrases")
+    request = Request(
+        method=Method.named(method) if method else None,
+        max_words=max_words,
+        engine=Engine.named(engine) if engine else None,
+        as_typed=as_typed,
+    )
+    options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed, join_lines)
+    if sentences is not None:
+        results = parsed_for_phrases(_parts(model), sentences, options, request, cores(jobs))
+    elif isinstance(model, Model) or (isinstance(model, str | os.PathLike) and is_model(model)):
+        raise FwberkeleyError("Give a model and sentences, or else a file or a list of gold trees.")
+    else:
+        results = gold_trees(model, options, request)
+    return list(listed_phrases(results, kinds))
+
+
 def tag(
     model: "Model | PathLike",
     sentences: Sentences,
@@ -139,7 +191,7 @@ def tag(
 class Model:
     """A model folder or a plain grammar. It reads each file once, when it first needs it, and threads may share it.
 
-    Its `parse` and `tag` are the functions of those names.
+    Its `parse`, `phrases` and `tag` are the functions of those names.
 
     Example:
         >>> fwberkeley.Model("model").tag(["在/P 家/NN 看/VV 书/NN"])
@@ -147,6 +199,7 @@ class Model:
     """
 
     parse = parse
+    phrases = phrases
     tag = tag
 
     def __init__(self, path: PathLike) -> None:
@@ -163,8 +216,12 @@ class Model:
         return type(self), (self.path,)
 
 
-def _parts(model: Model | PathLike) -> Parts:
-    return model._parts if isinstance(model, Model) else Parts.open(model)
+def _parts(model: object) -> Parts:
+    if isinstance(model, Model):
+        return model._parts
+    if not isinstance(model, str | os.PathLike):
+        raise FwberkeleyError("The model comes first: 'zh', a path, or what `load` returns.")
+    return Parts.open(model)
 
 
 def _one_or_several(items: Any) -> tuple[Any, ...]:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.corpora.splits import hold_out
-from fwberkeley.experiments.settings import Settings
+from fwberkeley.experiments.outside import NamedFiles, named_files
+from fwberkeley.experiments.settings import Settings, train_sizes_from
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.learning.encoder_pin import EncoderPin
@@ -143,6 +144,9 @@ def experiment(
     phrases: str | Iterable[Kind | str] = Recipe.kinds,
     taggers: str | Iterable[Tagger | str] | None = None,
     product: int = Settings.product,
+    boundaries: NamedFiles = (),
+    system: NamedFiles = (),
+    train_sizes: str | Iterable[int] | None = None,
     encoder: str | None = None,
     rules: PathLike | None = None,
     extra_text: PathLike | None = None,
@@ -159,6 +163,10 @@ def experiment(
         seeds: Repeat everything with this many seeds, from `seed` on.
         taggers: The taggers to compare, by default all.
         product: The number of grammars in the product; 1 leaves it out.
+        boundaries: Outside taggers' marks or columns for the test sentences, as `{name: file}`. One that has a file
+            for each kind gives a list.
+        system: Outside parsers' trees of the test sentences, as `{name: file}`.
+        train_sizes: The numbers of training trees for a learning curve.
         scheduler: The address of a Dask cluster to run the jobs on.
 
     The other arguments are as for `train`.
@@ -172,9 +180,10 @@ def experiment(
 
     recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text)
     compared = trainable_taggers() if taggers is None else Tagger.several(taggers, "--taggers")
-    settings = Settings(recipe, compared, seeds, product)
+    settings = Settings(recipe, compared, seeds, product, train_sizes_from(train_sizes) if train_sizes else ())
+    outside = named_files(boundaries, "--boundaries"), named_files(system, "--system")
     reading = Reading(encoding, skip_malformed, for_training=True)
-    return run_experiment(Path(data), Path(output), settings, reading, cores(jobs), scheduler)
+    return run_experiment(Path(data), Path(output), settings, *outside, reading, cores(jobs), scheduler)
 
 
 def _recipe(

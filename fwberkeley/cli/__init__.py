@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from fwberkeley import __version__
-from fwberkeley.cli import corpora, parsing, results, setup, training
+from fwberkeley.cli import corpora, evaluating, exporting, parsing, setup, training
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 
@@ -23,10 +23,11 @@ _COMMANDS = [
     training.train,
     parsing.tag,
     parsing.parse,
-    results.evaluate,
+    parsing.phrases,
+    evaluating.evaluate,
     training.experiment,
-    results.draw,
-    results.export_grammar,
+    exporting.draw,
+    exporting.export_grammar,
     setup.doctor,
 ]
 

@@ -1,20 +1,21 @@
-"""`parse` and `tag`."""
+"""`parse`, `phrases` and `tag`."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fwberkeley.cli import options
+from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, ParserModes, Score
-from fwberkeley.methods.result import Fallback, Parsed
 from fwberkeley.models.manifest import MANIFEST
 from fwberkeley.models.ready import model_path
 from fwberkeley.models.request import Boundaries, Method, Request
+from fwberkeley.output.formats import PARSE_FORMATS, PHRASE_FORMATS, OutputFormat, choose_format
 from fwberkeley.support.drafts import drafting
 from fwberkeley.support.output_checks import check_output
+from fwberkeley.support.reading import STANDARD_INPUT
 from fwberkeley.support.threads import cores
 from fwberkeley.support.writing import fill, is_replaceable, write_lines
 from fwberkeley.text.formats import Format, InputOptions
@@ -22,12 +23,10 @@ from fwberkeley.text.formats import Format, InputOptions
 if TYPE_CHECKING:
     from fwberkeley.models.parts import Parts
 
-# As the stock parser writes it, and as `evaluate` counts it.
-_NO_PARSE = "(())"
 _model_and_input = options.together(
     click.argument("model", type=click.Path()),
     click.argument(
-        "sentences", metavar="[INPUT]", default="-", type=click.Path(exists=True, dir_okay=False, allow_dash=True)
+        "sentences", metavar="[INPUT]", required=False, type=click.Path(exists=True, dir_okay=False, allow_dash=True)
     ),
     click.option("--format", type=options.OneOf(Format), help="Of the input.  [default: told from the input]"),
     click.option("--ignore-tags", is_flag=True, help="Use the words alone, whatever tags they come with."),
@@ -38,18 +37,26 @@ _model_and_input = options.together(
     options.optional_output,
     options.machine,
 )
+_method = click.option("--method", type=options.OneOf(Method), help="[default: the model's best on dev]")
+_max_words = click.option("--max-words", default=Request.max_words, help="Longer sentences get a flat tree.")
+
+
+def _output_format(offered: tuple[OutputFormat, ...]) -> Callable[[options.Command], options.Command]:
+    help = f"[default: by the output's suffix, or else {offered[0]}]"
+    return click.option("--output-format", type=options.OneOf(offered), help=help)
 
 
 @click.command()
 @_model_and_input
-@click.option("--method", type=options.OneOf(Method), help="[default: the model's best on dev]")
+@_output_format(PARSE_FORMATS)
+@_method
 @click.option("--boundaries", type=options.OneOf(Boundaries), help="For splice.  [default: predicted]")
 @click.option(
     "--engine",
     type=options.OneOf(Engine),
     help="The jar's parser, or the compiled one.  [default: berkeley; fast for guided]",
 )
-@click.option("--max-words", default=Request.max_words, help="Longer sentences get a flat tree.")
+@_max_words
 @click.option("--kbest", default=ParserModes.kbest, help="Write this many trees, then a blank line.")
 @click.option(
     "--score", "scores", type=options.OneOf(Score), multiple=True, help="Write this, and a tab, before each tree."
@@ -62,33 +69,79 @@ _model_and_input = options.together(
 @click.option("--binarize", is_flag=True, help="Keep the @ nodes of binarisation.")
 @click.option("--substates", is_flag=True, help="Show substates; needs --viterbi and --binarize.")
 @click.option("--function-labels", is_flag=True, help="Keep the function labels that the grammar was trained with.")
-def parse(model: str, sentences: str, output: str | None, jobs: int | None, **rest: Any) -> None:
-    """Write one tree for each sentence.
+def parse(
+    model: str,
+    sentences: str | None,
+    output: str | None,
+    output_format: OutputFormat | None,
+    jobs: int | None,
+    **rest: Any,
+) -> None:
+    """Write one tree for each sentence, or JSON with its words and phrases.
 
     MODEL is zh, the ready model; a folder from `train`; or any Berkeley grammar (.gr). The options from --kbest on
     are the stock parser's, and imply --method baseline. With -o, the same command goes on where a stopped one left off.
     """
     from fwberkeley.models.parsing import parse_input
+    from fwberkeley.output.parse_lines import PARSE_WRITERS
 
+    lines_of = PARSE_WRITERS[choose_format(output_format, output, PARSE_FORMATS)]
     reading = options.take(InputOptions, rest)
     modes = options.take(ParserModes, rest)
-    request = Request(modes=modes, **rest)
-    parts = _open(model, output, [sentences, *request.product])
-    if output and is_replaceable(output):
-        with drafting(Path(output)) as draft:
-            fill(draft.path, _lines(parse_input(parts, sentences, reading, request, cores(jobs), draft.work), modes))
-    else:
-        write_lines(output, _lines(parse_input(parts, sentences, reading, request, cores(jobs)), modes))
+    request, given = Request(modes=modes, **rest), sentences or STANDARD_INPUT
+    parts = _open(model, output, [given, *request.product])
+    _write_resumably(
+        output, lambda work: lines_of(parse_input(parts, given, reading, request, cores(jobs), work), modes)
+    )
 
 
 @click.command()
 @_model_and_input
-def tag(model: str, sentences: str, output: str | None, jobs: int | None, as_typed: bool, **reading: Any) -> None:
+@_output_format(PHRASE_FORMATS)
+@options.phrases
+@_method
+@click.option("--engine", type=options.OneOf(Engine), help="The jar gives no confidence.  [default: fast]")
+@_max_words
+def phrases(
+    model: str,
+    sentences: str | None,
+    output: str | None,
+    output_format: OutputFormat | None,
+    jobs: int | None,
+    **rest: Any,
+) -> None:
+    """List every prepositional phrase, coordination and 的 phrase.
+
+    MODEL is as for `parse`. With gold trees in its place, and no INPUT, their own phrases are listed.
+    """
+    from fwberkeley.models.phrase_sources import gold_trees, is_model, parsed_for_phrases
+    from fwberkeley.output.phrase_lines import PHRASE_WRITERS
+
+    lines_of = PHRASE_WRITERS[choose_format(output_format, output, PHRASE_FORMATS)]
+    kinds, reading = Kind.several(rest.pop("phrases"), "--phrases"), options.take(InputOptions, rest)
+    request, given = Request(**rest), sentences or STANDARD_INPUT
+    if sentences is None and not is_model(model):
+        if output:
+            check_output(output, [model])
+        write_lines(output, lines_of(gold_trees(model, reading, request), kinds))
+        return
+    parts = _open(model, output, [given])
+    _write_resumably(
+        output, lambda work: lines_of(parsed_for_phrases(parts, given, reading, request, cores(jobs), work), kinds)
+    )
+
+
+@click.command()
+@_model_and_input
+def tag(
+    model: str, sentences: str | None, output: str | None, jobs: int | None, as_typed: bool, **reading: Any
+) -> None:
     """Write each sentence with <PP>, <CC> and <DE> marks."""
     from fwberkeley.models.parsing import marked_line, tag_input
 
-    parts = _open(model, output, [sentences])
-    results = tag_input(parts, sentences, InputOptions(**reading), cores(jobs), as_typed)
+    given = sentences or STANDARD_INPUT
+    parts = _open(model, output, [given])
+    results = tag_input(parts, given, InputOptions(**reading), cores(jobs), as_typed)
     write_lines(output, (marked_line(*tagged) for tagged in results))
 
 
@@ -101,11 +154,10 @@ def _open(model: str, output: str | None, inputs: list[object]) -> "Parts":
     return parts
 
 
-def _lines(results: Iterable[Parsed], modes: ParserModes) -> Iterator[str]:
-    unscored = (-math.inf,) * len(modes.scores)
-    for _, parse in results:
-        trees = [_NO_PARSE] if parse.fallback == Fallback.MALFORMED else list(map(str, parse.trees))
-        for tree, scores in zip(trees, parse.scores or [unscored]):
-            yield "\t".join([*map(str, scores), tree])
-        if modes.kbest > 1 or not trees:
-            yield ""
+def _write_resumably(output: str | None, lines: Callable[[Path | None], Iterable[str]]) -> None:
+    """`lines` is given a folder to keep finished work in, if the output is a file."""
+    if output and is_replaceable(output):
+        with drafting(Path(output)) as draft:
+            fill(draft.path, lines(draft.work))
+    else:
+        write_lines(output, lines(None))

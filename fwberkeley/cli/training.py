@@ -64,6 +64,9 @@ def train(**arguments: Any) -> None:
 @click.option("--seeds", default=Settings.seeds, help="Repeat with this many seeds, for a mean and spread.")
 @click.option("--taggers", metavar="NAMES", help=f"The taggers to compare.  [default: {','.join(Tagger)}]")
 @click.option("--product", default=Settings.product, help="Grammars in the product; 1 leaves it out.")
+@click.option("--boundaries", metavar="NAME=FILE", multiple=True, help="Add a tagger's output on the test sentences.")
+@click.option("--system", metavar="NAME=FILE", multiple=True, help="Add a parser's trees of the test sentences.")
+@click.option("--train-sizes", metavar="N,N,...", help="Draw a learning curve with so many training trees.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster, which must share RUN.")
 @options.machine
 @options.reading

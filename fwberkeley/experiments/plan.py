@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.experiments import steps
+from fwberkeley.experiments.curve import CurvePoint
+from fwberkeley.experiments.outside import Outside
 from fwberkeley.experiments.settings import Settings
-from fwberkeley.experiments.systems import System, Systems
+from fwberkeley.experiments.systems import System, Systems, outside_parser
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import FEWEST_PRODUCT_CYCLES
 from fwberkeley.methods.guided import Given
@@ -22,40 +24,43 @@ _PRODUCT_SEED_STEP = 1000
 
 
 class Plan:
-    """The number of cycles is chosen once, with the first seed."""
+    """The number of cycles is chosen once, with the first seed. `data` has the input files by name."""
 
-    def __init__(self, data: dict[str, Path], settings: Settings) -> None:
-        first = ModelPlan(settings.model_recipe, data["train"], data["dev"])
+    def __init__(self, data: dict[str, Path], settings: Settings, outside: Outside) -> None:
+        first = ModelPlan(settings.model_recipe, data["train.mrg"], data["dev.mrg"])
         self.model, self.first_baseline = first.model(), first.baseline()
         if settings.product > 1 and first.recipe.trainer_options().cycles < FEWEST_PRODUCT_CYCLES:
             log.warning("Leaving out the product of grammars: it needs %d cycles or more.", FEWEST_PRODUCT_CYCLES)
             settings = replace(settings, product=1)
-        self.seeds = [SeedPlan(first, data, settings)]
+        self.seeds = [SeedPlan(first, data, settings, outside)]
         for seed in settings.all_seeds[1:]:
-            self.seeds.append(SeedPlan(_variant(first, seed=seed), data, settings))
+            self.seeds.append(SeedPlan(_variant(first, seed=seed), data, settings, outside))
 
     def jobs(self) -> list[Job]:
         systems = [system for seed in self.seeds for system in seed.systems.values()]
         tagging = [system.tagging for system in systems if system.tagging]
-        return [*(system.parsing for system in systems), *tagging, self.model]
+        curves = [job for seed in self.seeds for point in seed.curve.values() for job in point.jobs()]
+        return [*(system.parsing for system in systems), *tagging, *curves, self.model]
 
 
 class SeedPlan:
-    """`grammars` maps the name under which each is published to its file."""
+    """`grammars` maps the name under which each is published to its file. In `curve`, None is all the trees."""
 
-    def __init__(self, model: ModelPlan, data: dict[str, Path], settings: Settings) -> None:
+    def __init__(self, model: ModelPlan, data: dict[str, Path], settings: Settings, outside: Outside) -> None:
         self.seed = model.recipe.seed
-        self._model, self._data, self._settings = model, data, settings
+        self._model, self._data, self._settings, self._outside = model, data, settings, outside
         self.grammars: dict[str, Output] = {}
         systems = list(self._on_all_sentences())
         for kind in model.recipe.kinds:
             systems += self._on_one_kind(kind)
         self.systems = {system.name: system for system in systems}
+        sizes = [*settings.train_sizes, None] if settings.train_sizes else []
+        self.curve = {size: self._curve_point(size) for size in sizes}
 
     def _on_all_sentences(self) -> Iterator[System]:
         model, settings = self._model, self._settings
         plain = replace(model, recipe=replace(model.recipe, tagger=Tagger.SPAN, encoder=None))
-        systems = Systems(plain, self._data["test"])
+        systems = Systems(plain, self._data["test.mrg"])
         self.grammars["baseline"] = model.baseline() / BASELINE_GRAMMAR
         self.grammars["ALL_MODEL"] = model.phrase_grammar() / PHRASE_GRAMMAR
         yield systems.baseline()
@@ -63,6 +68,10 @@ class SeedPlan:
             yield systems.product([self._further_baseline(number) for number in range(1, settings.product)])
         yield systems.oracle()
         yield from map(systems.splice, settings.taggers)
+        for tagger in self._outside.taggers:
+            is_partial = tagger.kinds != model.recipe.kinds
+            marking = replace(systems, model=replace(model, recipe=replace(model.recipe, kinds=tagger.kinds)))
+            yield marking.outside_splice(tagger.name, self._data[tagger.file_name(None)], is_partial)
         yield systems.baseline(Given.WORDS)
         if Tagger.SPAN in settings.taggers:
             yield from systems.ablations()
@@ -71,7 +80,8 @@ class SeedPlan:
             yield from (systems.baseline_with_tags_of(guided), alone, guided)
         if model.recipe.encoder:
             for given in Given:
-                yield from Systems(model, self._data["test"]).span_model_alone_and_guided(given)
+                yield from Systems(model, self._data["test.mrg"]).span_model_alone_and_guided(given)
+        yield from (outside_parser(parser, self._data[parser.file_name]) for parser in self._outside.parsers)
 
     def _on_one_kind(self, kind: Kind) -> Iterator[System]:
         """As in the paper, each kind has grammars and taggers of its own, from the sentences that hold it."""
@@ -79,10 +89,17 @@ class SeedPlan:
         model = replace(_variant(self._model, kinds=(kind,)), train=train, dev=dev, label=kind)
         self.grammars[f"{kind.upper()}_BASELINE"] = model.baseline() / BASELINE_GRAMMAR
         self.grammars[f"{kind.upper()}_MODEL"] = model.phrase_grammar() / PHRASE_GRAMMAR
-        systems = Systems(model, self._data["test"], kind)
+        systems = Systems(model, self._data["test.mrg"], kind)
         yield systems.baseline()
         yield systems.oracle()
         yield from (systems.splice(tagger) for tagger in self._settings.taggers if not TAGGERS[tagger].has_span_model)
+        for tagger in self._outside.taggers:
+            if kind in tagger.kinds:
+                yield systems.outside_splice(tagger.name, self._data[tagger.file_name(kind)])
+
+    def _curve_point(self, size: int | None) -> CurvePoint:
+        model = _variant(self._model) if size else self._model
+        return CurvePoint.of(model, self._data["test.mrg"], self._settings.taggers, size)
 
     def _further_baseline(self, number: int) -> Job:
         job = _variant(self._model, seed=self.seed + number * _PRODUCT_SEED_STEP).baseline()
@@ -90,7 +107,7 @@ class SeedPlan:
         return job
 
     def _sentences_with(self, kind: Kind, part: str) -> Output:
-        job = Job(f"{kind}-{part}-trees", steps.select_sentences, {"trees": self._data[part], "kind": kind})
+        job = Job(f"{kind}-{part}-trees", steps.select_sentences, {"trees": self._data[f"{part}.mrg"], "kind": kind})
         return job / steps.TREES
 
 

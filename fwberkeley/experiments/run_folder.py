@@ -1,7 +1,7 @@
 """The run folder: its marker, and which of its files are ours to replace."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -32,6 +32,21 @@ def drafting_run(folder: Path) -> Iterator[Draft]:
         draft.outdated = {*published, *_table_files(folder)}
         yield draft
         _write_marker(draft.path)
+
+
+def check_inputs_stay(inputs: Iterable[Path], folder: Path, draft: Draft) -> None:
+    """An outside system's file may lie in the run folder, and even be the run's own, as long as it will not change."""
+    for path in inputs:
+        if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()):
+            continue
+        name = path.resolve().relative_to(folder.resolve())
+        new = draft.path / name
+        changes = file_hash(new) != file_hash(path) if new.exists() else name.as_posix() in draft.outdated
+        if changes:
+            raise FwberkeleyError(
+                f"This run would replace its input {path}. Move that out of {folder}, and run again: the finished "
+                "jobs are kept."
+            )
 
 
 def _write_marker(draft: Path) -> None:

@@ -1,10 +1,24 @@
 """The options of `experiment`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from fwberkeley.models.recipe import Recipe
 from fwberkeley.models.taggers import Tagger, check_taggers
 from fwberkeley.support.errors import FwberkeleyError
+
+_FEWEST_TRAINING_TREES = 10
+
+
+def train_sizes_from(given: str | int | Iterable[int]) -> tuple[int, ...]:
+    """From numbers, or from text with commas between them. They come back in rising order."""
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else str(given).split(",")
+    texts = [str(size).strip() for size in listed]
+    if not all(text.isdecimal() and int(text) >= _FEWEST_TRAINING_TREES for text in texts):
+        raise FwberkeleyError(
+            f"--train-sizes takes numbers of trees from {_FEWEST_TRAINING_TREES} up, such as 1000,2000, not '{given}'."
+        )
+    return tuple(sorted(set(map(int, texts))))
 
 
 @dataclass(frozen=True)
@@ -15,6 +29,7 @@ class Settings:
     taggers: tuple[Tagger, ...]
     seeds: int = 1
     product: int = 4
+    train_sizes: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         for option, count in (("--seeds", self.seeds), ("--product", self.product)):

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fwberkeley.experiments import steps
-from fwberkeley.function_phrases.find import Kind
+from fwberkeley.experiments.outside import OutsideParser
+from fwberkeley.function_phrases.find import KIND_NAMES, Kind
 from fwberkeley.grammar.options import Engine
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.tuning import Search
@@ -33,9 +34,19 @@ class System:
     given: Given = Given.TAGS
     kind: Kind | None = None
     is_oracle: bool = False
+    is_outside: bool = False
     tagging: Job | None = None  # finds the boundaries that a splice uses
+    tagger_title: str = ""  # in the tables of boundaries
+    kinds: tuple[Kind, ...] = ()  # that it marks
     tuning: Job | None = None  # sets the guided method's weights
     engine: Engine | None = None  # that parses, unless no grammar is asked
+
+
+def outside_parser(parser: OutsideParser, trees: Path) -> System:
+    name, given = f"outside-{parser.name}", Given.TAGS if parser.has_gold_tags else Given.WORDS
+    title = f"{parser.name} (outside parser{'' if parser.has_gold_tags else ', own tags'})"
+    parsing = Job(f"parse-{name}", steps.take_trees, {"trees": trees})
+    return System(name, title, parsing, given, is_outside=True, tagger_title=f"The trees of {title}")
 
 
 def system_name(base: str, kind: Kind | None = None, given: Given = Given.TAGS) -> str:
@@ -75,13 +86,36 @@ class Systems:
         )
 
     def splice(self, tagger: Tagger) -> System:
-        model = replace(self.model, recipe=replace(self.model.recipe, tagger=tagger))
+        model, name = self._with(tagger), TAGGERS[tagger].title
+        parts = [model.baseline(), model.tagger(), model.phrase_grammar()]
+        title, request = f"Splice, {name} boundaries", Request(Method.SPLICE)
+        system = self._system(f"splice-{tagger}", title, request, parts, tagger=tagger)
+        tagger_title = f"{name[0].upper()}{name[1:]} tagger"
+        return replace(system, tagging=self.tagging(tagger), tagger_title=tagger_title, kinds=model.recipe.kinds)
+
+    def tagging(self, tagger: Tagger) -> Job:
+        model = self._with(tagger)
         parts = [model.baseline(), model.tagger()]
-        title = f"Splice, {TAGGERS[tagger].title} boundaries"
-        request = Request(Method.SPLICE)
-        system = self._system(f"splice-{tagger}", title, request, [*parts, model.phrase_grammar()], tagger=tagger)
         arguments = {"test": self.test, "parts": parts, "tagger": tagger, "kinds": model.recipe.kinds}
-        return replace(system, tagging=Job(f"tag-{system.name}", steps.tag_test, arguments))
+        return Job(f"tag-{system_name(f'splice-{tagger}', self.kind)}", steps.tag_test, arguments)
+
+    def outside_splice(self, tagger: str, boundaries: Path, is_partial: bool = False) -> System:
+        """It `is_partial` if it is for all sentences, but marks only some of the run's kinds."""
+        name, recipe = system_name(f"splice-outside-{tagger}", self.kind), self.model.recipe
+        parts = [self.model.baseline(), self.model.phrase_grammar()]
+        arguments = {"test": self.test, "boundaries": boundaries, "parts": parts, "engine": recipe.engine}
+        only = f", {' and '.join(KIND_NAMES[kind] for kind in recipe.kinds)} only" if is_partial else ""
+        return System(
+            name,
+            f"Splice, {tagger} boundaries (outside{only})",
+            Job(f"parse-{name}", steps.splice_test, arguments),
+            kind=self.kind,
+            is_outside=True,
+            tagging=Job(f"tag-{name}", steps.take_boundaries, {"boundaries": boundaries}),
+            tagger_title=f"{tagger} (outside tagger)",
+            kinds=recipe.kinds,
+            engine=recipe.engine,
+        )
 
     def ablations(self) -> Iterator[System]:
         for name, (title, search) in _ABLATIONS.items():
@@ -94,6 +128,9 @@ class Systems:
             replace(self._guided(f"span-alone{suffix}", f"Span model alone{addition}", alone, given), engine=None),
             self._guided(f"guided{suffix}", f"Guided{addition}", self.model.weights(), given),
         ]
+
+    def _with(self, tagger: Tagger) -> ModelPlan:
+        return replace(self.model, recipe=replace(self.model.recipe, tagger=tagger))
 
     def _guided(self, name: str, title: str, tuning: Job, given: Given) -> System:
         parts = [self.model.baseline(), self.model.tagger(), tuning]

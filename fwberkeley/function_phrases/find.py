@@ -1,6 +1,6 @@
 """Which nodes of a tree are function-word phrases."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from fwberkeley.support.choices import Choice
@@ -52,6 +52,16 @@ def _kind_of(label: str, child_tags: list[str], kinds: Collection[Kind]) -> Kind
     if Kind.CC in kinds and "CC" in child_tags[1:-1]:
         return Kind.CC
     return None
+
+
+def kinds_allowed_by(tags: Sequence[str]) -> list[Kind]:
+    """Those that a phrase over words with these tags could be of."""
+    has_its_word = {
+        Kind.PP: tags[0] == "P",
+        Kind.CC: "CC" in tags[1:-1],
+        Kind.DE: tags[-1] in _CLOSING_PARTICLE.values(),
+    }
+    return [kind for kind in KINDS if has_its_word[kind]]
 
 
 def all_phrases(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Phrase]:

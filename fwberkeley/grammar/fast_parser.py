@@ -1,7 +1,6 @@
 """The fast engine's parser."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from functools import lru_cache
 
 import numpy as np
@@ -10,13 +9,13 @@ from fwberkeley.grammar.compiled.chart.max_rule import best_tree
 from fwberkeley.grammar.compiled.chart.plausible import complete_allowed
 from fwberkeley.grammar.compiled.chart.search import Search, product_of
 from fwberkeley.grammar.labels import Labels
-from fwberkeley.grammar.options import PLAIN, ParserModes
+from fwberkeley.grammar.options import ParserModes
 from fwberkeley.grammar.parser import Advice, Candidate, GrammarFile
 from fwberkeley.grammar.table_cache import tables_of
 from fwberkeley.grammar.tables import Array
 from fwberkeley.support.errors import FwberkeleyError
 
-_HONOURED_MODES = {"accurate", "binarize", "function_labels"}
+_HONOURED_OPTIONS = {"--accurate", "--binarize", "--function-labels"}
 # A sentence that pruning loses is tried again, with the thresholds' logarithms times the next of these.
 _LENIENCIES, _ACCURATE_LENIENCIES = (1.0, 2.0, 3.0), (1.5, 3.0)
 
@@ -88,7 +87,6 @@ class FastParser:
 
 
 def _check_modes(modes: ParserModes) -> None:
-    for mode in fields(modes):
-        if mode.name not in _HONOURED_MODES and getattr(modes, mode.name) != getattr(PLAIN, mode.name):
-            option = "score" if mode.name == "scores" else mode.name
-            raise FwberkeleyError(f"The fast engine cannot honour --{option}. Use --engine berkeley.")
+    for option in modes.options():
+        if option not in _HONOURED_OPTIONS:
+            raise FwberkeleyError(f"The fast engine cannot honour {option}. Use --engine berkeley.")

@@ -1,6 +1,6 @@
 """What to train, and how to parse. Plain data: importing this starts nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from fwberkeley.support.choices import Choice
 from fwberkeley.support.errors import FwberkeleyError
@@ -65,6 +65,11 @@ class ParserModes:
             raise FwberkeleyError("Berkeley's k-best parser has no Viterbi mode. Drop --kbest or --viterbi.")
         if self.substates and not (self.viterbi and self.binarize):
             raise FwberkeleyError("--substates needs --viterbi and --binarize: only a derivation has substates.")
+
+    def options(self) -> list[str]:
+        """Those of the command line that give these modes."""
+        changed = [mode.name for mode in fields(self) if getattr(self, mode.name) != mode.default]
+        return ["--score" if name == "scores" else f"--{name.replace('_', '-')}" for name in changed]
 
 
 PLAIN = ParserModes()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fwberkeley.grammar.parser import ChartParser
+from fwberkeley.methods import confidence
 from fwberkeley.methods.result import Fallback, Parse
 from fwberkeley.text.sentence import Sentence
 
@@ -24,4 +25,5 @@ class Baseline:
         if not candidates:
             return Parse.flat(sentence)
         trees, scores = tuple(each.tree for each in candidates), tuple(each.scores for each in candidates)
-        return Parse(trees, fallback, scores, candidates[0].probabilities)
+        posteriors = candidates[0].probabilities
+        return Parse(trees, fallback, scores, posteriors, confidence.of_baseline_phrases(posteriors))

@@ -9,7 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fwberkeley.grammar.parser import Advice, Candidate, GuidableParser
+from fwberkeley.function_phrases.find import KINDS, bracket_kinds
+from fwberkeley.grammar.parser import Advice, GuidableParser
+from fwberkeley.methods import confidence
+from fwberkeley.methods.confidence import SPAN_DOUBT, log_odds
 from fwberkeley.methods.result import Fallback, Parse
 from fwberkeley.spans.decoding import all_spans, best_chains, span_index
 from fwberkeley.spans.model import Analysis, SpanModel
@@ -19,10 +22,7 @@ from fwberkeley.treebank.tree import Bracket, SpanTree
 
 # The constants were chosen on the dev parts of both corpora.
 _UNLIKELY_TAG, _UNLIKELY_BRACKET = 0.02, 0.001
-# Neither side is ever quite sure.
-_SPAN_DOUBT, _GRAMMAR_DOUBT = 0.001, 0.01
-# Each side's part in a bracket's probability. They sum to less than one, as both are overconfident.
-_SPAN_TRUST, _GRAMMAR_TRUST = 0.6, 0.2
+_UNDECIDED = 0.5  # stands in for the grammar's posterior where it is not asked
 
 
 class Given(Choice):
@@ -51,13 +51,17 @@ class Weights:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What the span model makes of a sentence. The last two have a row for each span and a column for each label."""
+    """What the span model makes of a sentence.
+
+    The last three have a row for each span, and a column for each label or, in `phrases`, each kind.
+    """
 
     sentence: Sentence
     best_tags: tuple[str, ...]
     tags: np.ndarray
     brackets: np.ndarray
     function_word_brackets: np.ndarray
+    phrases: np.ndarray
 
 
 class Guide:
@@ -70,6 +74,8 @@ class Guide:
         self._labels = tuple(dict.fromkeys(label for chain in self._chains for label, _ in chain))
         self._holds = self._incidence([{label for label, _ in chain} for chain in self._chains])
         self._holds_phrase = self._incidence([{label for label, kind in chain if kind} for chain in self._chains])
+        kinds_by_chain = [{kind for _, kind in chain} for chain in self._chains]
+        self._holds_kind = np.array([[kind in kinds for kind in KINDS] for kinds in kinds_by_chain], np.float32)
 
     def evidence(self, sentences: Sequence[Sentence]) -> Iterator[Evidence]:
         for sentence, analysis in zip(sentences, self._span_model.analyse_batch(sentences)):
@@ -88,22 +94,26 @@ class Guide:
             return replace(self._from_spans_alone(evidence, weights.threshold), fallback=Fallback.SPANS)
         tree = replace(found.tree, tags=given_tags or found.tree.tags)
         fallback = Fallback.UNTAGGED if has_stray_tag else None
-        return Parse((tree,), fallback, probabilities=self._probabilities(evidence, found))
+        return self._with_chances(evidence, tree, found.probabilities, fallback)
 
     def _incidence(self, labels_by_chain: list[set[str]]) -> np.ndarray:
         return np.array([[label in labels for label in self._labels] for labels in labels_by_chain], np.float32)
 
     def _evidence(self, sentence: Sentence, analysis: Analysis) -> Evidence:
-        brackets = np.minimum(analysis.chains @ self._holds, 1)
         return Evidence(
-            sentence, analysis.tags, analysis.tag_probabilities, brackets, analysis.chains @ self._holds_phrase
+            sentence,
+            best_tags=analysis.tags,
+            tags=analysis.tag_probabilities,
+            brackets=np.minimum(analysis.chains @ self._holds, 1),
+            function_word_brackets=analysis.chains @ self._holds_phrase,
+            phrases=np.minimum(analysis.chains @ self._holds_kind, 1),
         )
 
     def _advice(self, evidence: Evidence, weights: Weights) -> Advice:
         # A label such as NP is a function-word phrase over some spans only, so it takes some of each weight.
         is_phrase = evidence.function_word_brackets / np.maximum(evidence.brackets, np.finfo(np.float32).tiny)
         strength = is_phrase * _strength(weights.function_words) + (1 - is_phrase) * _strength(weights.other_spans)
-        bonuses = strength * (_log_odds(evidence.brackets, _SPAN_DOUBT) - float(_log_odds(weights.threshold, 0)))
+        bonuses = strength * (log_odds(evidence.brackets, SPAN_DOUBT) - float(log_odds(weights.threshold, 0)))
         cutoff = np.minimum(evidence.tags.max(1, keepdims=True), _UNLIKELY_TAG)
         return Advice(
             tags=self._tag_names,
@@ -113,11 +123,12 @@ class Guide:
             plausible=evidence.brackets > _UNLIKELY_BRACKET if weights.heed_all_spans else None,
         )
 
-    def _probabilities(self, evidence: Evidence, found: Candidate) -> tuple[float, ...]:
-        from_spans = _log_odds(self._of_brackets(evidence, found.tree.brackets), _SPAN_DOUBT)
-        from_grammar = _log_odds(np.array(found.probabilities), _GRAMMAR_DOUBT)
-        odds = np.exp(_SPAN_TRUST * from_spans + _GRAMMAR_TRUST * from_grammar)
-        return tuple((odds / (1 + odds)).tolist())
+    def _with_chances(
+        self, evidence: Evidence, tree: SpanTree, posteriors: Sequence[float], fallback: Fallback | None
+    ) -> Parse:
+        probabilities = confidence.of_guided_brackets(self._of_brackets(evidence, tree.brackets), posteriors)
+        confidences = confidence.of_guided_phrases(_of_phrases(evidence, tree), posteriors)
+        return Parse((tree,), fallback, probabilities=probabilities, confidences=confidences)
 
     def _of_brackets(self, evidence: Evidence, brackets: Iterable[Bracket]) -> np.ndarray:
         length, labels = len(evidence.sentence.words), self._labels
@@ -134,7 +145,17 @@ class Guide:
         chosen = best_chains(all_spans(len(words)), (evidence.brackets - threshold) @ self._holds.T, len(words))
         brackets = [Bracket(start, end, label) for start, end, chain in chosen for label, _ in self._chains[chain]]
         probabilities = tuple(self._of_brackets(evidence, brackets).tolist())
-        return Parse((SpanTree(words, evidence.best_tags, tuple(brackets)),), probabilities=probabilities)
+        tree = SpanTree(words, evidence.best_tags, tuple(brackets))
+        confidences = confidence.of_guided_phrases(_of_phrases(evidence, tree), [_UNDECIDED] * len(brackets))
+        return Parse((tree,), probabilities=probabilities, confidences=confidences)
+
+
+def _of_phrases(evidence: Evidence, tree: SpanTree) -> list[float]:
+    """For each bracket, the span model's probability of such a phrase over its words, with any label."""
+    return [
+        evidence.phrases[span_index(start, end, len(tree)), KINDS.index(kind)] if kind else 0.0
+        for (start, end, _), kind in zip(tree.brackets, bracket_kinds(tree))
+    ]
 
 
 def _strength(share: float) -> float:
@@ -143,10 +164,6 @@ def _strength(share: float) -> float:
     Even an equal share is above 1, since one disagreement shows in several rules. Past 6, F1 no longer rises.
     """
     return 3 * share / (1.5 - share)
-
-
-def _log_odds(probability: np.ndarray | float, doubt: float) -> np.ndarray:
-    return np.log((probability + doubt) / (1 - probability + doubt))
 
 
 class Guided:

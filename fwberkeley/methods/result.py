@@ -39,13 +39,15 @@ _MEANINGS = {
 class Parse:
     """`trees` has the best first, and is empty if there are no words. `scores` has a row for each tree, if any.
 
-    `probabilities`, if they are known, has one for each bracket of the best tree.
+    `probabilities`, if they are known, has one for each bracket of the best tree. So has `confidences`, which is for
+    those that are function-word phrases: the chance that their kind and ends are right.
     """
 
     trees: tuple[SpanTree, ...]
     fallback: Fallback | None = None
     scores: tuple[tuple[float, ...], ...] = ()
     probabilities: tuple[float, ...] = ()
+    confidences: tuple[float, ...] = ()
 
     @classmethod
     def flat(cls, sentence: Sentence, fallback: Fallback = Fallback.FLAT) -> Self:

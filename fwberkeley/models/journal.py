@@ -50,7 +50,8 @@ def journalled(
 
 def _entry(sentence: Sentence, parse: Parse) -> bytes:
     trees = [(tree.tags, tree.brackets) for tree in parse.trees]
-    return f"{json.dumps([_identity(sentence), trees, parse.fallback, parse.scores, parse.probabilities])}\n".encode()
+    entry = [_identity(sentence), trees, parse.fallback, parse.scores, parse.probabilities, parse.confidences]
+    return f"{json.dumps(entry)}\n".encode()
 
 
 def _next_entry(journal: BinaryIO, sentence: Sentence) -> Parse | None:
@@ -58,7 +59,7 @@ def _next_entry(journal: BinaryIO, sentence: Sentence) -> Parse | None:
     position = journal.tell()
     line = journal.readline()
     try:
-        identity, trees, fallback, scores, probabilities = json.loads(line)
+        identity, trees, fallback, scores, probabilities, confidences = json.loads(line)
     except ValueError:
         identity = None
     if identity != _identity(sentence) or not line.endswith(b"\n"):
@@ -69,6 +70,7 @@ def _next_entry(journal: BinaryIO, sentence: Sentence) -> Parse | None:
         Fallback(fallback) if fallback else None,
         tuple(map(tuple, scores)),
         tuple(probabilities),
+        tuple(confidences),
     )
 
 

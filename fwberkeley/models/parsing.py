@@ -25,6 +25,7 @@ from fwberkeley.models.journal import journalled
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, PHRASE_GRAMMAR
 from fwberkeley.models.parts import Parts
 from fwberkeley.models.request import Boundaries, Method, Request
+from fwberkeley.spans.model import wants_bfloat16
 from fwberkeley.support.blas import one_blas_thread
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.forks import check_not_forked
@@ -43,6 +44,7 @@ def parse_input(
 ) -> Iterator[Parsed]:
     """One parse for each sentence, in order. With `work`, they are kept there for a later run to go on from."""
     check_not_forked()
+    _note_implied_baseline(model, request)
     with one_blas_thread():
         parser = _METHODS[request.method_or(model.default_method)](model, request)
         takes_marks = request.boundaries == Boundaries.MARKS
@@ -103,6 +105,16 @@ def guide_of(model: Parts) -> Guide:
     return Guide(parser, span_model)
 
 
+def _note_implied_baseline(model: Parts, request: Request) -> None:
+    if not request.method and request.method_or(model.default_method) == Method.BASELINE != model.default_method:
+        log.warning(
+            "With %s, the trees are the baseline's, and not those of the model's better method, %s. "
+            "Give --method baseline to do without this note.",
+            " and ".join(request.stock_options) or "--engine berkeley",
+            model.default_method,
+        )
+
+
 def _baseline(model: Parts, request: Request) -> Baseline:
     return Baseline(model.parser(BASELINE_GRAMMAR, request.grammar_engine, request.modes, request.product))
 
@@ -138,4 +150,5 @@ _METHODS = {Method.BASELINE: _baseline, Method.SPLICE: _splice, Method.GUIDED: _
 
 def _journal_name(model: Parts, request: Request) -> str:
     product = list(map(file_hash, request.product))
-    return fingerprint(code_hash(), model.files.hashes(), model.default_method, model.kinds, request, product)
+    about_model = model.files.hashes(), model.default_method, model.kinds
+    return fingerprint(code_hash(), about_model, request, product, wants_bfloat16())

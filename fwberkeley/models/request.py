@@ -42,7 +42,7 @@ class Request:
         method = self.method_or(Method.BASELINE)
         if self.boundaries and method != Method.SPLICE:
             raise FwberkeleyError("--boundaries is for --method splice.")
-        if self._wants_stock_modes and method != Method.BASELINE:
+        if self.stock_options and method != Method.BASELINE:
             raise FwberkeleyError("The stock parser's modes, scores and products are for --method baseline.")
         if self.engine == Engine.BERKELEY and method == Method.GUIDED:
             raise FwberkeleyError(
@@ -56,7 +56,7 @@ class Request:
             return self.method
         if self.boundaries:
             return Method.SPLICE
-        if self._wants_stock_modes or (self.engine == Engine.BERKELEY and default == Method.GUIDED):
+        if self.stock_options or (self.engine == Engine.BERKELEY and default == Method.GUIDED):
             return Method.BASELINE
         return default
 
@@ -70,5 +70,6 @@ class Request:
         return replace(self, engine=Engine.FAST if self.method == Method.GUIDED else engine)
 
     @property
-    def _wants_stock_modes(self) -> bool:
-        return bool(self.product) or self.modes != PLAIN
+    def stock_options(self) -> list[str]:
+        """Those that were given and that only the baseline has."""
+        return [*self.modes.options(), "--product"] if self.product else self.modes.options()

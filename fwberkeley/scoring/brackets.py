@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -81,7 +81,7 @@ class Scores:
     by_sentence: list[Counts]
 
     def as_dict(self) -> dict[str, Any]:
-        summary = {name: value for name, value in vars(self).items() if name != "by_sentence"}
+        summary = {each.name: getattr(self, each.name) for each in fields(Scores) if each.name != "by_sentence"}
         by_label = {label: counts.as_dict() for label, counts in self.by_label.items()}
         return summary | {"words": self.words.as_dict(), "by_label": by_label}
 

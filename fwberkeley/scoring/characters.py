@@ -13,6 +13,7 @@ from fwberkeley.function_phrases.find import Phrase, all_phrases
 from fwberkeley.scoring.boundaries import FunctionWord, function_words_of
 from fwberkeley.scoring.brackets import Comparison, renumbered
 from fwberkeley.scoring.counts import Counts
+from fwberkeley.scoring.mistakes import Structure
 from fwberkeley.treebank.tagsets import is_punctuation
 from fwberkeley.treebank.tree import Bracket, SpanTree, unescape_word
 
@@ -36,10 +37,15 @@ class Stretch:
     function_words: list[FunctionWord] = field(default_factory=list)
     has_failed: bool = False
 
+    @property
+    def structure(self) -> Structure:
+        return Structure(self.phrases, self.function_words, self.brackets)
+
 
 class CharacterGold:
     def __init__(self, trees: Sequence[SpanTree], count_punctuation: bool) -> None:
         self.texts = list(map(text_of, trees))
+        self.whole = "".join(self.texts)
         self._starts = [0, *accumulate(map(len, self.texts))][:-1]
         self.stretches = self.stretches_of(list(zip(self._starts, trees)))
         is_scored = [
@@ -49,6 +55,9 @@ class CharacterGold:
             for _ in characters_of(word)
         ]
         self._scored_before = [0, *accumulate(is_scored)]
+
+    def text_between(self, start: int, end: int) -> str:
+        return self.whole[start:end]
 
     def sentence_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1
@@ -71,8 +80,8 @@ class CharacterGold:
                 at(start).words.append(Bracket(start, end, tag))
             for start, end, label in tree.brackets:
                 at(edges[start]).brackets.append(Bracket(edges[start], edges[end], label))
-            for start, end, kind, _ in all_phrases(tree):
-                at(edges[start]).phrases.append(Phrase(edges[start], edges[end], kind))
+            for start, end, kind, node in all_phrases(tree):
+                at(edges[start]).phrases.append(Phrase(edges[start], edges[end], kind, node))
             for word in function_words_of(tree):
                 moved = word._replace(place=edges[word.place], start=edges[word.start], end=edges[word.end])
                 at(moved.place).function_words.append(moved)

@@ -18,6 +18,10 @@ DESCRIPTION, WEIGHTS = "span.json", "span.safetensors"
 _PUNCTUATION = "PU"
 
 
+def wants_bfloat16() -> bool:
+    return os.environ.get("FWBERKELEY_BFLOAT16") == "1"
+
+
 @dataclass(frozen=True)
 class Analysis:
     """`chains` has the probability of each chain for each span, with spans in the order of `triu_indices`.
@@ -43,7 +47,7 @@ class SpanModel:
             from fwberkeley.spans.encoder import Encoder  # only this needs torch
 
             pin = EncoderPin(saved["encoder"], saved.get("encoder_version"))
-            self._encoder = Encoder(pin, bfloat16=os.environ.get("FWBERKELEY_BFLOAT16") == "1")
+            self._encoder = Encoder(pin, bfloat16=wants_bfloat16())
 
     def analyse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Analysis]:
         for sentence, (tag_logits, chain_logits) in zip(sentences, self._network(list(map(self._input, sentences)))):

@@ -8,18 +8,18 @@ class FwberkeleyError(Exception):
 
 
 class InputError(FwberkeleyError):
-    """Input that cannot be used, and where it stands."""
+    """Input that cannot be used, and where it stands. `id` is that of its sentence, if known."""
 
-    def __init__(self, source: str, line: int, problem: str) -> None:
+    def __init__(self, source: str, line: int, problem: str, id: str | None = None) -> None:
         super().__init__(source, line, problem)
-        self.source, self.line, self.problem = source, line, problem
+        self.source, self.line, self.problem, self.id = source, line, problem, id
 
     def __str__(self) -> str:
         return f"{self.source}, line {self.line}: {self.problem}"
 
     def with_advice(self, advice: str) -> "InputError":
         problem = self.problem if self.problem.endswith((".", "?")) else f"{self.problem}."
-        return InputError(self.source, self.line, f"{problem} {advice}")
+        return InputError(self.source, self.line, f"{problem} {advice}", self.id)
 
 
 def require_extra(extra: str, module: str) -> None:

@@ -16,6 +16,7 @@ PathLike = str | os.PathLike[str]
 Line = tuple[int, str]
 
 STANDARD_INPUT = "-"
+BYTE_ORDER_MARK = "\ufeff"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5"]
 _SAMPLE_BYTES = 1 << 20
 # For text with no ASCII. Chardet's confidence falls with the share of brackets and tags, whether it is right or wrong.
@@ -23,7 +24,7 @@ _LEAST_CONFIDENCE = 0.05
 # Bytes that the codec refused, and control characters that no text holds.
 _NOT_TEXT = re.compile("[\udc80-\udcff\x00-\x08\x0e-\x19\x1b]")
 # Byte-order marks also turn up in the middle of joined files; Ctrl-Z ends old DOS files.
-_INVISIBLE = re.compile("[\ufeff\u200b\x1a\n]")
+_INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 
 
 class UnclearEncoding(FwberkeleyError):
@@ -42,16 +43,29 @@ def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[Line]:
 
 def read_unchecked_lines(path: PathLike, encoding: str | None = None) -> Iterator[Line]:
     """Stray bytes stay in their lines, for a reader that can get past them to find with `decoding_fault`."""
+    return _visible_lines(read_typed_lines(path, encoding))
+
+
+def read_typed_lines(path: PathLike, encoding: str | None = None) -> Iterator[Line]:
+    """With all but their line ends, and the byte-order mark that opens a file."""
     if path == STANDARD_INPUT:
         # A reader of its own: Python aborts at exit if a thread still waits on `sys.stdin`.
         stream: BinaryIO = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
-        yield from decode_lines(stream, source_name(path), encoding or "utf-8")
+        yield from _decode(stream, source_name(path), encoding or "utf-8")
         return
     with io.BufferedReader(io.FileIO(os.fspath(path)), _SAMPLE_BYTES) as file:
-        yield from decode_lines(file, str(path), encoding or _detect(file.peek(), str(path)))
+        yield from _decode(file, str(path), encoding or _detect(file.peek(), str(path)))
 
 
 def decode_lines(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
+    return _visible_lines(_decode(stream, name, encoding))
+
+
+def _visible_lines(lines: Iterator[Line]) -> Iterator[Line]:
+    return ((number, visible(typed)) for number, typed in lines)
+
+
+def _decode(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
     try:
         lines = io.TextIOWrapper(stream, encoding, "surrogateescape")
     except LookupError:
@@ -59,7 +73,8 @@ def decode_lines(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
     number = 0
     try:
         for number, line in enumerate(lines, 1):
-            yield number, visible(line)
+            typed = line.removesuffix("\n")
+            yield number, typed.removeprefix(BYTE_ORDER_MARK) if number == 1 else typed
     except UnicodeError:
         raise InputError(name, number + 1, f"this is not {encoding} text. Name its encoding with --encoding.") from None
 

@@ -1,6 +1,7 @@
 """Write lines, JSON or bytes. Each file appears whole or not at all."""
 
 import json
+import re
 import shutil
 import sys
 from collections.abc import Iterable
@@ -8,7 +9,9 @@ from pathlib import Path
 
 from fwberkeley.support.drafts import blaming, drafting
 from fwberkeley.support.output_checks import is_device
-from fwberkeley.support.reading import PathLike
+from fwberkeley.support.reading import BYTE_ORDER_MARK, PathLike
+
+_OTHER_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
 
 
 def is_replaceable(output: PathLike | None) -> bool:
@@ -19,6 +22,8 @@ def is_replaceable(output: PathLike | None) -> bool:
 def write_lines(output: PathLike | None, lines: Iterable[object]) -> None:
     """In UTF-8. Without a path, to standard output."""
     if output is None or _is_standard_output(output):
+        if sys.stdout.isatty():
+            lines = (str(line).removeprefix(BYTE_ORDER_MARK) for line in lines)  # a terminal may show it
         with blaming("standard output"):
             sys.stdout.writelines(f"{line}\n" for line in lines)
     elif is_device(Path(output)):
@@ -34,6 +39,12 @@ def fill(draft: Path, lines: Iterable[object]) -> None:
     # Only a file's name can fail to encode. In JSON, its escape reads back as that name.
     with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
         file.writelines(f"{line}\n" for line in lines)
+
+
+def json_line(value: object) -> str:
+    """Without the characters that some readers take for line ends."""
+    text = json.dumps(value, ensure_ascii=False)
+    return _OTHER_LINE_ENDS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def write_json(output: Path, value: object) -> None:

@@ -11,6 +11,7 @@ from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line, check_decoded
 from fwberkeley.text.formats import Expectations
 from fwberkeley.text.lines import from_tokens
+from fwberkeley.text.origin import Origin
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tagsets import CTB_TAGS, UNIVERSAL_TAGS
 
@@ -43,7 +44,7 @@ def read_columns(
             elif rows := _unnumbered_rows(block, source, fewest_columns):
                 yield _from_cells(rows, place, model)
         except InputError as error:
-            yield error
+            yield InputError(source, error.line, error.problem, place.id)
 
 
 def _has_row_numbers(block: list[Line], model: Expectations) -> bool:
@@ -61,7 +62,8 @@ def _converted(block: list[Line], place: Sentence, model: Expectations) -> Sente
         rows = read_rows(block, place.source)
         if all(row.get("upos") in UNIVERSAL_TAGS for row in rows):
             tree = ud.convert(rows)
-            return replace(place, words=tree.words, tags=tree.tags, tree=tree)
+            origin = Origin.of_words([row["form"] for row in rows], place.line)
+            return replace(place, words=tree.words, tags=tree.tags, tree=tree, origin=origin)
     return None
 
 

@@ -6,15 +6,8 @@ from typing import NamedTuple
 
 from fwberkeley.support.choices import Choice
 
-
-class Segmented(NamedTuple):
-    """A sentence of running text, and the place in that text at which it starts."""
-
-    start: int
-    words: list[str]
-
-
-Segment = Callable[[str], Iterable[Segmented]]
+Segment = Callable[[str], Iterable[list[str]]]
+"""Cuts running text into sentences, and those into words."""
 
 
 class Format(Choice):

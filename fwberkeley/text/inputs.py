@@ -1,5 +1,6 @@
 """From whatever a user gives to the sentences that a model can take."""
 
+import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,10 +11,11 @@ from typing import Any
 
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log, muted
-from fwberkeley.support.reading import STANDARD_INPUT, Line, PathLike, read_unchecked_lines, source_name, visible
+from fwberkeley.support.reading import STANDARD_INPUT, PathLike, read_typed_lines, source_name
 from fwberkeley.text.fitting import Fitter
 from fwberkeley.text.formats import Expectations, Format, InputOptions
 from fwberkeley.text.lines import from_tokens
+from fwberkeley.text.origin import InputLine
 from fwberkeley.text.pipes import read_pipe
 from fwberkeley.text.reader import SentenceReader
 from fwberkeley.text.sentence import GIVEN_LIST, Sentence
@@ -38,13 +40,13 @@ def read_input(given: Sentences, options: InputOptions, model: Expectations) -> 
     if given != STANDARD_INPUT and not os.path.exists(given):  # noqa: PTH110 (a sentence may be too long for a Path)
         raise FwberkeleyError(f"There is no file '{given}'. To parse a sentence, put it in a list.")
     reader = SentenceReader(source_name(given), options, model, Path(given).suffix.lower() in _TREE_SUFFIXES)
-    lines = partial(read_unchecked_lines, given, options.encoding)
+    lines = partial(_lines_of_file, given, options.encoding)
     if given == STANDARD_INPUT or not Path(given).is_file():
         return _accepted(read_pipe(reader, lines()), options, model)
     return _checked_first(reader, lines)
 
 
-def _checked_first(reader: SentenceReader, lines: Callable[[], Iterable[Line]]) -> Iterator[Sentence]:
+def _checked_first(reader: SentenceReader, lines: Callable[[], Iterable[InputLine]]) -> Iterator[Sentence]:
     options, model = reader.options, reader.model
     # Segmenting is slow, and finds no mistakes.
     checker = replace(reader, model=replace(model, segment=(lambda text: []) if model.segment else None))
@@ -62,11 +64,13 @@ def _checked_first(reader: SentenceReader, lines: Callable[[], Iterable[Line]]) 
 
 def _from_list(items: list[Any], options: InputOptions, model: Expectations) -> Iterator[Sentence]:
     if all(isinstance(item, str) for item in items):
-        return _checked_first(SentenceReader(GIVEN_LIST, options, model), partial(_lines_of, items))
+        return _checked_first(SentenceReader(GIVEN_LIST, options, model), partial(_lines_of_list, items))
     if _is_one_tagged_sentence(items):
         raise FwberkeleyError("This looks like one tagged sentence. Give a list of sentences: [sentence].")
     found: _Found
-    if all(hasattr(item, "label") for item in items):
+    if all(isinstance(item, Sentence) for item in items):
+        found = items
+    elif all(hasattr(item, "label") for item in items):
         trees = Reading(function_labels=model.keeps_function_labels).converted(items)
         found = (each if isinstance(each, InputError) else Sentence.of(each.tree, line=each.line) for each in trees)
     elif not all(map(_is_token_list, items)):
@@ -76,11 +80,17 @@ def _from_list(items: list[Any], options: InputOptions, model: Expectations) -> 
     return iter(list(_accepted(found, options, model)))
 
 
-def _lines_of(items: list[str]) -> Iterator[Line]:
+def _lines_of_file(path: PathLike, encoding: str | None) -> Iterator[InputLine]:
+    return (InputLine.of(number, typed) for number, typed in read_typed_lines(path, encoding))
+
+
+def _lines_of_list(items: list[str]) -> Iterator[InputLine]:
     """A line break within a string ends a line, as in a file."""
     for number, item in enumerate(items, 1):
-        for text in re.split(r"\r\n|\r|\n", item.removesuffix("\n").removesuffix("\r")):
-            yield number, visible(text)
+        column = 0
+        for line in io.StringIO(item, newline="").readlines() or [""]:
+            yield InputLine.of(number, line.rstrip("\r\n"), column)
+            column += len(line)
 
 
 def _is_one_tagged_sentence(items: list[Any]) -> bool:
@@ -114,4 +124,4 @@ def _accepted(found: _Found, options: InputOptions, model: Expectations) -> Iter
             if not options.skip_malformed:
                 raise error.with_advice("To go on past such sentences, give --skip-malformed.") from None
             log.warning("Skipped %s", error.with_advice("Its place in the output is kept."))
-            yield Sentence((), source=error.source, line=error.line, is_malformed=True)
+            yield Sentence((), source=error.source, line=error.line, id=error.id, is_malformed=True)

@@ -6,15 +6,20 @@ from dataclasses import replace
 from typing import Any
 
 from fwberkeley.corpora.conll import tab_cells
-from fwberkeley.function_phrases.find import Kind, Phrase
+from fwberkeley.function_phrases.marked_text import MARK, split_marks
 from fwberkeley.support.reading import PathLike, decoding_fault, read_lines, visible
 from fwberkeley.text.characters import is_invisible
 from fwberkeley.text.formats import Expectations, Format
+from fwberkeley.text.origin import Cursor, Origin
 from fwberkeley.text.sentence import Sentence
-from fwberkeley.text.tokens import MARK, Token, delimited_words, listed_tokens, split_tags
+from fwberkeley.text.tokens import Token, delimited_words, listed_tokens, split_tags
 from fwberkeley.treebank.tree import as_word
 
-_ID = re.compile(r"[A-Za-z0-9_.:#-]+|\w{1,20}[0-9]")
+_ID = re.compile(r"[A-Za-z0-9_.:#-]+|[^\s，。！？]{1,60}[0-9]")
+# What stands between two words in each format.
+_TAG_AND_MARKS = re.compile(rf"(?:(?<=\S)(?!{MARK.pattern})\S)*(?:\s|{MARK.pattern})*", MARK.flags)
+_DELIMITER = re.compile(r"""(?<=\S)['"\s]*[,/|｜]""")
+_TAG_AND_COMMA = re.compile(r"""(?<=\S)(?:['"]\s*,)?[^,]*,""")
 
 
 def split_id(text: str) -> tuple[str | None, str]:
@@ -25,24 +30,26 @@ def split_id(text: str) -> tuple[str | None, str]:
     return None, text
 
 
-def read_line(text: str, format: Format, place: Sentence, model: Expectations) -> Iterable[Sentence]:
+def read_line(text: str, format: Format, place: Sentence, model: Expectations, cursor: Cursor) -> Iterable[Sentence]:
     """`place` is a sentence without words, which says where the line stands. Only raw text gives several."""
     if fault := decoding_fault(text):
         raise place.error(fault)
     if format == Format.RAW:
-        assert model.segment
-        return or_blank((from_tokens(words, place) for _, words in model.segment(text)), place)
+        return read_raw_text(text, place, model, cursor)
     if format == Format.DELIMITED:
         items = listed_tokens(text)
         if items is None:
             items = delimited_words(text) or text.split()
-        return [from_tokens(items, place)]
-    return [_with_marks(text, format == Format.TAGGED, place)]
+        are_bare_words = all(isinstance(item, str) for item in items)
+        return [from_tokens(items, place, replace(cursor, gap=_DELIMITER if are_bare_words else _TAG_AND_COMMA))]
+    return [_with_marks(text, format == Format.TAGGED, place, replace(cursor, gap=_TAG_AND_MARKS))]
 
 
-def or_blank(sentences: Iterator[Sentence], blank: Sentence) -> Iterator[Sentence]:
+def read_raw_text(text: str, place: Sentence, model: Expectations, cursor: Cursor) -> Iterator[Sentence]:
     """Text with no words still keeps its place."""
-    yield next(sentences, blank)
+    assert model.segment
+    sentences = (from_tokens(words, place, cursor) for words in model.segment(text))
+    yield next(sentences, place)
     yield from sentences
 
 
@@ -51,20 +58,23 @@ def read_tagged_text(path: PathLike) -> Iterator[Sentence]:
         yield _with_marks(text, True, Sentence((), source=str(path), line=number))
 
 
-def from_tokens(items: Iterable[Any], place: Sentence) -> Sentence:
+def from_tokens(items: Iterable[Any], place: Sentence, cursor: Cursor | None = None) -> Sentence:
     """From words, or (word, tag) pairs. As in a file, white space is no word. Nothing is taken for a mark."""
-    words, tags = [], []
+    typed, words, tags = [], [], []
     for item in items:
-        word, tag = _word_and_tag(item, place)
-        if fault := decoding_fault(word):
+        given, tag = _word_and_tag(item, place)
+        if fault := decoding_fault(given):
             raise place.error(fault)
-        word = as_word(visible(word.replace("\n", " ")))
+        word = as_word(visible(given))
         if word and not is_invisible(word):
+            typed.append(given)
             words.append(word)
             tags += [as_word(tag)] if tag else []
     if len(tags) not in (0, len(words)):
         raise place.error("either all words must have tags, or none.")
-    return replace(place, words=tuple(words), tags=tuple(tags) or None)
+    origin = (cursor and cursor.locate(typed)) or Origin.of_words(typed, place.line)
+    line = origin.excerpt(0, 1).line if words else place.line
+    return replace(place, words=tuple(words), tags=tuple(tags) or None, line=line, origin=origin)
 
 
 def _word_and_tag(item: Any, place: Sentence) -> Token:
@@ -76,25 +86,13 @@ def _word_and_tag(item: Any, place: Sentence) -> Token:
     return parts[0], parts[1]
 
 
-def _with_marks(text: str, is_tagged: bool, place: Sentence) -> Sentence:
-    tokens: list[str] = []
-    marks: list[Phrase] = []
-    unclosed: list[tuple[int, Kind]] = []
-    for token in MARK.sub(r" \g<0> ", text).split():
-        mark = MARK.fullmatch(token)
-        if not mark:
-            tokens.append(token)
-        elif not mark[1]:
-            unclosed.append((len(tokens), Kind.named(mark[2])))
-        elif unclosed and unclosed[-1][1] == Kind.named(mark[2]):
-            start, kind = unclosed.pop()
-            marks.append(Phrase(start, len(tokens), kind))
-        else:
-            raise place.error(f"the mark {token} closes nothing. Marks are for --boundaries marks.")
-    if unclosed:
-        raise place.error(f"the mark <{unclosed[-1][1].upper()}> is never closed. Marks are for --boundaries marks.")
-    sentence = from_tokens(_all_tagged(tokens, place) if is_tagged else tokens, place)
-    return replace(sentence, marks=tuple(reversed(marks)))
+def _with_marks(text: str, is_tagged: bool, place: Sentence, cursor: Cursor | None = None) -> Sentence:
+    try:
+        tokens, marks = split_marks(text)
+    except ValueError as fault:
+        raise place.error(f"{fault}. Marks are for --boundaries marks.") from None
+    sentence = from_tokens(_all_tagged(tokens, place) if is_tagged else tokens, place, cursor)
+    return replace(sentence, marks=tuple(marks))
 
 
 def _all_tagged(tokens: list[str], place: Sentence) -> list[Token]:

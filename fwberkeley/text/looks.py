@@ -2,10 +2,11 @@
 
 import re
 
+from fwberkeley.function_phrases.marked_text import MARK
 from fwberkeley.text.characters import has_chinese
 from fwberkeley.text.formats import Expectations, Format, Look
 from fwberkeley.text.running_text import CLAUSE_MARKS, running_text, runs_on
-from fwberkeley.text.tokens import MARK, delimited_words, is_placeholder, listed_tokens, split_tags
+from fwberkeley.text.tokens import delimited_words, is_placeholder, listed_tokens, split_tags
 from fwberkeley.treebank.tagsets import CTB_TAGS, UNIVERSAL_TAGS
 
 _LATIN_TAG = re.compile(r"[A-Za-z][A-Za-z0-9_$,+\[\]-]*")

@@ -1,13 +1,12 @@
 """Running text that was wrapped at a fixed width."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from fwberkeley.support.progress import log
-from fwberkeley.support.reading import Line
 from fwberkeley.text.characters import HAN, has_chinese
+from fwberkeley.text.origin import InputLine
 
 # In characters. A file with no blank line is passed on in parts of about this size, so that it still streams.
 _LONG_PARAGRAPH = 10_000
@@ -22,26 +21,21 @@ _CLAUSE_MARK = re.compile("[，。！？；]")
 
 @dataclass
 class Paragraph:
-    """Lines as one text. `starts` has the place of each in it."""
+    """Lines as one text."""
 
-    lines: list[Line] = field(default_factory=list)
-    starts: list[int] = field(default_factory=list)
+    lines: list[InputLine] = field(default_factory=list)
     text: str = ""
 
-    def add(self, line: Line) -> None:
-        piece = line[1].strip()
+    def add(self, line: InputLine) -> None:
+        piece = line.text.strip()
         touching = self.text[-1:] + piece[:1]
         if len(touching) == 2 and touching.isascii():
             self.text += " "
         self.lines.append(line)
-        self.starts.append(len(self.text))
         self.text += piece
 
-    def line_at(self, place: int) -> int:
-        return self.lines[bisect_right(self.starts, place) - 1][0]
-
     def ends_before(self, text: str) -> bool:
-        last = self.lines[-1][1]
+        last = self.lines[-1].text
         is_heading = len(self.lines) == 1 and _NUMBERED.match(last) and 2 * len(last) < len(text)
         if not text.strip() or is_heading or _opens_paragraph(text, last):
             return True
@@ -49,11 +43,11 @@ class Paragraph:
         return len(self.text) > (_LONG_PARAGRAPH if is_between_sentences else 10 * _LONG_PARAGRAPH)
 
 
-def paragraphs(lines: Iterable[Line]) -> Iterator[Paragraph]:
+def paragraphs(lines: Iterable[InputLine]) -> Iterator[Paragraph]:
     """A blank line, which is a paragraph of its own, or an indented or numbered one ends the paragraph before it."""
     paragraph = Paragraph()
     for line in lines:
-        if paragraph.lines and paragraph.ends_before(line[1]):
+        if paragraph.lines and paragraph.ends_before(line.text):
             yield paragraph
             paragraph = Paragraph()
         paragraph.add(line)
@@ -64,18 +58,18 @@ def paragraphs(lines: Iterable[Line]) -> Iterator[Paragraph]:
         yield paragraph
 
 
-def noting_hard_wraps(lines: Iterable[Line], source: str) -> Iterator[Line]:
+def noting_hard_wraps(lines: Iterable[InputLine], source: str) -> Iterator[InputLine]:
     """One sentence without its full stop, far into a file, shows nothing."""
     remaining, last, breaks = iter(lines), "", 0
-    for seen, (number, text) in enumerate(remaining, 1):
-        breaks += _runs_over(last.rstrip(), text.rstrip())
+    for seen, line in enumerate(remaining, 1):
+        breaks += _runs_over(last.rstrip(), line.text.rstrip())
         if breaks > _SHARE_OF_WRAPPED_LINES * seen:
             advice = "If the text is wrapped, give --join-lines."
-            log.warning("In %s, a sentence seems to run over into line %d. %s", source, number, advice)
-            yield number, text
+            log.warning("In %s, a sentence seems to run over into line %d. %s", source, line.number, advice)
+            yield line
             break
-        yield number, text
-        last = text
+        yield line
+        last = line.text
     yield from remaining
 
 

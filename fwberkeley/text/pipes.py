@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from fwberkeley.support.errors import InputError
-from fwberkeley.support.reading import Line
 from fwberkeley.text.formats import Format
+from fwberkeley.text.origin import InputLine
 from fwberkeley.text.reader import SentenceReader
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.text.survey import Survey
@@ -13,31 +13,35 @@ from fwberkeley.text.survey import Survey
 _OVER_SEVERAL_LINES = (Format.TREES, Format.CONLL)
 
 
-def read_pipe(reader: SentenceReader, lines: Iterable[Line]) -> Iterator[Sentence | InputError]:
+def read_pipe(reader: SentenceReader, lines: Iterable[InputLine]) -> Iterator[Sentence | InputError]:
     read = _read_as_given if reader.options.format else _read_as_found
     return read(reader, reader.survey([]), iter(lines))
 
 
-def _read_as_given(reader: SentenceReader, survey: Survey, lines: Iterator[Line]) -> Iterator[Sentence | InputError]:
+def _read_as_given(
+    reader: SentenceReader, survey: Survey, lines: Iterator[InputLine]
+) -> Iterator[Sentence | InputError]:
     """The first line with text shows whether there are ids."""
     for line in lines:
-        survey.add(line[1])
+        survey.add(line.text)
         if survey.has_text or reader.options.format in _OVER_SEVERAL_LINES:
             yield from reader.read(chain([line], lines), survey)
             return
         yield from reader.read([line], survey)
 
 
-def _read_as_found(reader: SentenceReader, survey: Survey, lines: Iterator[Line]) -> Iterator[Sentence | InputError]:
+def _read_as_found(
+    reader: SentenceReader, survey: Survey, lines: Iterator[InputLine]
+) -> Iterator[Sentence | InputError]:
     """The first line that speaks for a format decides. A line waits for the next only if it may be a row."""
-    waiting: list[Line] = []
-    for number, text in lines:
-        waiting.append((number, text))
-        survey.add(text)
-        if _may_be_unfinished_rows(survey, text):
+    waiting: list[InputLine] = []
+    for line in lines:
+        waiting.append(line)
+        survey.add(line.text)
+        if _may_be_unfinished_rows(survey, line.text):
             continue
         if survey.columns.is_bare_rows:
-            raise _rows_began_earlier(reader.source, number)
+            raise _rows_began_earlier(reader.source, line.number)
         if survey.format():
             break
         yield from reader.read(waiting, survey)
@@ -52,13 +56,13 @@ def _may_be_unfinished_rows(survey: Survey, latest: str) -> bool:
     return survey.columns.may_be_rows and not ends_a_sentence
 
 
-def _watched(lines: Iterator[Line], survey: Survey, source: str) -> Iterator[Line]:
+def _watched(lines: Iterator[InputLine], survey: Survey, source: str) -> Iterator[InputLine]:
     """Later lines may show that the input is a table or in rows. That is an error, though a late one."""
-    for number, text in lines:
-        survey.add(text)
+    for line in lines:
+        survey.add(line.text)
         if survey.format() == Format.CONLL:
-            raise _rows_began_earlier(source, number)
-        yield number, text
+            raise _rows_began_earlier(source, line.number)
+        yield line
 
 
 def _rows_began_earlier(source: str, line: int) -> InputError:

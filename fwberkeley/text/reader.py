@@ -8,8 +8,9 @@ from fwberkeley.support.progress import log
 from fwberkeley.support.reading import Line, decoding_fault
 from fwberkeley.text.columns import read_columns
 from fwberkeley.text.formats import Expectations, Format, InputOptions, Look
-from fwberkeley.text.lines import from_tokens, or_blank, read_line, split_id
+from fwberkeley.text.lines import read_line, read_raw_text, split_id
 from fwberkeley.text.looks import look_of
+from fwberkeley.text.origin import Cursor, InputLine, Passage
 from fwberkeley.text.paragraphs import Paragraph, noting_hard_wraps, paragraphs
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.text.survey import Survey
@@ -34,21 +35,22 @@ class SentenceReader:
     model: Expectations
     is_named_as_trees: bool = False
 
-    def survey(self, lines: Iterable[Line]) -> Survey:
+    def survey(self, lines: Iterable[InputLine]) -> Survey:
         survey = Survey(self.source, self.model, self.is_named_as_trees)
         if self.options.format not in (Format.TREES, Format.CONLL):  # which leave nothing to find out
-            for _, text in lines:
-                survey.add(text)
+            for line in lines:
+                survey.add(line.text)
         return survey
 
-    def read(self, lines: Iterable[Line], survey: Survey) -> Iterator[Sentence | InputError]:
+    def read(self, lines: Iterable[InputLine], survey: Survey) -> Iterator[Sentence | InputError]:
         """`survey` has seen all of these lines, or in a pipe the first."""
         format = self.options.format or survey.format() or Format.WORDS
         if format == Format.TREES:
             return self._trees(lines)
         if format == Format.CONLL:
             has_tags = not self.options.format and not survey.columns.is_bare_rows
-            return read_columns(lines, self.source, self.model, fewest_columns=2 if has_tags else 1)
+            rows = ((line.number, line.text) for line in lines)
+            return read_columns(rows, self.source, self.model, fewest_columns=2 if has_tags else 1)
         if format == Format.RAW:
             self._prepare_for_raw_text()
         if format == Format.RAW and not survey.columns.has_ids:
@@ -59,15 +61,15 @@ class SentenceReader:
             log.warning("Reading what stands before each tab in %s as the sentence's id.", self.source)
         return (found for line in lines for found in self._line(line, format, survey.columns.has_ids))
 
-    def _trees(self, lines: Iterable[Line]) -> Iterator[Sentence | InputError]:
+    def _trees(self, lines: Iterable[InputLine]) -> Iterator[Sentence | InputError]:
         reading = Reading(function_labels=self.model.keeps_function_labels)
         is_empty, has_text = True, False
 
         def watched() -> Iterator[Line]:
             nonlocal has_text
             for line in lines:
-                has_text = has_text or bool(line[1].strip())
-                yield line
+                has_text = has_text or bool(line.text.strip())
+                yield line.number, line.text
 
         for found in scan_trees(watched(), self.source, eager=not self.options.skip_malformed, titles=self._titles()):
             is_empty, found = False, reading.checked(found, self.source)
@@ -94,25 +96,21 @@ class SentenceReader:
             log.warning("Reading %s as unsegmented text (--format overrides this).", self.source)
 
     def _paragraph(self, paragraph: Paragraph) -> Iterable[Sentence | InputError]:
-        for number, text in paragraph.lines:
-            if fault := decoding_fault(text):
-                return [InputError(self.source, number, fault)]
+        for line in paragraph.lines:
+            if fault := decoding_fault(line.text):
+                return [InputError(self.source, line.number, fault)]
+        place = Sentence((), source=self.source, line=paragraph.lines[0].number)
+        return read_raw_text(paragraph.text, place, self.model, Cursor(Passage(paragraph.lines)))
 
-        def at(place: int) -> Sentence:
-            return Sentence((), source=self.source, line=paragraph.line_at(place))
-
-        assert self.model.segment
-        return or_blank((from_tokens(words, at(start)) for start, words in self.model.segment(paragraph.text)), at(0))
-
-    def _line(self, line: Line, format: Format, has_ids: bool) -> Iterable[Sentence | InputError]:
-        number, text = line
-        sentence_id, text = split_id(text) if has_ids else (None, text)
-        place = Sentence((), source=self.source, line=number, id=sentence_id)
+    def _line(self, line: InputLine, format: Format, has_ids: bool) -> Iterable[Sentence | InputError]:
+        sentence_id, text = split_id(line.text) if has_ids else (None, line.text)
+        place = Sentence((), source=self.source, line=line.number, id=sentence_id)
+        after_id = line.typed.index("\t", line.typed.index(sentence_id[0])) + 1 if sentence_id else 0
         try:
             if not self.options.format:
                 _check_look(look_of(text, self.model), format, place)
                 _check_id(text, has_ids, format, place, self.model)
-            return read_line(text, format, place, self.model)
+            return read_line(text, format, place, self.model, Cursor(Passage([line]), after_id))
         except InputError as error:
             return [error]
 

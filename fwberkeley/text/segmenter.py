@@ -9,7 +9,6 @@ from fwberkeley.learning.crfsuite import Crf, Features, train_crf
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.support.writing import write_json
 from fwberkeley.text.characters import is_emoji
-from fwberkeley.text.formats import Segmented
 from fwberkeley.text.respelling import Respeller
 from fwberkeley.text.segmenter_features import features_of, key_of, zeroed
 from fwberkeley.text.spelling import fold_width
@@ -42,9 +41,8 @@ class Segmenter:
         train_crf(examples, folder / _MODEL, "Training the segmenter", iterations=100, penalties=(0.1, 0.03))
         write_json(folder / _LEXICON, {"enders": _clause_enders(trees, everything), "words": sorted(everything)})
 
-    def sentences(self, text: str) -> Iterator[Segmented]:
-        for units in split_sentences(text, self._clause_enders):
-            yield Segmented(units[0].start, self._words_of(units))
+    def sentences(self, text: str) -> Iterator[list[str]]:
+        return map(self._words_of, split_sentences(text, self._clause_enders))
 
     def _words_of(self, units: list[Unit]) -> list[str]:
         texts = [unit.text for unit in units]

@@ -11,7 +11,6 @@ from fwberkeley.function_phrases.mark import is_reserved
 Token = tuple[str, str | None]
 """A word, and its tag if it has one."""
 
-MARK = re.compile(r"<(/?)(PP|CC|DE)>(?![/／])", re.IGNORECASE)
 _TAG = r"[^/／_#|]{1,30}"
 _TAG_STYLES = [
     re.compile(rf"(.+)[/／]({_TAG}|#|_[A-Z_]+_)"),

@@ -67,7 +67,7 @@ class Reading:
     def located(self, trees: Trees) -> Iterator[Found]:
         if not isinstance(trees, str | os.PathLike):
             return self.accept(_convert([trees] if hasattr(trees, "label") else trees), name_of(trees))
-        return (found for file in self._files(trees) for found in self.file(file))
+        return (found for file in self.files(trees) for found in self.file(file))
 
     def converted(self, trees: Iterable[object]) -> Iterator[Found | InputError]:
         return (self.checked(found, name_of(trees)) for found in _convert(trees))
@@ -85,7 +85,7 @@ class Reading:
     def all(self, trees: Trees) -> list[SpanTree]:
         return list(self.stream(trees))
 
-    def _files(self, path: PathLike) -> Sequence[PathLike]:
+    def files(self, path: PathLike) -> Sequence[PathLike]:
         if not Path(path).is_dir():
             return [path]
         listing = list_folder(Path(path))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import nltk
 
 ROOT = "ROOT"
+NO_PARSE = "(())"  # as the stock parser writes it
 NO_TAG = "X"  # in a flat tree
 
 

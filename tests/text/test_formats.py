@@ -32,7 +32,7 @@ WORDS = frozenset(
 
 def read(text, format=None, **options):
     """The stand-in for a segmenter makes each character a word."""
-    model = Expectations(TAGS, WORDS, lambda line: [(0, list("".join(line.split())))], takes_marks=True)
+    model = Expectations(TAGS, WORDS, lambda line: [list("".join(line.split()))], takes_marks=True)
     return list(read_input(text.split("\n"), InputOptions(format, **options), model))
 
 

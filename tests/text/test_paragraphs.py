@@ -1,8 +1,11 @@
+from itertools import starmap
+
 import pytest
 
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.text.formats import Expectations, Format, InputOptions, Segmented
+from fwberkeley.text.formats import Expectations, Format, InputOptions
 from fwberkeley.text.inputs import read_input
+from fwberkeley.text.origin import InputLine
 from fwberkeley.text.paragraphs import paragraphs
 from fwberkeley.text.splitting import split_sentences
 
@@ -10,7 +13,11 @@ WRAPPED = ["学校今天通知，新的游泳池将在下个月正式启", "用�
 
 
 def by_unit(text):
-    return (Segmented(units[0].start, [unit.text for unit in units]) for units in split_sentences(text))
+    return ([unit.text for unit in units] for units in split_sentences(text))
+
+
+def numbered(lines):
+    return starmap(InputLine.of, enumerate(lines))
 
 
 def read(lines, **options):
@@ -30,17 +37,17 @@ def test_joined_lines_give_whole_sentences_with_the_lines_that_they_start_on(cap
 
 
 def test_a_break_between_latin_words_is_a_space():
-    (paragraph,) = paragraphs(enumerate(["他去了New", "York和东", "京，用Windows", "10。"]))
+    (paragraph,) = paragraphs(numbered(["他去了New", "York和东", "京，用Windows", "10。"]))
     assert paragraph.text == "他去了New York和东京，用Windows 10。"
 
 
 def test_headings_and_indented_lines_stand_apart():
     lines = ["第一章 开始", *WRAPPED, "　　他说：", "　　“明天再去”", "二、经过", *WRAPPED]
-    assert [len(paragraph.lines) for paragraph in paragraphs(enumerate(lines))] == [1, 3, 1, 1, 1, 3]
+    assert [len(paragraph.lines) for paragraph in paragraphs(numbered(lines))] == [1, 3, 1, 1, 1, 3]
 
 
 def test_text_with_no_blank_line_is_still_passed_on_in_parts():
-    parts = [paragraph.text for paragraph in paragraphs(enumerate(WRAPPED * 2000))]
+    parts = [paragraph.text for paragraph in paragraphs(numbered(WRAPPED * 2000))]
     assert "".join(parts) == "".join(WRAPPED) * 2000
     assert len(parts) > 5 and all(part.endswith("高兴。") for part in parts)
 

@@ -13,7 +13,7 @@ def trained(trees, folder):
 
 
 def cut(segmenter, text):
-    return [words for _, words in segmenter.sentences(text)]
+    return list(segmenter.sentences(text))
 
 
 @pytest.fixture(scope="module")

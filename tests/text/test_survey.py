@@ -15,12 +15,8 @@ def by_character(line):
     return [list("".join(line.split()))]
 
 
-def segment(line):
-    return enumerate(by_character(line))
-
-
 TAGS = frozenset({"PN", "VV", "AS", "PU", "NN", "CD", "P", "M"})
-MODEL = Expectations(TAGS, {*"我你他很好來了走貓", "我們", "喜歡", "音樂", "中華人民共和國"}, segment)
+MODEL = Expectations(TAGS, {*"我你他很好來了走貓", "我們", "喜歡", "音樂", "中華人民共和國"}, by_character)
 TAGGED = "他/PN 走/VV 。/PU"
 TREE = "(ROOT (IP (PN 他) (VV 走) (PU 。)))"
 

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from fwberkeley.experiments.report.comparison import ORACLE_NOTE, compare
+from fwberkeley.experiments.report.measured import pooled
 from fwberkeley.experiments.report.outcome import Outcome
-from fwberkeley.experiments.report.table import Measured, Table
+from fwberkeley.experiments.report.table import Table
 from fwberkeley.experiments.systems import system_name
 from fwberkeley.methods.guided import Given
 from fwberkeley.scoring.boundaries import nested_phrase_counts
 from fwberkeley.scoring.brackets import tag_counts
-from fwberkeley.scoring.counts import Counts, percent, total
+from fwberkeley.scoring.counts import percent
 
-_INPUT_NAMES = {Given.TAGS: "Gold tags", Given.WORDS: "Words alone"}
+INPUT_NAMES = {Given.TAGS: "Gold tags", Given.WORDS: "Words alone"}
 
 
 def headline_tables(outcome: Outcome) -> list[Table]:
@@ -19,13 +20,14 @@ def headline_tables(outcome: Outcome) -> list[Table]:
 
 
 def further_tables(outcome: Outcome) -> Iterator[Table]:
-    yield from (table for table in (_with_our_tags(outcome), _what_the_grammar_adds(outcome)) if table.rows)
-    yield _nested_phrases(outcome)
+    for table_of in (_against_guided, _with_our_tags, _what_the_grammar_adds, _nested_phrases):
+        yield table_of(outcome)
 
 
 def _general_systems(outcome: Outcome, given: Given) -> list[str]:
-    """The baseline comes first."""
-    return [name for name, system in outcome.systems.items() if system.kind is None and system.given == given]
+    """The baseline comes first. An outside parser is among those with gold tags, whether or not it had them."""
+    names = [name for name, system in outcome.systems.items() if system.kind is None and system.given == given]
+    return list(dict.fromkeys([*names, *outcome.outside_parsers])) if given == Given.TAGS else names
 
 
 def _with_gold_tags(outcome: Outcome) -> Table:
@@ -40,7 +42,18 @@ def _from_words(outcome: Outcome) -> Table:
     note = "No gold tags. Tag accuracy leaves out punctuation."
     table = Table("words-alone", "All sentences, from words alone", note)
     for name, row in compare(table, outcome, _general_systems(outcome, Given.WORDS)).items():
-        row["Tag accuracy"] = _pooled(outcome.measure(outcome.trees(name), tag_counts)).recall
+        row["Tag accuracy"] = pooled(outcome.measure(outcome.trees(name), tag_counts)).recall
+    return table
+
+
+def _against_guided(outcome: Outcome) -> Table:
+    note = "Gains are over guided parsing without an encoder, with the same input."
+    table = Table("against-guided", "Outside parsers against ours", note)
+    for given in Given:
+        guided = system_name("guided", given=given)
+        parsers = [name for name in outcome.outside_parsers if outcome.systems[name].given == given]
+        if parsers and guided in outcome.systems:
+            compare(table, outcome, [guided, *parsers], heading={"Input": INPUT_NAMES[given]})
     return table
 
 
@@ -57,7 +70,7 @@ def _what_the_grammar_adds(outcome: Outcome) -> Table:
     for pair in (("span-alone", "guided"), ("span-alone-encoder", "guided-encoder")):
         for given in Given:
             names = [system_name(base, given=given) for base in pair]
-            compare(table, outcome, names, heading={"Input": _INPUT_NAMES[given]})
+            compare(table, outcome, names, heading={"Input": INPUT_NAMES[given]})
     return table
 
 
@@ -67,14 +80,10 @@ def _nested_phrases(outcome: Outcome) -> Table:
     first, *others = _general_systems(outcome, Given.TAGS)
     baseline = outcome.measure(outcome.trees(first), nested_phrase_counts)
     table.add_scores({"System": outcome.systems[first].title}, baseline)
-    errors_before = 100 - _pooled(baseline).f1
+    errors_before = 100 - pooled(baseline).f1
     for name in others:
         measured = outcome.measure(outcome.trees(name), nested_phrase_counts)
         row = table.add_scores({"System": outcome.systems[name].title}, measured, baseline)
-        errors_after = 100 - _pooled(measured).f1
+        errors_after = 100 - pooled(measured).f1
         row["Fewer errors, %"] = percent(errors_before - errors_after, errors_before)
     return table
-
-
-def _pooled(measured: Measured) -> Counts:
-    return total(map(total, measured))

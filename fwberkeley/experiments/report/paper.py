@@ -21,15 +21,15 @@ ERROR_SHARE = 76.32
 
 # The rest are on CTB 8.0, with a split that the paper does not name.
 WINDOWS = {"pp": 5, "cc": 7, "de": 6}
-BOUNDARIES: dict[tuple[str, str], Triple] = {
-    ("pp", "cnn"): (80.09, 81.41, 80.74),
-    ("pp", "crf"): (78.34, 80.56, 79.43),
-    ("pp", "rules"): (50.43, 55.64, 52.60),
-    ("cc", "cnn"): (74.63, 71.58, 73.08),
-    ("cc", "crf"): (69.87, 71.67, 70.76),
-    ("cc", "rules"): (43.72, 27.93, 34.09),
-    ("de", "cnn"): (72.18, 74.49, 72.80),
-    ("de", "crf"): (70.50, 71.22, 70.87),
+BOUNDARIES: dict[str, Triple] = {
+    "pp-splice-cnn": (80.09, 81.41, 80.74),
+    "pp-splice-crf": (78.34, 80.56, 79.43),
+    "pp-splice-rules": (50.43, 55.64, 52.60),
+    "cc-splice-cnn": (74.63, 71.58, 73.08),
+    "cc-splice-crf": (69.87, 71.67, 70.76),
+    "cc-splice-rules": (43.72, 27.93, 34.09),
+    "de-splice-cnn": (72.18, 74.49, 72.80),
+    "de-splice-crf": (70.50, 71.22, 70.87),
 }
 PARSERS: dict[str, Triple] = {
     "pp-baseline": (83.22, 93.25, 87.95),

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from fwberkeley.experiments.report import paper
-from fwberkeley.experiments.report.comparison import NOT_GIVEN, ORACLE_NOTE, compare, given_brackets
-from fwberkeley.experiments.report.outcome import PAPER_TAGGERS, Outcome
+from fwberkeley.experiments.report.comparison import NOT_GIVEN, ORACLE_NOTE, compare
+from fwberkeley.experiments.report.outcome import Outcome, given_brackets
 from fwberkeley.experiments.report.table import Table
+from fwberkeley.experiments.report.tagger_tables import outside_note
 from fwberkeley.experiments.systems import system_name
 from fwberkeley.function_phrases.find import KIND_NAMES, KINDS, Kind
 from fwberkeley.scoring.brackets import scored_brackets
@@ -31,8 +32,8 @@ def _gold_boundaries(outcome: Outcome, kind: Kind) -> Table:
     )
     table = Table(f"table-{number}", f"Table {number}: gold boundaries of {KIND_NAMES[kind]} (oracle)", note)
     systems = [system_name("baseline", kind), system_name("splice-oracle", kind)]
-    compare(table, outcome, systems)
-    compare(table, outcome, systems, without=[kind])
+    compare(table, outcome, systems, kind=kind)
+    compare(table, outcome, systems, kind=kind, without=[kind])
     return table
 
 
@@ -49,11 +50,12 @@ def _subphrases(outcome: Outcome) -> Table:
 
 
 def _predicted_boundaries(outcome: Outcome) -> Table:
-    note = f"Each kind as in Tables 4.1 to 4.3, but with predicted boundaries. {_ON_CTB}"
+    note = f"Each kind as in Tables 4.1 to 4.3, but with predicted boundaries. {_ON_CTB}{outside_note(outcome)}"
     table = Table("table-4.5", "Table 4.5: splicing with predicted boundaries", note)
     for kind in outcome.kinds:
-        splices = [system_name(f"splice-{tagger}", kind) for tagger in PAPER_TAGGERS]
-        compare(table, outcome, [system_name("baseline", kind), *splices], heading={"Kind": KIND_NAMES[kind]})
+        splices = [system_name(base, kind) for base in outcome.splices()]
+        names = [system_name("baseline", kind), *splices, *outcome.outside_parsers]
+        compare(table, outcome, names, kind=kind, heading={"Kind": KIND_NAMES[kind]})
     return table
 
 

@@ -15,6 +15,22 @@ def describe_run(data: Path, outcome: Outcome) -> dict[str, dict[str, Any]]:
     return {"data": _data(data, outcome), "settings": _settings(outcome), "versions": versions()}
 
 
+def in_words(provenance: dict[str, dict[str, Any]]) -> list[tuple[str, str, str]]:
+    """Rows of a group's name where it begins, a name and a value."""
+    return [
+        (group if number == 0 else "", *_in_words(name, value))
+        for group, values in provenance.items()
+        for number, (name, value) in enumerate(values.items())
+    ]
+
+
+def _in_words(name: str, value: Any) -> tuple[str, str]:
+    text = ", ".join(map(str, value)) if isinstance(value, list) else "none" if value is None else str(value)
+    if name == "seeds":  # "seeds 2" would read as a count
+        return "repeats", f"one run, with seed {text}" if len(value) == 1 else f"{len(value)} runs, with seeds {text}"
+    return name, text
+
+
 def _data(data: Path, outcome: Outcome) -> dict[str, Any]:
     about = read_description(data)
     return {
@@ -25,6 +41,7 @@ def _data(data: Path, outcome: Outcome) -> dict[str, Any]:
         **{f"{part} trees": len(trees) for part, trees in outcome.split.items()},
         **{f"{part} SHA-256": lines_hash(trees) for part, trees in outcome.split.items()},
         "test sentences also in train": seen_in_training(outcome.gold, outcome.train),
+        **{f"{name} SHA-256": lines_hash(lines) for name, lines in outcome.outside.files(outcome.gold).items()},
     }
 
 
@@ -37,6 +54,7 @@ def _settings(outcome: Outcome) -> dict[str, Any]:
         "kinds": list(recipe.kinds),
         "taggers": list(settings.taggers),
         "product": settings.product,
+        "train sizes": list(settings.train_sizes) or None,
         "encoder": recipe.encoder.name if recipe.encoder else None,
         "encoder version": recipe.encoder.version if recipe.encoder else None,
         "rules": file_hash(recipe.rules) if recipe.rules else None,

@@ -1,0 +1,78 @@
+"""`draw`."""
+
+from collections.abc import Iterable
+from itertools import islice, repeat
+from pathlib import Path
+
+from fwberkeley.drawing.marks import Numbered
+from fwberkeley.scoring.gold import Gold
+from fwberkeley.scoring.prediction import Prediction
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.limits import MAX_DRAWN_TREES
+from fwberkeley.support.output_checks import check_output
+from fwberkeley.support.reading import PathLike
+from fwberkeley.support.writing import write_lines
+from fwberkeley.treebank.loading import Reading, Trees, name_of
+from fwberkeley.treebank.tree import SpanTree
+
+
+def draw(
+    trees: Trees,
+    output: PathLike,
+    *,
+    gold: Trees | None = None,
+    start: int = 1,
+    count: int | None = None,
+    separate: bool = False,
+    encoding: str | None = None,
+    skip_malformed: bool = False,
+) -> Path:
+    """Draw trees as SVG, HTML or LaTeX, with their function-word phrases marked, and return the output's path.
+
+    Args:
+        trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
+        output: A file that ends in `.svg`, `.html` or `.tex`.
+        gold: Trees to draw beside them. Wrong and missed brackets are then marked.
+        start: The number of the first tree to draw.
+        count: How many to draw, by default all.
+        separate: Write a file for each tree, with its number after the output's stem, and return their folder.
+        encoding: Of the files. By default it is detected.
+        skip_malformed: Leave malformed trees out, and list them.
+
+    Example:
+        >>> fwberkeley.draw(["(IP (NP (PN 他)) (VP (VV 来)))"], "tree.svg").name
+        'tree.svg'
+    """
+    from fwberkeley.drawing.formats import DRAWERS
+
+    path = Path(output)
+    drawer = DRAWERS.get(path.suffix.lower())
+    if drawer is None:
+        raise FwberkeleyError(f"The output must end in one of {', '.join(DRAWERS)}, unlike {output}.")
+    if start < 1 or (count is not None and count < 1):
+        raise FwberkeleyError("--start and --count must be at least 1.")
+    numbered = _chosen(trees, gold, start, count, Reading(encoding, skip_malformed, for_scoring=True))
+    files = {path: numbered}
+    if separate:
+        files = {path.with_stem(f"{path.stem}-{each.number}"): [each] for each in numbered}
+    for file in files:
+        check_output(file, [trees, gold])
+    for file, content in files.items():
+        write_lines(file, [drawer(content)])
+    return path.absolute().parent if separate else path
+
+
+def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, reading: Reading) -> list[Numbered]:
+    pairs: Iterable[tuple[SpanTree, SpanTree | None]]
+    if gold is None:
+        pairs = zip(reading.stream(trees), repeat(None))
+    else:
+        wanted = Gold(gold, reading.encoding)
+        pairs = zip(wanted.aligned(Prediction(trees, reading.encoding)), wanted.trees)
+    most = min(count or MAX_DRAWN_TREES + 1, MAX_DRAWN_TREES + 1)
+    numbered = [Numbered(number, *pair) for number, pair in islice(enumerate(pairs, 1), start - 1, start - 1 + most)]
+    if not numbered:
+        raise FwberkeleyError(f"{name_of(trees)} has fewer than {start} trees.")
+    if len(numbered) > MAX_DRAWN_TREES:
+        raise FwberkeleyError(f"The limit is {MAX_DRAWN_TREES} trees at once. Choose some with --start and --count.")
+    return numbered

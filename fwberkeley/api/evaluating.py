@@ -1,0 +1,82 @@
+"""`evaluate`."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from fwberkeley.function_phrases.find import KINDS, Kind
+from fwberkeley.scoring.brackets import Punctuation
+from fwberkeley.scoring.errors import error_files
+from fwberkeley.scoring.evaluation import BoundaryEvaluation, Compared, Evaluation
+from fwberkeley.scoring.gold import Gold
+from fwberkeley.scoring.prediction import Prediction
+from fwberkeley.support.drafts import drafting
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.output_checks import check_output
+from fwberkeley.support.reading import PathLike
+from fwberkeley.support.writing import fill
+from fwberkeley.treebank.loading import Trees
+
+Result = TypeVar("Result", bound=Compared)
+
+
+def evaluate(
+    gold: Trees,
+    predicted: Trees,
+    other: Trees | None = None,
+    *more: Trees,
+    punctuation: Punctuation | str = Punctuation.IGNORE,
+    characters: bool = False,
+    phrases: str | Iterable[Kind | str] | None = None,
+    errors: bool = False,
+    output: PathLike | None = None,
+    encoding: str | None = None,
+) -> Evaluation | BoundaryEvaluation:
+    """Score a prediction against the gold trees, and compare any others with it. No sentence is ever left out.
+
+    Args:
+        gold: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
+        predicted: A system's trees of the same sentences, likewise. Or its boundaries, as marks or columns: then all
+            predictions are scored on their outermost phrases, and the result is a `BoundaryEvaluation`.
+        other: A second system's, whose difference in F1 from the first is tested; and so for any `more`.
+        punctuation: Whether punctuation marks count as words.
+        characters: Compare by character offsets, so that the words, and the ends of sentences, may differ.
+        phrases: Score only the boundaries of these kinds, of trees too.
+        errors: Fill in `errors`: F1 by sentence length, each sentence's scores, and each wrong phrase.
+        output: A folder to write those into as CSV.
+        encoding: Of the files. By default it is detected.
+
+    Example:
+        >>> fwberkeley.evaluate(["(IP (NP (PN 他)) (VP (VV 来)))"], ["(IP (PN 他) (VP (VV 来)))"]).f1
+        80.0
+    """
+    given = [each for each in (predicted, other, *more) if each is not None]
+    folder = _check_folder(output, [gold, *given]) if output else None
+    wanted = Gold(gold, encoding, with_errors=errors or bool(output))
+    predictions = [Prediction(each, encoding) for each in given]
+    if phrases is None and not any(each.is_boundaries for each in predictions):
+        score = wanted.score_by_characters if characters else wanted.score
+        return _compared([score(each, Punctuation.named(punctuation)) for each in predictions], folder)
+    if characters:
+        raise FwberkeleyError("Boundaries are scored over the gold words, so --characters is only for trees.")
+    kinds = KINDS if phrases is None else Kind.several(phrases, "--phrases")
+    return _compared([wanted.score_boundaries(each, kinds) for each in predictions], folder)
+
+
+def _check_folder(output: PathLike, inputs: list[Trees]) -> Path:
+    if Path(output).suffix.lower() in (".csv", ".json", ".jsonl"):
+        raise FwberkeleyError(f"-o names a folder for sentences.csv and phrases.csv, and not a file such as {output}.")
+    check_output(output, folder=True)
+    for name in error_files([]):
+        if (Path(output) / name).exists():
+            check_output(Path(output) / name, inputs)
+    return Path(output)
+
+
+def _compared(results: Sequence[Result], folder: Path | None) -> Result:
+    result = results[0].against(results[1:])
+    if folder:
+        with drafting(folder, folder=True) as draft:
+            for name, lines in error_files(result.analyses).items():
+                fill(draft.path / name, lines)
+    return result

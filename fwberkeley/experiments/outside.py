@@ -1,0 +1,160 @@
+"""Other people's taggers and parsers, which join an experiment through their output on the test sentences."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from fwberkeley.function_phrases.boundary_files import read_boundaries
+from fwberkeley.function_phrases.columns import column_file
+from fwberkeley.function_phrases.find import KIND_NAMES, Kind, Phrase, outermost
+from fwberkeley.scoring.brackets import tag_counts
+from fwberkeley.scoring.counts import total
+from fwberkeley.scoring.gold import Gold
+from fwberkeley.scoring.prediction import Prediction
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.reading import PathLike
+from fwberkeley.treebank.tree import NO_PARSE, SpanTree
+
+NamedFiles = Mapping[str, PathLike | Sequence[PathLike]] | Iterable[str] | str
+"""A file or several for each name, or `NAME=FILE` as on the command line."""
+_Boundaries = list[list[Phrase]]
+_NAME = re.compile(r"\w(?:[\w .+-]{0,38}[\w+])?")  # it goes into the names of files
+# A parser that is given gold tags may still choose its own for a sentence that it cannot parse with them.
+_ACCURACY_OF_GIVEN_TAGS = 99
+
+
+class NamedFile(NamedTuple):
+    name: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class OutsideTagger:
+    """`outermost` has its boundaries for each kind's tables, and under None for those of all sentences.
+
+    It `is_one_layer` if a kind's boundaries come from a file of all kinds in which no phrase lies inside another.
+    """
+
+    name: str
+    kinds: tuple[Kind, ...]
+    outermost: dict[Kind | None, _Boundaries]
+    is_one_layer: bool
+
+    def file_name(self, kind: Kind | None) -> str:
+        return f"{kind or 'all'}-outside-{self.name}.bieo"
+
+
+@dataclass(frozen=True)
+class OutsideParser:
+    name: str
+    trees: list[SpanTree]
+    has_gold_tags: bool
+
+    @property
+    def file_name(self) -> str:
+        return f"outside-{self.name}.mrg"
+
+
+@dataclass(frozen=True)
+class Outside:
+    taggers: list[OutsideTagger]
+    parsers: list[OutsideParser]
+
+    @classmethod
+    def read(
+        cls,
+        boundaries: Sequence[NamedFile],
+        systems: Sequence[NamedFile],
+        gold: Gold,
+        kinds: tuple[Kind, ...],
+        encoding: str | None,
+    ) -> Self:
+        files_by_name: dict[str, list[Prediction]] = {}
+        for name, path in boundaries:
+            files_by_name.setdefault(name, []).append(Prediction(path, encoding))
+        _check_distinct(list(files_by_name), "--boundaries")
+        _check_distinct([name for name, _ in systems], "--system")
+        taggers = [_tagger(name, files, gold.trees, kinds) for name, files in files_by_name.items()]
+        return cls(taggers, [_parser(name, Prediction(path, encoding), gold) for name, path in systems])
+
+    def files(self, gold: Sequence[SpanTree]) -> dict[str, list[str]]:
+        """The lines of what the jobs read, by each file's name."""
+        files = {each.file_name: [str(tree) if tree else NO_PARSE for tree in each.trees] for each in self.parsers}
+        for tagger in self.taggers:
+            for kind, phrases in tagger.outermost.items():
+                files[tagger.file_name(kind)] = list(column_file(gold, phrases))
+        return files
+
+
+def named_files(given: NamedFiles, option: str) -> list[NamedFile]:
+    pairs: list[tuple[str, PathLike]] = []
+    if isinstance(given, Mapping):
+        for name, files in given.items():
+            pairs += [(name, files)] if isinstance(files, str | os.PathLike) else [(name, file) for file in files]
+    else:
+        for text in [given] if isinstance(given, str) else given:
+            name, _, file = str(text).partition("=")
+            if not file:
+                raise FwberkeleyError(f"{option} takes NAME=FILE, not '{text}'.")
+            pairs.append((name, file))
+    for name, _ in pairs:
+        if not _NAME.fullmatch(name):
+            raise FwberkeleyError(f"{option} takes a name of up to 40 letters, digits, spaces or _.+-, not '{name}'.")
+    return [NamedFile(name, Path(file).expanduser()) for name, file in pairs]  # a shell leaves a ~ after = alone
+
+
+def _check_distinct(names: list[str], option: str) -> None:
+    """Some file systems ignore case."""
+    folded = [name.casefold() for name in names]
+    for name in names:
+        if folded.count(name.casefold()) > 1:
+            raise FwberkeleyError(f"{option} has the name '{name}' twice.")
+
+
+def _parser(name: str, prediction: Prediction, gold: Gold) -> OutsideParser:
+    if prediction.is_boundaries:
+        raise FwberkeleyError(f"{prediction.name} holds boundaries, and not trees. Give it with --boundaries.")
+    trees = gold.aligned(prediction)
+    tags = total(tag_counts(right, tree) for right, tree in zip(gold.trees, trees) if tree.words)
+    return OutsideParser(name, trees, tags.recall >= _ACCURACY_OF_GIVEN_TAGS)
+
+
+def _tagger(name: str, files: list[Prediction], gold: Sequence[SpanTree], kinds: tuple[Kind, ...]) -> OutsideTagger:
+    """Each table takes the file that fits it, or else what the other files have for it."""
+    by_kind: dict[Kind | None, _Boundaries] = {}
+    for file in files:
+        kind, found = _read_file(file, gold, kinds)
+        if kind in by_kind:
+            what = KIND_NAMES[kind] if kind else "all kinds"
+            raise FwberkeleyError(f"--boundaries {name} has two files of {what}. Give {file.name} a name of its own.")
+        by_kind[kind] = found
+    of_all = by_kind.get(None)
+    marked = kinds if of_all else tuple(kind for kind in kinds if kind in by_kind)
+    is_one_layer = False
+    if of_all is None:
+        by_kind[None] = [[phrase for phrases in layers for phrase in phrases] for layers in zip(*by_kind.values())]
+    else:
+        is_flat = all(len(outermost(phrases)) == len(phrases) for phrases in of_all)
+        is_one_layer = is_flat and len(kinds) > 1 and not set(kinds) <= by_kind.keys()
+        for kind in kinds:
+            by_kind.setdefault(kind, [[phrase for phrase in phrases if phrase.kind == kind] for phrases in of_all])
+    return OutsideTagger(
+        name, marked, {kind: list(map(outermost, each)) for kind, each in by_kind.items()}, is_one_layer
+    )
+
+
+def _read_file(file: Prediction, gold: Sequence[SpanTree], kinds: tuple[Kind, ...]) -> tuple[Kind | None, _Boundaries]:
+    """With its kind, if it has only one."""
+    if not file.is_boundaries:
+        raise FwberkeleyError(
+            f"{file.name} has neither marks such as <PP> nor a column of B/I/E/O labels. For trees, give --system."
+        )
+    found = read_boundaries(file.lines, file.name, gold)
+    held = {phrase.kind for phrases in found for phrase in phrases}
+    if held and held.isdisjoint(kinds):
+        raise FwberkeleyError(f"{file.name} has none of the kinds that this run compares: {', '.join(kinds)}.")
+    wanted = [[phrase for phrase in phrases if phrase.kind in kinds] for phrases in found]
+    return held.pop() if len(held) == 1 else None, wanted

@@ -1,0 +1,125 @@
+"""Which of the paper's claims held in this run."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from fwberkeley.experiments.report import paper
+from fwberkeley.experiments.report.measured import Measured, gain
+from fwberkeley.experiments.report.outcome import Outcome
+from fwberkeley.experiments.report.table import Row, Table
+from fwberkeley.experiments.systems import system_name
+from fwberkeley.function_phrases.find import KIND_NAMES, Kind
+from fwberkeley.scoring.boundaries import FunctionWordReport
+from fwberkeley.scoring.counts import Counts, percent
+from fwberkeley.scoring.significance import Difference
+from fwberkeley.support.choices import Choice
+
+_SIGNIFICANT = 0.05
+_HARDLY_ANY, _MOST = 10, 50  # percent
+
+
+class Verdict(Choice):
+    HOLDS = "Holds"
+    PARTLY = "Holds in part"
+    MIXED = "Mixed"
+    FAILS = "Does not hold"
+    UNCLEAR = "Not shown"
+    UNTESTED = "Not tested"
+
+
+class _Test(NamedTuple):
+    title: str
+    difference: Difference
+
+
+def verdict_of(differences: Sequence[Difference], expects_gain: bool = True) -> Verdict:
+    if not differences:
+        return Verdict.UNTESTED
+    as_claimed = [(each.f1 > 0) == expects_gain for each in differences if each.p_value < _SIGNIFICANT]
+    if not as_claimed:
+        return Verdict.UNCLEAR
+    if not any(as_claimed):
+        return Verdict.FAILS
+    if not all(as_claimed):
+        return Verdict.MIXED
+    return Verdict.HOLDS if len(as_claimed) == len(differences) else Verdict.PARTLY
+
+
+def claims_table(outcome: Outcome) -> Table:
+    note = (
+        f"A claim holds if each of its paired tests has p < {_SIGNIFICANT} in its favour, and in part if some do and "
+        "none is against it. It does not hold if some are against it and none for it, and is not shown if no test "
+        "decides. The p-values are not corrected for their number. Gold boundaries are scored without the brackets "
+        f"that they give away. The last two claims have no test: 'hardly any' is under {_HARDLY_ANY}%, and 'most' over "
+        f"{_MOST}%."
+    )
+    rows = [
+        _tested("The CNN finds boundaries better than the CRF", _taggers(outcome, "cnn", "crf")),
+        _tested("The CNN finds boundaries better than rules", _taggers(outcome, "cnn", "rules")),
+        _tested("The CRF finds boundaries better than rules", _taggers(outcome, "crf", "rules")),
+        _tested("The CRF finds prepositional phrases more easily than 的 phrases", _prepositional_less_de(outcome)),
+        _tested("Gold boundaries of prepositional phrases improve the parse", _oracle(outcome, Kind.PP)),
+        _tested("Gold boundaries of coordinations improve the parse", _oracle(outcome, Kind.CC)),
+        _tested("Gold boundaries of 的 phrases harm the parse", _oracle(outcome, Kind.DE), expects_gain=False),
+        _tested("With the CNN's boundaries, splicing loses to the baseline", _spliced(outcome), expects_gain=False),
+        *_about_the_baseline(outcome.function_word_reports),
+    ]
+    return Table("claims", "Which of the paper's claims held in this run", note, rows)
+
+
+def _tested(claim: str, tests: Iterable[_Test], expects_gain: bool = True) -> Row:
+    tests = list(tests)
+    evidence = "; ".join(f"{title}: {each.f1:+.2f} F1, p = {each.p_value:.4f}" for title, each in tests)
+    verdict = verdict_of([each for _, each in tests], expects_gain)
+    return {"Claim": claim, "Verdict": verdict, "Evidence": evidence or "The run lacks the systems for it"}
+
+
+def _taggers(outcome: Outcome, tagger: str, other: str) -> Iterator[_Test]:
+    for kind in outcome.kinds:
+        names = [system_name(f"splice-{each}", kind) for each in (tagger, other)]
+        if outcome.having(names) == names:
+            yield _Test(KIND_NAMES[kind], gain(*(outcome.boundary_scores(name, kind) for name in names)))
+
+
+def _prepositional_less_de(outcome: Outcome) -> Iterator[_Test]:
+    def on_all_sentences(kind: Kind) -> Measured:
+        sentences = outcome.sentences(kind)
+        by_seed = [
+            dict(zip(sentences, each)) for each in outcome.boundary_scores(system_name("splice-crf", kind), kind)
+        ]
+        return [[counts.get(index, Counts()) for index in range(len(outcome.gold))] for counts in by_seed]
+
+    if len(outcome.having(["pp-splice-crf", "de-splice-crf"])) == 2:
+        yield _Test("the former less the latter", gain(on_all_sentences(Kind.PP), on_all_sentences(Kind.DE)))
+
+
+def _oracle(outcome: Outcome, kind: Kind) -> Iterator[_Test]:
+    if kind in outcome.kinds:
+        names = system_name("splice-oracle", kind), system_name("baseline", kind)
+        yield _Test("splice less baseline", gain(*(outcome.bracket_scores(name, kind, [kind]) for name in names)))
+
+
+def _spliced(outcome: Outcome) -> Iterator[_Test]:
+    for kind in outcome.kinds:
+        names = [system_name("splice-cnn", kind), system_name("baseline", kind)]
+        if outcome.having(names) == names:
+            yield _Test(KIND_NAMES[kind], gain(*(outcome.bracket_scores(name, kind) for name in names)))
+
+
+def _about_the_baseline(reports: Sequence[FunctionWordReport]) -> Iterator[Row]:
+    conjunctions = [word for report in reports for word in report.words if word.kind == Kind.CC]
+    count = sum(word.count for word in conjunctions)
+    right = percent(sum(word.count * word.accuracy / 100 for word in conjunctions), count)
+    verdict = Verdict.HOLDS if right < _HARDLY_ANY else Verdict.FAILS
+    yield {
+        "Claim": "The baseline gets hardly any coordination right",
+        "Verdict": verdict if count else Verdict.UNTESTED,
+        "Evidence": f"{right:.0f}% are right; under 3% in the paper" if count else "The test trees have none",
+    }
+    wrong = fmean(report.error_share for report in reports)
+    yield {
+        "Claim": "The baseline gets a boundary wrong in most sentences",
+        "Verdict": Verdict.HOLDS if wrong > _MOST else Verdict.FAILS,
+        "Evidence": f"{wrong:.0f}% of the sentences; {paper.ERROR_SHARE:.0f}% in the paper",
+    }

@@ -1,0 +1,145 @@
+"""Read what a tagger made of some gold sentences, as the paper's marks or as columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+from fwberkeley.function_phrases.columns import Label, Run, read_label, runs_of
+from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, kinds_allowed_by
+from fwberkeley.function_phrases.marked_text import MARK, split_marks
+from fwberkeley.support.errors import FwberkeleyError, InputError
+from fwberkeley.support.progress import log
+from fwberkeley.support.reading import Line, check_decoded
+from fwberkeley.treebank.tree import SpanTree, as_word
+
+_TAGGED_LEAF = re.compile(r"\([^\s()]+\s+[^\s()]+\)")
+_BEFORE_A_TAG = ("/", "／", "_", "#", "|")
+# Labels without kinds are taken for one kind's if it fits so many of their phrases.
+_SHARE_OF_ONE_KIND = 0.9
+
+
+class _Tagged(NamedTuple):
+    """One sentence of the file. A word is None where a row has only its label."""
+
+    line: int
+    words: Sequence[str | None]
+
+
+def holds_boundaries(lines: Sequence[Line]) -> bool:
+    """As opposed to trees."""
+    return _are_columns(lines) or any(MARK.search(text) and not _TAGGED_LEAF.search(text) for _, text in lines)
+
+
+def read_boundaries(
+    lines: Sequence[Line], source: str, gold: Sequence[SpanTree], kinds: Sequence[Kind] = KINDS
+) -> list[list[Phrase]]:
+    """For each gold sentence, the file's phrases of these kinds. Marks may be nested."""
+    for number, text in lines:
+        check_decoded(number, text, source)
+    found = _from_columns(lines, source, gold, kinds) if _are_columns(lines) else _from_marks(lines, source, gold)
+    return [[phrase for phrase in phrases if phrase.kind in kinds] for phrases in found]
+
+
+def _are_columns(lines: Sequence[Line]) -> bool:
+    last_cells = [text.split()[-1] for _, text in lines if text.strip()]
+    return 2 * sum(read_label(cell) is not None for cell in last_cells) > len(last_cells)
+
+
+def _from_marks(lines: Sequence[Line], source: str, gold: Sequence[SpanTree]) -> list[list[Phrase]]:
+    sentences, found = [], []
+    for number, text in lines:
+        try:
+            tokens, phrases = split_marks(text)
+        except ValueError as fault:
+            raise InputError(source, number, f"{fault}.") from None
+        if tokens:
+            sentences.append(_Tagged(number, tokens))
+            found.append([phrase for phrase in phrases if phrase.start < phrase.end])
+    _check_in_step(sentences, gold, source)
+    return found
+
+
+def _from_columns(
+    lines: Sequence[Line], source: str, gold: Sequence[SpanTree], kinds: Sequence[Kind]
+) -> list[list[Phrase]]:
+    blocks = list(_blocks(lines))
+    labels = [[_label_of(row, source) for row in block] for block in blocks]
+    _check_in_step(_sentences_of(blocks), gold, source)
+    places = Counter(label.place for sentence in labels for label in sentence)
+    runs = [runs_of(sentence, has_ends=places["E"] > 0) for sentence in labels]
+    if broken := places["B"] + places["S"] - sum(map(len, runs)):
+        log.warning("In %s, %d phrases open with B but never reach their E, so they do not count.", source, broken)
+    unnamed = _kind_of_bare_labels(runs, gold, kinds, source)
+    return [[Phrase(start, end, label.kind or unnamed, label.node) for start, end, label in each] for each in runs]
+
+
+def _blocks(lines: Sequence[Line]) -> Iterator[list[Line]]:
+    rows = (line for line in lines if not _is_comment(line[1]))
+    for has_text, block in groupby(rows, key=lambda line: bool(line[1].strip())):
+        if has_text:
+            yield list(block)
+
+
+def _is_comment(text: str) -> bool:
+    return text.startswith("-DOCSTART-") or (text.startswith("#") and read_label(text.split()[-1]) is None)
+
+
+def _label_of(row: Line, source: str) -> Label:
+    number, text = row
+    last_cell = text.split()[-1]
+    if label := read_label(last_cell):
+        return label
+    raise InputError(source, number, f"the last column has '{last_cell}', and no label such as B-PP, I-CC, E-DE or O.")
+
+
+def _sentences_of(blocks: list[list[Line]]) -> list[_Tagged]:
+    """The words are in the first column, or in the second if the first counts the rows."""
+    cells = [[(text.strip().split("\t") if "\t" in text else text.split())[:-1] for _, text in each] for each in blocks]
+    is_numbered = all(row[:1] == [str(number)] for rows in cells for number, row in enumerate(rows, 1))
+    column = 1 if is_numbered else 0
+    return [
+        _Tagged(block[0][0], [row[column] if len(row) > column else None for row in rows])
+        for block, rows in zip(blocks, cells)
+    ]
+
+
+def _kind_of_bare_labels(runs: list[list[Run]], gold: Sequence[SpanTree], kinds: Sequence[Kind], source: str) -> Kind:
+    """The paper's taggers have plain B, I and E, as each is for one kind. The function words show which."""
+    bare = [tree.tags[run.start : run.end] for tree, each in zip(gold, runs) for run in each if not run.opening.kind]
+    if not bare or len(kinds) == 1:
+        return kinds[0]
+    fits = Counter(kind for tags in bare for kind in kinds_allowed_by(tags))
+    likeliest = max(KINDS, key=fits.__getitem__)
+    if fits[likeliest] < _SHARE_OF_ONE_KIND * len(bare):
+        raise FwberkeleyError(
+            f"The labels in {source} name no kind, and its phrases are not plainly of one. Write B-PP, B-CC or B-DE, "
+            "and so on."
+        )
+    return likeliest
+
+
+def _check_in_step(sentences: list[_Tagged], gold: Sequence[SpanTree], source: str) -> None:
+    for number, (tagged, tree) in enumerate(zip_longest(sentences, gold), 1):
+        if tagged is None or tree is None or not _has_words(tagged, tree):
+            wanted = "the gold trees have ended" if tree is None else f"the gold tree has '{' '.join(tree.words)}'"
+            raise FwberkeleyError(f"Sentence {number} differs: {wanted}, but {_describe(tagged, source)}.")
+
+
+def _has_words(tagged: _Tagged, tree: SpanTree) -> bool:
+    return len(tagged.words) == len(tree) and all(map(_stands_for, tagged.words, tree.words))
+
+
+def _stands_for(token: str | None, word: str) -> bool:
+    """It may have its tag after it."""
+    if token is None:
+        return True
+    written = as_word(token)
+    return written == word or (written.startswith(word) and written[len(word)] in _BEFORE_A_TAG)
+
+
+def _describe(tagged: _Tagged | None, source: str) -> str:
+    if tagged is None:
+        return f"{source} has ended"
+    return f"{source}, line {tagged.line}, has '{' '.join(word or '?' for word in tagged.words[:100])}'"

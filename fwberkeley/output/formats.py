@@ -1,0 +1,44 @@
+"""The formats that `parse` and `phrases` write."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from fwberkeley.support.choices import Choice
+from fwberkeley.support.errors import FwberkeleyError
+
+
+class OutputFormat(Choice):
+    BRACKETS = "brackets"
+    JSON = "json"
+    CSV = "csv"
+    COLUMNS = "bieo"
+
+
+PARSE_FORMATS = (OutputFormat.BRACKETS, OutputFormat.JSON)
+PHRASE_FORMATS = (OutputFormat.CSV, OutputFormat.JSON, OutputFormat.COLUMNS)
+_BY_SUFFIX = {
+    ".mrg": OutputFormat.BRACKETS,
+    ".json": OutputFormat.JSON,
+    ".jsonl": OutputFormat.JSON,
+    ".ndjson": OutputFormat.JSON,
+    ".csv": OutputFormat.CSV,
+    ".bieo": OutputFormat.COLUMNS,
+}
+_WORKBOOKS = (".xlsx", ".xls")
+
+
+def choose_format(named: OutputFormat | None, output: str | None, offered: Collection[OutputFormat]) -> OutputFormat:
+    """The one that is named, or that the output's suffix stands for, or else the first that is offered."""
+    if named:
+        return named
+    suffix = Path(output or "").suffix.lower()
+    if suffix in _WORKBOOKS:
+        raise FwberkeleyError(f"Cannot write {output} as a workbook. `phrases -o FILE.csv` gives one that Excel opens.")
+    chosen = _BY_SUFFIX.get(suffix) or next(iter(offered))
+    if chosen not in offered:
+        command = "parse" if chosen in PARSE_FORMATS else "phrases"
+        raise FwberkeleyError(
+            f"{output} is named as {chosen}, which `fwberkeley {command}` writes. "
+            f"To keep that name here, give --output-format {' or '.join(offered)}."
+        )
+    return chosen

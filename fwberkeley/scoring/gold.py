@@ -1,0 +1,143 @@
+"""Match predictions to the gold trees, and score them."""
+
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from fwberkeley.function_phrases.boundary_files import read_boundaries
+from fwberkeley.function_phrases.find import Kind, Phrase, outermost, outermost_phrases
+from fwberkeley.scoring.boundaries import boundary_counts, report_on
+from fwberkeley.scoring.brackets import Punctuation, Scores, score_trees, scores_of
+from fwberkeley.scoring.characters import CharacterGold, text_of
+from fwberkeley.scoring.counts import Counts, total
+from fwberkeley.scoring.errors import Errors, Sides, sides_of_boundaries, sides_of_trees
+from fwberkeley.scoring.evaluation import BoundaryEvaluation, Evaluation
+from fwberkeley.scoring.prediction import Prediction
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.progress import log
+from fwberkeley.treebank.loading import Reading, Trees, name_of
+from fwberkeley.treebank.tree import Found, SpanTree
+
+
+class Gold:
+    """Gold trees, to which predictions are matched sentence by sentence."""
+
+    def __init__(
+        self, trees: Trees, encoding: str | None, *, with_errors: bool = False, name: str | None = None
+    ) -> None:
+        self._name, self._with_errors = name or name_of(trees), with_errors
+        self._found = list(Reading(encoding, for_scoring=True).located(trees))
+        if not self._found:
+            raise FwberkeleyError(f"No bracketed trees in {self._name}.")
+        for found in self._found:
+            if not found.tree.words:
+                raise FwberkeleyError(
+                    f"{self._name}, line {found.line}: a gold tree has no words. Is GOLD given first?"
+                )
+        self.trees = [found.tree for found in self._found]
+
+    def aligned(self, predicted: Prediction) -> list[SpanTree]:
+        trees = []
+        for number, (wanted, found) in enumerate(zip_longest(self._found, predicted.trees()), 1):
+            if wanted is None or found is None or found.tree.words not in ((), wanted.tree.words):
+                sides = f"{_describe(wanted, self._name)}, but {_describe(found, predicted.name)}"
+                hint = " If only the segmentation differs, give --characters." if _begin_alike(wanted, found) else ""
+                raise FwberkeleyError(f"Sentence {number} differs: {sides}.{hint}")
+            trees.append(found.tree)
+        return trees
+
+    def score(self, predicted: Prediction, punctuation: Punctuation) -> Evaluation:
+        trees = self.aligned(predicted)
+        scores = score_trees(self.trees, trees, punctuation == Punctuation.COUNT)
+        return self._evaluation(predicted.name, scores, list(map(sides_of_trees, self.trees, trees)))
+
+    def score_by_characters(self, predicted: Prediction, punctuation: Punctuation) -> Evaluation:
+        gold = CharacterGold(self.trees, punctuation == Punctuation.COUNT)
+        wanted, found = gold.stretches, gold.stretches_of(self._placed(predicted, gold))
+        sides = [(right.structure, given.structure, gold.text_between) for right, given in zip(wanted, found)]
+        return self._evaluation(predicted.name, scores_of(list(map(gold.compare, wanted, found))), sides)
+
+    def score_boundaries(self, predicted: Prediction, kinds: Sequence[Kind]) -> BoundaryEvaluation:
+        found = self._boundaries(predicted, kinds)
+        wanted = [outermost_phrases(tree, kinds) for tree in self.trees]
+        by_sentence = list(map(boundary_counts, wanted, found))
+        overall = total(by_sentence)
+        by_kind = {
+            kind: total(boundary_counts(_of_kind(a, kind), _of_kind(b, kind)) for a, b in zip(wanted, found))
+            for kind in kinds
+        }
+        sides = (sides_of_boundaries(tree, phrases, kinds) for tree, phrases in zip(self.trees, found))
+        return BoundaryEvaluation(
+            precision=overall.precision,
+            recall=overall.recall,
+            f1=overall.f1,
+            sentences=len(self.trees),
+            by_kind=by_kind,
+            name=predicted.name,
+            by_sentence=by_sentence,
+            errors=self._errors(by_sentence, sides),
+        )
+
+    def _boundaries(self, predicted: Prediction, kinds: Sequence[Kind]) -> list[list[Phrase]]:
+        if not predicted.is_boundaries:
+            return [outermost_phrases(tree, kinds) for tree in self.aligned(predicted)]
+        found = read_boundaries(predicted.lines, predicted.name, self.trees, kinds)
+        held = {phrase.kind for phrases in found for phrase in phrases}
+        if len(held) == 1 < len(kinds):
+            log.warning("%s has only one kind. To score it on that alone, give --phrases %s.", predicted.name, *held)
+        return list(map(outermost, found))
+
+    def _evaluation(self, name: str, scores: Scores, sides: Sequence[Sides]) -> Evaluation:
+        wanted, found, _ = zip(*sides)
+        return Evaluation(
+            **vars(scores),
+            phrases=total(boundary_counts(right.phrases, given.phrases) for right, given in zip(wanted, found)),
+            function_words=report_on([each.function_words for each in wanted], [each.function_words for each in found]),
+            name=name,
+            errors=self._errors(scores.by_sentence, sides),
+        )
+
+    def _errors(self, by_sentence: list[Counts], sides: Iterable[Sides]) -> Errors | None:
+        return Errors.of(self.trees, by_sentence, sides) if self._with_errors else None
+
+    def _placed(self, predicted: Prediction, gold: CharacterGold) -> list[tuple[int, SpanTree]]:
+        """Each tree after its offset in the gold text.
+
+        A failed parse stands for the rest of a gold sentence, unless the next tree's text starts elsewhere.
+        """
+
+        def difference(offset: int, found: Found | None) -> FwberkeleyError:
+            number = gold.sentence_at(offset) if offset < len(whole) else len(self._found)
+            wanted = self._found[number] if number < len(self._found) else None
+            sides = f"{_describe(wanted, self._name)}, but {_describe(found, predicted.name)}"
+            return FwberkeleyError(f"The characters differ at sentence {number + 1}: {sides}.")
+
+        whole, offset, placed = gold.whole, 0, []
+        failed_from = None
+        for found in predicted.trees(without_blank_lines=True):
+            text = text_of(found.tree)
+            if failed_from is not None and not whole.startswith(text, offset) and text in whole[failed_from:]:
+                offset = whole.index(text, failed_from)
+            if offset == len(whole) or not whole.startswith(text, offset):
+                raise difference(offset, found)
+            placed.append((offset, found.tree))
+            if found.tree.words:
+                offset, failed_from = offset + len(text), None
+            else:
+                offset, failed_from = gold.end_of_sentence_at(offset), offset
+        if offset < len(whole) and failed_from is None:
+            raise difference(offset, None)
+        return placed
+
+
+def _of_kind(phrases: list[Phrase], kind: Kind) -> list[Phrase]:
+    return [phrase for phrase in phrases if phrase.kind == kind]
+
+
+def _begin_alike(wanted: Found | None, found: Found | None) -> bool:
+    return bool(wanted and found and all(a == b for a, b in zip(text_of(wanted.tree), text_of(found.tree))))
+
+
+def _describe(found: Found | None, source: str) -> str:
+    if found is None:
+        return f"{source} has ended"
+    return f"{source}, line {found.line}, has '{' '.join(found.tree.words[:30])}'"
