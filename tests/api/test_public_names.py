@@ -10,15 +10,16 @@ import pytest
 import fwberkeley
 from fwberkeley.cli import cli as commands
 
-VERBS = ["prepare", "mark", "train_grammar", "train", "experiment", "parse", "tag", "evaluate", "draw"]
-ONLY_IN_COMMANDS = {"heap", "output", "as_json", "function_words"}
+VERBS = ["prepare", "mark", "train_grammar", "train", "experiment", "parse", "phrases", "tag", "evaluate", "draw"]
+ONLY_IN_COMMANDS = {"heap", "output", "output_format", "as_json", "function_words"}
+FURTHER_PREDICTIONS = {"other", "more"}
 
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_a_verb_names_each_option_of_its_command(verb):
     parameters = inspect.signature(getattr(fwberkeley, verb)).parameters
     options = {each.name for each in commands.commands[verb.replace("_", "-")].params}
-    assert options - ONLY_IN_COMMANDS == set(parameters) - ONLY_IN_COMMANDS
+    assert options - ONLY_IN_COMMANDS == set(parameters) - ONLY_IN_COMMANDS - FURTHER_PREDICTIONS
     assert inspect.Parameter.VAR_KEYWORD not in {each.kind for each in parameters.values()}
 
 
@@ -48,6 +49,7 @@ def test_a_parsed_tree_survives_copying_and_pickling(loaded, duplicate):
     (tree,) = loaded.parse(["我/DEG 在/DEG 家/DEG 看/DEG 书/DEG 。/DEG"], kbest=3, scores="confidence")
     twin = duplicate(tree)
     assert (type(twin), twin, twin.fallback, twin.scores) == (fwberkeley.ParsedTree, tree, "untagged", tree.scores)
+    assert (twin.line, twin.words, twin.phrases) == (1, tree.words, tree.phrases) and twin.words
     assert (
         [each.scores["confidence"] for each in twin.alternatives]
         == [each.scores["confidence"] for each in tree.alternatives]

@@ -1,8 +1,10 @@
+import re
 from xml.etree import ElementTree
 
-from helpers import CLEAN
+from helpers import CLEAN, SAMPLE_TREES
 
 import fwberkeley
+from fwberkeley.function_phrases.find import all_phrases
 
 
 def test_words_stay_text_in_pictures_and_wrong_brackets_are_marked(tmp_path):
@@ -19,3 +21,45 @@ def test_words_stay_text_in_pictures_and_wrong_brackets_are_marked(tmp_path):
 def test_characters_that_xml_forbids_leave_a_well_formed_picture(tmp_path):
     svg = ElementTree.parse(fwberkeley.draw(["(IP (NN 甲\ufffe) (NN\uffff 乙))"], tmp_path / "t.svg"))
     assert "甲\ufffd" in svg.getroot().itertext()
+
+
+def test_missed_brackets_and_function_word_phrases_are_marked(tmp_path):
+    lacking = CLEAN[2].replace("(NP (NN 書))", "(NN 書)")
+    svg = ElementTree.parse(fwberkeley.draw([lacking], tmp_path / "t.svg", gold=[CLEAN[2]]))
+    texts = [(node.get("class"), node.text) for node in svg.iter("{http://www.w3.org/2000/svg}text")]
+    assert [each for each in texts if each[0] in ("wrong", "missed")] == [("missed", "NP")]
+    assert [each for each in texts if " " in (each[0] or "")] == [("word cc", "和"), ("word de", "的")] * 2
+    boxes = [node.get("class") for node in svg.iter("{http://www.w3.org/2000/svg}rect") if node.get("class")]
+    assert sorted(boxes) == ["cc", "cc", "de", "de"]
+
+
+def bracketed(forest):
+    """A forest environment as an ordinary tree."""
+    nodes = re.sub(
+        r", (?:tier=tag|text=\w+|draw=\w+|rounded corners=2pt|for children=\{.*\}\})|\\textbf|[{}]", "", forest
+    )
+    leaves = re.sub(r" \[([^\[\]]+)\]\]", r" \1]", nodes[nodes.index("[ROOT") :])
+    return " ".join(leaves.translate(str.maketrans("[]", "()")).split())
+
+
+def test_latex_has_each_tree_whole(tmp_path):
+    text = fwberkeley.draw(SAMPLE_TREES, tmp_path / "t.tex").read_text(encoding="utf-8")
+    forests = re.findall(r"\\begin\{forest\}(.*?)\\end\{forest\}", text, re.DOTALL)
+    plain = [(forest, tree) for forest, tree in zip(forests, SAMPLE_TREES, strict=True) if "%" not in str(tree)]
+    assert all(bracketed(forest) == str(tree) for forest, tree in plain if "-LRB-" not in str(tree))
+    assert text.count("draw=") == sum(len(all_phrases(tree)) for tree in SAMPLE_TREES)
+
+
+def test_words_stay_text_in_latex_and_both_sides_show_their_mistakes(tmp_path):
+    gold = CLEAN[0].replace("學校", r"\input{a}%],x=--")
+    path = fwberkeley.draw([gold.replace("(LCP", "(QP")], tmp_path / "t.tex", gold=[gold])
+    text = path.read_text(encoding="utf-8")
+    assert text.count(r"[{\textbackslash{}input\{a\}\%],x=-{}-}]") == 2
+    assert re.findall(r"\[\{(\w+)\}, text=red", text) == ["QP", "LCP"]
+
+
+def test_each_tree_can_have_a_file_of_its_own(tmp_path):
+    assert fwberkeley.draw(CLEAN, tmp_path / "tree.tex", separate=True, start=2, count=2) == tmp_path
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["tree-2.tex", "tree-3.tex"]
+    whole = fwberkeley.draw(CLEAN, tmp_path / "third.tex", start=3, count=1)
+    assert (tmp_path / "tree-3.tex").read_bytes() == whole.read_bytes()

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -9,7 +10,6 @@ import pytest
 from helpers import SAMPLE_TREES, cli, write_trees
 
 import fwberkeley
-from fwberkeley.experiments.report.table import Table
 from fwberkeley.function_phrases.find import all_phrases, outermost_phrases
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import Bracket
@@ -169,7 +169,32 @@ def test_systems_from_words_alone_see_no_gold_tags(corpus, run, tmp_path):
     assert rerun_on(corpus, run, tmp_path, mislead) == given_tags
 
 
-def test_words_stay_text_in_csv_and_latex():
-    table = Table("t", "T", "N", [{"Word": word, "Gain": -1.5} for word in ("=1+1", "@x", r"\input{a}%_&")])
-    assert list(csv.reader(table.as_csv().splitlines()))[1:3] == [["'=1+1", "-1.5"], ["'@x", "-1.5"]]
-    assert r"\textbackslash{}input\{a\}\%\_\& & -1.50 \\" in table.as_latex()
+def test_claims_and_averages_rest_on_the_tables(run):
+    oracle = row(run, "table-4.1", System="Splice, gold boundaries (oracle), without the given brackets")
+    claim = row(run, "claims", Claim="Gold boundaries of prepositional phrases improve the parse")
+    assert claim["Evidence"].endswith(f"{oracle['Gain']:+.2f} F1, p = {oracle['p']:.4f}")
+    assert row(run, "claims", Claim="The CNN finds boundaries better than the CRF")["Verdict"] == "Not tested"
+
+    kinds = [
+        row(run, "table-2.5", Boundaries="CRF tagger", Kind=kind) for kind in ("prepositional phrases", "的 phrases")
+    ]
+    mean = row(run, "averages", System="CRF tagger")
+    assert (mean["P"], mean["Paper P (other data)"]) == pytest.approx(((kinds[0]["P"] + kinds[1]["P"]) / 2, 74.42))
+
+
+def test_the_errors_are_those_that_evaluate_finds(corpus, run):
+    errors = fwberkeley.evaluate(corpus / "test.mrg", run / "trees" / "words-guided.mrg", errors=True).errors
+    guided = {"System": "Guided", "Input": "Words alone"}
+    assert row(run, "by-length", **guided) == guided | {band: each.f1 for band, each in errors.by_length.items()}
+    assert list(row(run, "phrase-errors", **guided).values())[2:] == list(errors.by_mistake.values())
+    with (run / "errors" / "phrases.csv").open(encoding="utf-8-sig") as file:
+        listed = [each["gold"] for each in csv.DictReader(file) if each["system"] == "words-guided"]
+    assert listed == [each.gold for each in errors.phrases] != []
+
+
+def test_every_tree_that_is_not_right_shows_some_red(run):
+    figures = re.findall(
+        r"<figcaption>[^<]*F1 (\d+)</figcaption>(.*?)</figure>", (run / "report.html").read_text(), re.S
+    )
+    assert figures
+    assert all(bool(re.search('class="(wrong|missed)"', picture)) == (f1 != "100") for f1, picture in figures)
