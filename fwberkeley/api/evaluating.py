@@ -65,7 +65,9 @@ def evaluate(
 
 def _check_folder(output: PathLike, inputs: list[Trees]) -> Path:
     if Path(output).suffix.lower() in (".csv", ".json", ".jsonl"):
-        raise FwberkeleyError(f"-o names a folder for sentences.csv and phrases.csv, and not a file such as {output}.")
+        raise FwberkeleyError(
+            f"-o names a folder for sentence-scores.csv and wrong-phrases.csv, and not a file such as {output}."
+        )
     check_output(output, folder=True)
     for name in error_files([]):
         if (Path(output) / name).exists():

@@ -65,7 +65,8 @@ def parse(
 
     Args:
         model: From `load`, or anything that it opens.
-        sentences: A file; or a list of lines, of word lists, of (word, tag) lists, or of `nltk.Tree`s.
+        sentences: A file; or a list of lines, of word lists, of (word, tag) lists, or of `nltk.Tree`s. A dictionary
+            of such items gives each its id.
         format: Of a file or of lines. By default it is told from them.
         ignore_tags: Parse the words alone, whatever tags they come with.
         as_typed: Do not respell words in the script and punctuation of a model folder's training data.
@@ -159,6 +160,8 @@ def phrases(
         results = parsed_for_phrases(_parts(model), sentences, options, request, cores(jobs))
     elif isinstance(model, Model) or (isinstance(model, str | os.PathLike) and is_model(model)):
         raise FwberkeleyError("Give a model and sentences, or else a file or a list of gold trees.")
+    elif isinstance(model, list) and model and all(isinstance(tree, ParsedTree) for tree in model):
+        return [phrase for tree in model for phrase in tree.phrases if phrase.kind in kinds]
     else:
         results = gold_trees(model, options, request)
     return list(listed_phrases(results, kinds))

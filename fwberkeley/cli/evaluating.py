@@ -53,11 +53,13 @@ def evaluate(gold: str, predicted: tuple[str, ...], function_words: bool, as_jso
     """
     first = fwberkeley.evaluate(gold, *predicted, **arguments)
     if arguments["output"]:
-        log.info("Wrote sentences.csv and phrases.csv into %s.", arguments["output"])
+        log.info("Wrote sentence-scores.csv and wrong-phrases.csv into '%s'.", arguments["output"])
     if as_json:
         print(json.dumps(first.as_dict(), ensure_ascii=False, indent=1))
         return
     if isinstance(first, fwberkeley.BoundaryEvaluation):
+        if function_words:
+            log.warning("--function-words is for trees. For boundaries, --errors names the function words.")
         _print_boundaries(first)
     else:
         _print_trees(first, arguments["characters"], function_words)

@@ -14,9 +14,11 @@ _ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
 }
 PREAMBLE = r"""\usepackage[scheme=plain]{ctex}
-% TeX Live's default font lacks some traditional characters, which this one has.
-\IfFontExistsTF{bsmi00lp.ttf}{\xeCJKsetup{AutoFallBack}%
-  \setCJKfallbackfamilyfont{\CJKrmdefault}[AutoFakeBold]{bsmi00lp.ttf}}{}"""
+% TeX Live's default fonts lack Greek, Cyrillic, circled numbers and some common Chinese characters.
+\xeCJKDeclareCharClass{CJK}{"0370 -> "04FF, "2160 -> "26FF}
+\xeCJKsetup{AutoFallBack}
+\IfFontExistsTF{Noto Serif CJK SC}{\setCJKfallbackfamilyfont{\CJKrmdefault}{Noto Serif CJK SC}}{%
+  \IfFontExistsTF{bsmi00lp.ttf}{\setCJKfallbackfamilyfont{\CJKrmdefault}[AutoFakeBold]{bsmi00lp.ttf}}{}}"""
 
 
 def escape(text: str) -> str:

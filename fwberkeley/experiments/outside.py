@@ -9,12 +9,11 @@ from typing import NamedTuple, Self
 
 from fwberkeley.function_phrases.boundary_files import read_boundaries
 from fwberkeley.function_phrases.columns import column_file
-from fwberkeley.function_phrases.find import KIND_NAMES, Kind, Phrase, outermost
-from fwberkeley.scoring.brackets import tag_counts
-from fwberkeley.scoring.counts import total
-from fwberkeley.scoring.gold import Gold
+from fwberkeley.function_phrases.find import KIND_NAMES, Kind, Phrase, of_kind, outermost
+from fwberkeley.scoring.gold import Gold, Tagging
 from fwberkeley.scoring.prediction import Prediction
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.tree import NO_PARSE, SpanTree
 
@@ -22,8 +21,6 @@ NamedFiles = Mapping[str, PathLike | Sequence[PathLike]] | Iterable[str] | str
 """A file or several for each name, or `NAME=FILE` as on the command line."""
 _Boundaries = list[list[Phrase]]
 _NAME = re.compile(r"\w(?:[\w .+-]{0,38}[\w+])?")  # it goes into the names of files
-# A parser that is given gold tags may still choose its own for a sentence that it cannot parse with them.
-_ACCURACY_OF_GIVEN_TAGS = 99
 
 
 class NamedFile(NamedTuple):
@@ -35,13 +32,12 @@ class NamedFile(NamedTuple):
 class OutsideTagger:
     """`outermost` has its boundaries for each kind's tables, and under None for those of all sentences.
 
-    It `is_one_layer` if a kind's boundaries come from a file of all kinds in which no phrase lies inside another.
+    A file of all kinds in one layer cannot show a phrase within another kind's, so it has none for a kind's tables.
     """
 
     name: str
     kinds: tuple[Kind, ...]
     outermost: dict[Kind | None, _Boundaries]
-    is_one_layer: bool
 
     def file_name(self, kind: Kind | None) -> str:
         return f"{kind or 'all'}-outside-{self.name}.bieo"
@@ -51,7 +47,7 @@ class OutsideTagger:
 class OutsideParser:
     name: str
     trees: list[SpanTree]
-    has_gold_tags: bool
+    tagging: Tagging
 
     @property
     def file_name(self) -> str:
@@ -100,7 +96,9 @@ def named_files(given: NamedFiles, option: str) -> list[NamedFile]:
             if not file:
                 raise FwberkeleyError(f"{option} takes NAME=FILE, not '{text}'.")
             pairs.append((name, file))
-    for name, _ in pairs:
+    for name, path in pairs:
+        if not isinstance(path, str | os.PathLike):
+            raise FwberkeleyError(f"{option} takes the path of a file for '{name}'.")
         if not _NAME.fullmatch(name):
             raise FwberkeleyError(f"{option} takes a name of up to 40 letters, digits, spaces or _.+-, not '{name}'.")
     return [NamedFile(name, Path(file).expanduser()) for name, file in pairs]  # a shell leaves a ~ after = alone
@@ -118,43 +116,42 @@ def _parser(name: str, prediction: Prediction, gold: Gold) -> OutsideParser:
     if prediction.is_boundaries:
         raise FwberkeleyError(f"{prediction.name} holds boundaries, and not trees. Give it with --boundaries.")
     trees = gold.aligned(prediction)
-    tags = total(tag_counts(right, tree) for right, tree in zip(gold.trees, trees) if tree.words)
-    return OutsideParser(name, trees, tags.recall >= _ACCURACY_OF_GIVEN_TAGS)
+    return OutsideParser(name, gold.with_usable_tags(trees, prediction.name), gold.tagging_of(trees))
 
 
 def _tagger(name: str, files: list[Prediction], gold: Sequence[SpanTree], kinds: tuple[Kind, ...]) -> OutsideTagger:
     """Each table takes the file that fits it, or else what the other files have for it."""
     by_kind: dict[Kind | None, _Boundaries] = {}
     for file in files:
-        kind, found = _read_file(file, gold, kinds)
+        held, found = _read_file(file, gold, kinds)
+        if not held and len(files) > 1:
+            raise FwberkeleyError(f"{file.name} marks no phrase, so it is unclear which kind it is for. Leave it out.")
+        kind = held[0] if len(held) == 1 else None
         if kind in by_kind:
             what = KIND_NAMES[kind] if kind else "all kinds"
             raise FwberkeleyError(f"--boundaries {name} has two files of {what}. Give {file.name} a name of its own.")
         by_kind[kind] = found
     of_all = by_kind.get(None)
     marked = kinds if of_all else tuple(kind for kind in kinds if kind in by_kind)
-    is_one_layer = False
     if of_all is None:
         by_kind[None] = [[phrase for phrases in layers for phrase in phrases] for layers in zip(*by_kind.values())]
-    else:
-        is_flat = all(len(outermost(phrases)) == len(phrases) for phrases in of_all)
-        is_one_layer = is_flat and len(kinds) > 1 and not set(kinds) <= by_kind.keys()
+    elif len(kinds) == 1 or any(len(outermost(phrases)) < len(phrases) for phrases in of_all):
         for kind in kinds:
-            by_kind.setdefault(kind, [[phrase for phrase in phrases if phrase.kind == kind] for phrases in of_all])
-    return OutsideTagger(
-        name, marked, {kind: list(map(outermost, each)) for kind, each in by_kind.items()}, is_one_layer
-    )
+            by_kind.setdefault(kind, [of_kind(phrases, kind) for phrases in of_all])
+    return OutsideTagger(name, marked, {kind: list(map(outermost, each)) for kind, each in by_kind.items()})
 
 
-def _read_file(file: Prediction, gold: Sequence[SpanTree], kinds: tuple[Kind, ...]) -> tuple[Kind | None, _Boundaries]:
-    """With its kind, if it has only one."""
+def _read_file(file: Prediction, gold: Sequence[SpanTree], kinds: tuple[Kind, ...]) -> tuple[list[Kind], _Boundaries]:
+    """The kinds that it holds, and its phrases of the run's kinds."""
     if not file.is_boundaries:
         raise FwberkeleyError(
-            f"{file.name} has neither marks such as <PP> nor a column of B/I/E/O labels. For trees, give --system."
+            f"{file.name} has neither marks such as <PP> nor a last column of B/I/E/O labels. For trees, give --system."
         )
     found = read_boundaries(file.lines, file.name, gold)
-    held = {phrase.kind for phrases in found for phrase in phrases}
-    if held and held.isdisjoint(kinds):
+    held = [kind for kind in Kind if any(of_kind(phrases, kind) for phrases in found)]
+    if held and set(held).isdisjoint(kinds):
         raise FwberkeleyError(f"{file.name} has none of the kinds that this run compares: {', '.join(kinds)}.")
-    wanted = [[phrase for phrase in phrases if phrase.kind in kinds] for phrases in found]
-    return held.pop() if len(held) == 1 else None, wanted
+    if len(held) > 1 and not set(kinds) <= set(held):
+        advice = "The others count as missed. If it was not meant to find them, give --phrases"
+        log.warning("%s has only some kinds. %s %s.", file.name, advice, ",".join(held))
+    return held, [[phrase for phrase in phrases if phrase.kind in kinds] for phrases in found]

@@ -94,7 +94,7 @@ class SeedPlan:
         yield systems.oracle()
         yield from (systems.splice(tagger) for tagger in self._settings.taggers if not TAGGERS[tagger].has_span_model)
         for tagger in self._outside.taggers:
-            if kind in tagger.kinds:
+            if kind in tagger.outermost:
                 yield systems.outside_splice(tagger.name, self._data[tagger.file_name(kind)])
 
     def _curve_point(self, size: int | None) -> CurvePoint:

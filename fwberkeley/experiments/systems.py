@@ -15,7 +15,9 @@ from fwberkeley.models.manifest import BASELINE_GRAMMAR
 from fwberkeley.models.plan import ModelPlan
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.models.taggers import TAGGERS, Tagger
+from fwberkeley.scoring.gold import Tagging
 
+_ABOUT_TAGS = {Tagging.GOLD: "", Tagging.OWN: ", own tags", Tagging.NONE: ", no tags"}
 _SILENT, _ALONE = (0.0,), (1.0,)
 _ABLATIONS = {
     "guided-no-spans": ("Guided, without the span model (control)", Search(_SILENT, _SILENT)),
@@ -35,6 +37,7 @@ class System:
     kind: Kind | None = None
     is_oracle: bool = False
     is_outside: bool = False
+    gives_tags: bool = True  # or else its trees have the gold ones
     tagging: Job | None = None  # finds the boundaries that a splice uses
     tagger_title: str = ""  # in the tables of boundaries
     kinds: tuple[Kind, ...] = ()  # that it marks
@@ -43,10 +46,11 @@ class System:
 
 
 def outside_parser(parser: OutsideParser, trees: Path) -> System:
-    name, given = f"outside-{parser.name}", Given.TAGS if parser.has_gold_tags else Given.WORDS
-    title = f"{parser.name} (outside parser{'' if parser.has_gold_tags else ', own tags'})"
+    name, given = f"outside-{parser.name}", Given.TAGS if parser.tagging == Tagging.GOLD else Given.WORDS
+    title = f"{parser.name} (outside parser{_ABOUT_TAGS[parser.tagging]})"
     parsing = Job(f"parse-{name}", steps.take_trees, {"trees": trees})
-    return System(name, title, parsing, given, is_outside=True, tagger_title=f"The trees of {title}")
+    system = System(name, title, parsing, given, is_outside=True, tagger_title=f"The trees of {title}")
+    return replace(system, gives_tags=parser.tagging != Tagging.NONE)
 
 
 def system_name(base: str, kind: Kind | None = None, given: Given = Given.TAGS) -> str:

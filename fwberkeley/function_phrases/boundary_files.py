@@ -15,7 +15,7 @@ from fwberkeley.support.reading import Line, check_decoded
 from fwberkeley.treebank.tree import SpanTree, as_word
 
 _TAGGED_LEAF = re.compile(r"\([^\s()]+\s+[^\s()]+\)")
-_BEFORE_A_TAG = ("/", "／", "_", "#", "|")
+_BEFORE_A_TAG = ("/", "／", "_", "#", "|", "-LRB-")
 # Labels without kinds are taken for one kind's if it fits so many of their phrases.
 _SHARE_OF_ONE_KIND = 0.9
 
@@ -49,9 +49,10 @@ def _are_columns(lines: Sequence[Line]) -> bool:
 
 def _from_marks(lines: Sequence[Line], source: str, gold: Sequence[SpanTree]) -> list[list[Phrase]]:
     sentences, found = [], []
+    has_ids = all(text.strip().count("\t") == 1 for _, text in lines if text.strip())
     for number, text in lines:
         try:
-            tokens, phrases = split_marks(text)
+            tokens, phrases = split_marks(text.partition("\t")[2] if has_ids else text)
         except ValueError as fault:
             raise InputError(source, number, f"{fault}.") from None
         if tokens:
@@ -68,9 +69,9 @@ def _from_columns(
     labels = [[_label_of(row, source) for row in block] for block in blocks]
     _check_in_step(_sentences_of(blocks), gold, source)
     places = Counter(label.place for sentence in labels for label in sentence)
-    runs = [runs_of(sentence, has_ends=places["E"] > 0) for sentence in labels]
-    if broken := places["B"] + places["S"] - sum(map(len, runs)):
-        log.warning("In %s, %d phrases open with B but never reach their E, so they do not count.", source, broken)
+    runs = [runs_of(sentence, places) for sentence in labels]
+    if stray := places.total() - places["O"] - sum(run.end - run.start for each in runs for run in each):
+        log.warning("In %s, %d labelled words are in no whole run from B to E, so they count as O.", source, stray)
     unnamed = _kind_of_bare_labels(runs, gold, kinds, source)
     return [[Phrase(start, end, label.kind or unnamed, label.node) for start, end, label in each] for each in runs]
 
@@ -136,7 +137,7 @@ def _stands_for(token: str | None, word: str) -> bool:
     if token is None:
         return True
     written = as_word(token)
-    return written == word or (written.startswith(word) and written[len(word)] in _BEFORE_A_TAG)
+    return written == word or (written.startswith(word) and written.startswith(_BEFORE_A_TAG, len(word)))
 
 
 def _describe(tagged: _Tagged | None, source: str) -> str:

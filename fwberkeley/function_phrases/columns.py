@@ -1,7 +1,7 @@
 """Boundaries as columns: a word on each line with its B/I/E/O label last, and a blank line after each sentence."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from fwberkeley.treebank.tree import SpanTree
 
 _PLACE, _KIND = r"(?P<place>[BIMES])", r"(?P<kind>PP|CC|DE)(?::(?P<node>\S+))?"
 _LABELS = [re.compile(each, re.IGNORECASE) for each in (rf"{_PLACE}(?:[-_]{_KIND})?", rf"{_KIND}[-_]{_PLACE}")]
+_PROBABILITY = re.compile(r"/[01]\.\d+$")  # as CRF++ adds it
 
 
 class Label(NamedTuple):
@@ -45,6 +46,7 @@ def column_lines(sentence: SpanTree, phrases: Iterable[Phrase]) -> Iterator[str]
 
 def read_label(text: str) -> Label | None:
     """None if it is no label."""
+    text = _PROBABILITY.sub("", text)
     if text.upper() == "O":
         return Label("O")
     found = next(filter(None, (pattern.fullmatch(text) for pattern in _LABELS)), None)
@@ -54,18 +56,27 @@ def read_label(text: str) -> Label | None:
     return Label(place, Kind.named(found["kind"]) if found["kind"] else None, found["node"])
 
 
-def runs_of(labels: Sequence[Label], has_ends: bool) -> list[Run]:
-    """A phrase is an S, or a B and any I's of its kind. It must close with an E, if the tagger `has_ends` at all."""
-    runs = []
-    for start, opening in enumerate(labels):
-        if opening.place == "S":
-            runs.append(Run(start, start + 1, opening))
-        elif opening.place == "B":
-            end = start + 1
-            while end < len(labels) and labels[end][:2] == ("I", opening.kind):
+def runs_of(labels: Sequence[Label], places: Collection[str]) -> list[Run]:
+    """`places` are those that the tagger uses at all.
+
+    With both B and E, a phrase needs both. Otherwise an I may open it, as in IOB1 and IOE, and without E also close it.
+    """
+    runs, start = [], 0
+    while start < len(labels):
+        opening, end = labels[start], start + 1
+        if opening.place in "BI":
+            while end < len(labels) and _continues(labels[end], "I", opening):
                 end += 1
-            if not has_ends:
-                runs.append(Run(start, end, opening))
-            elif end < len(labels) and labels[end][:2] == ("E", opening.kind):
-                runs.append(Run(start, end + 1, opening))
+            is_closed = end < len(labels) and _continues(labels[end], "E", opening)
+            end += is_closed
+            is_whole = "E" not in places or (is_closed and (opening.place == "B" or "B" not in places))
+        else:
+            is_whole = opening.place == "S" or (opening.place == "E" and "B" not in places)
+        if is_whole:
+            runs.append(Run(start, end, opening))
+        start = end
     return runs
+
+
+def _continues(label: Label, place: str, opening: Label) -> bool:
+    return label.place == place and label.kind in (None, opening.kind)

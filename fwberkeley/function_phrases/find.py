@@ -18,6 +18,7 @@ class Kind(Choice):
 KINDS = tuple(Kind)
 KIND_NAMES = {Kind.PP: "prepositional phrases", Kind.CC: "coordinations", Kind.DE: "的 phrases"}
 _CLOSING_PARTICLE = {"DNP": "DEG", "CP": "DEC"}
+FUNCTION_TAGS = frozenset({"P", "CC", *_CLOSING_PARTICLE.values()})
 
 
 class Phrase(NamedTuple):
@@ -71,6 +72,10 @@ def all_phrases(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Phrase]
         for (start, end, label), kind in zip(tree.brackets, bracket_kinds(tree, kinds))
         if kind
     ]
+
+
+def of_kind(phrases: Iterable[Phrase], kind: Kind) -> list[Phrase]:
+    return [phrase for phrase in phrases if phrase.kind == kind]
 
 
 def outermost(phrases: Iterable[Phrase]) -> list[Phrase]:

@@ -20,6 +20,7 @@ from fwberkeley.text.formats import InputOptions
 from fwberkeley.text.inputs import Sentences
 from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.loading import Reading, Trees, name_of
+from fwberkeley.treebank.normalise import normalise
 
 _GZIP = b"\x1f\x8b"
 
@@ -51,13 +52,15 @@ def gold_trees(trees: Trees, options: InputOptions, request: Request) -> Iterato
         encoding=options.encoding, skip_malformed=options.skip_malformed
     ):
         raise FwberkeleyError("Gold trees are listed as they stand. The options for parsing need a model.")
-    reading, is_empty = Reading(options.encoding, options.skip_malformed), True
+    reading, is_empty = Reading(options.encoding, options.skip_malformed, for_scoring=True), True
     is_folder = isinstance(trees, str | os.PathLike) and Path(trees).is_dir()
     for part in reading.files(str(trees)) if is_folder else [trees]:
         sentence_id = os.path.relpath(str(part), str(trees)) if is_folder else None
         for found in reading.located(part):
             is_empty = False
-            yield Parsed(replace(Sentence.of(found.tree, line=found.line), id=sentence_id), Parse((found.tree,)))
+            if found.tree.words:  # a failed parse has none
+                sentence = replace(Sentence.of(found.tree, line=found.line), id=sentence_id)
+                yield Parsed(sentence, Parse((normalise(found.tree),)))
     if is_empty:
         raise FwberkeleyError(
             f"{name_of(trees)} is no model, and holds no bracketed trees. For text, name a model first, such as "

@@ -10,7 +10,7 @@ from fwberkeley.methods.result import Fallback, Parse, Parsed
 from fwberkeley.output.formats import OutputFormat
 from fwberkeley.output.records import Word, phrases_of, words_of
 from fwberkeley.support.writing import json_line
-from fwberkeley.treebank.tree import NO_PARSE
+from fwberkeley.treebank.tree import NO_PARSE, ROOT
 
 
 def bracket_lines(results: Iterable[Parsed], modes: ParserModes) -> Iterator[str]:
@@ -23,16 +23,16 @@ def bracket_lines(results: Iterable[Parsed], modes: ParserModes) -> Iterator[str
 
 
 def json_lines(results: Iterable[Parsed], modes: ParserModes) -> Iterator[str]:
-    """A blank line of input gives no object."""
+    """A blank line of input gives no object, unless it has an id."""
     for result in results:
         sentence, parse = result
         trees = [_tree_object(tree, scores, modes) for tree, scores in _scored_trees(parse, modes)]
-        if not trees:
+        if not trees and sentence.id is None:
             continue
         record = {
             "id": sentence.id,
             "line": sentence.line,
-            **trees[0],
+            **(trees[0] if trees else {"tree": f"({ROOT})"}),
             "fallback": parse.fallback,
             "words": [_word_object(word, sentence.line) for word in words_of(result)],
             "phrases": list(map(asdict, phrases_of(result))),

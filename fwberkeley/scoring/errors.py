@@ -97,6 +97,6 @@ def error_files(systems: Sequence[tuple[str, Errors]]) -> dict[str, Iterator[str
     )
     phrases = ([name, *astuple(phrase)] for name, errors in systems for phrase in errors.phrases)
     return {
-        "sentences.csv": csv_lines(["system", *_SENTENCE_COLUMNS], sentences),
-        "phrases.csv": csv_lines(["system", *(field.name for field in fields(WrongPhrase))], phrases),
+        "sentence-scores.csv": csv_lines(["system", *_SENTENCE_COLUMNS], sentences),
+        "wrong-phrases.csv": csv_lines(["system", *(field.name for field in fields(WrongPhrase))], phrases),
     }

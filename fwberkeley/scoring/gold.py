@@ -1,21 +1,42 @@
 """Match predictions to the gold trees, and score them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from fwberkeley.function_phrases.boundary_files import read_boundaries
-from fwberkeley.function_phrases.find import Kind, Phrase, outermost, outermost_phrases
+from fwberkeley.function_phrases.find import (
+    FUNCTION_TAGS,
+    Kind,
+    Phrase,
+    all_phrases,
+    of_kind,
+    outermost,
+    outermost_phrases,
+)
 from fwberkeley.scoring.boundaries import boundary_counts, report_on
-from fwberkeley.scoring.brackets import Punctuation, Scores, score_trees, scores_of
+from fwberkeley.scoring.brackets import Punctuation, Scores, score_trees, scores_of, tag_counts
 from fwberkeley.scoring.characters import CharacterGold, text_of
 from fwberkeley.scoring.counts import Counts, total
 from fwberkeley.scoring.errors import Errors, Sides, sides_of_boundaries, sides_of_trees
 from fwberkeley.scoring.evaluation import BoundaryEvaluation, Evaluation
 from fwberkeley.scoring.prediction import Prediction
+from fwberkeley.support.choices import Choice
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 from fwberkeley.treebank.loading import Reading, Trees, name_of
 from fwberkeley.treebank.tree import Found, SpanTree
+
+# In percent. A parser that is given gold tags may still choose its own for a sentence that it cannot parse with them.
+_ACCURACY_OF_GIVEN_TAGS, _ACCURACY_OF_ANY_TAGGER = 99, 50
+
+
+class Tagging(Choice):
+    """Where a parser's tags seem to come from. `NONE` stands for placeholders, or for another tag set."""
+
+    GOLD = "gold"
+    OWN = "own"
+    NONE = "none"
 
 
 class Gold:
@@ -45,10 +66,25 @@ class Gold:
             trees.append(found.tree)
         return trees
 
+    def tagging_of(self, trees: Sequence[SpanTree]) -> Tagging:
+        tags = total(tag_counts(right, tree) for right, tree in zip(self.trees, trees) if tree.words)
+        if tags.recall >= _ACCURACY_OF_GIVEN_TAGS or not tags.gold:
+            return Tagging.GOLD
+        has_function_words = any(FUNCTION_TAGS.intersection(tree.tags) for tree in trees)
+        return Tagging.OWN if tags.recall >= _ACCURACY_OF_ANY_TAGGER or has_function_words else Tagging.NONE
+
+    def with_usable_tags(self, trees: list[SpanTree], name: str) -> list[SpanTree]:
+        """Function-word phrases are told by their tags."""
+        if self.tagging_of(trees) != Tagging.NONE or not any(map(all_phrases, self.trees)):
+            return trees
+        log.warning("%s does not have the treebank's tags, so its phrases are told by the gold ones.", name)
+        return [replace(tree, tags=right.tags) if tree.words else tree for right, tree in zip(self.trees, trees)]
+
     def score(self, predicted: Prediction, punctuation: Punctuation) -> Evaluation:
         trees = self.aligned(predicted)
         scores = score_trees(self.trees, trees, punctuation == Punctuation.COUNT)
-        return self._evaluation(predicted.name, scores, list(map(sides_of_trees, self.trees, trees)))
+        sides = list(map(sides_of_trees, self.trees, self.with_usable_tags(trees, predicted.name)))
+        return self._evaluation(predicted.name, scores, sides)
 
     def score_by_characters(self, predicted: Prediction, punctuation: Punctuation) -> Evaluation:
         gold = CharacterGold(self.trees, punctuation == Punctuation.COUNT)
@@ -62,7 +98,7 @@ class Gold:
         by_sentence = list(map(boundary_counts, wanted, found))
         overall = total(by_sentence)
         by_kind = {
-            kind: total(boundary_counts(_of_kind(a, kind), _of_kind(b, kind)) for a, b in zip(wanted, found))
+            kind: total(boundary_counts(of_kind(a, kind), of_kind(b, kind)) for a, b in zip(wanted, found))
             for kind in kinds
         }
         sides = (sides_of_boundaries(tree, phrases, kinds) for tree, phrases in zip(self.trees, found))
@@ -79,7 +115,8 @@ class Gold:
 
     def _boundaries(self, predicted: Prediction, kinds: Sequence[Kind]) -> list[list[Phrase]]:
         if not predicted.is_boundaries:
-            return [outermost_phrases(tree, kinds) for tree in self.aligned(predicted)]
+            trees = self.with_usable_tags(self.aligned(predicted), predicted.name)
+            return [outermost_phrases(tree, kinds) for tree in trees]
         found = read_boundaries(predicted.lines, predicted.name, self.trees, kinds)
         held = {phrase.kind for phrases in found for phrase in phrases}
         if len(held) == 1 < len(kinds):
@@ -127,10 +164,6 @@ class Gold:
         if offset < len(whole) and failed_from is None:
             raise difference(offset, None)
         return placed
-
-
-def _of_kind(phrases: list[Phrase], kind: Kind) -> list[Phrase]:
-    return [phrase for phrase in phrases if phrase.kind == kind]
 
 
 def _begin_alike(wanted: Found | None, found: Found | None) -> bool:

@@ -12,9 +12,11 @@ from typing import Any
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log, muted
 from fwberkeley.support.reading import STANDARD_INPUT, PathLike, read_typed_lines, source_name
+from fwberkeley.text.characters import has_chinese
 from fwberkeley.text.fitting import Fitter
 from fwberkeley.text.formats import Expectations, Format, InputOptions
-from fwberkeley.text.lines import from_tokens
+from fwberkeley.text.lines import from_tokens, split_id
+from fwberkeley.text.looks import look_of
 from fwberkeley.text.origin import InputLine
 from fwberkeley.text.pipes import read_pipe
 from fwberkeley.text.reader import SentenceReader
@@ -22,7 +24,7 @@ from fwberkeley.text.sentence import GIVEN_LIST, Sentence
 from fwberkeley.treebank.loading import Reading
 
 Sentences = PathLike | Iterable[Any]
-"""A file; or a list of lines, of word lists, of (word, tag) lists, or of `nltk.Tree`s."""
+"""A file; or a list of lines, of word lists, of (word, tag) lists, or of `nltk.Tree`s; or those by their ids."""
 
 _Found = Iterable[Sentence | InputError]
 _TAG = re.compile(r"[A-Z][A-Za-z_$-]*|[a-z]{1,4}")
@@ -35,6 +37,9 @@ def read_input(given: Sentences, options: InputOptions, model: Expectations) -> 
         if options.format not in (None, Format.RAW):
             raise FwberkeleyError(f"--join-lines is for unsegmented text, and not for --format {options.format}.")
         options = replace(options, format=Format.RAW)
+    if isinstance(given, Mapping):
+        ids = list(map(str, given))
+        return (replace(each, id=ids[each.line - 1]) for each in _from_list(list(given.values()), options, model))
     if not isinstance(given, str | os.PathLike):
         return _from_list([given] if hasattr(given, "label") else list(given), options, model)
     if given != STANDARD_INPUT and not os.path.exists(given):  # noqa: PTH110 (a sentence may be too long for a Path)
@@ -67,6 +72,8 @@ def _from_list(items: list[Any], options: InputOptions, model: Expectations) -> 
         return _checked_first(SentenceReader(GIVEN_LIST, options, model), partial(_lines_of_list, items))
     if _is_one_tagged_sentence(items):
         raise FwberkeleyError("This looks like one tagged sentence. Give a list of sentences: [sentence].")
+    if all(_is_id_and_text(item, model) for item in items):
+        raise FwberkeleyError("These look like pairs of an id and a text. Give them as a dictionary: dict(pairs).")
     found: _Found
     if all(isinstance(item, Sentence) for item in items):
         found = items
@@ -100,6 +107,14 @@ def _is_one_tagged_sentence(items: list[Any]) -> bool:
     return 2 * sum(
         bool(_TAG.fullmatch(tag)) and (tag.isupper() or not str(word).isascii()) for word, tag in items
     ) > len(items)
+
+
+def _is_id_and_text(item: Any, model: Expectations) -> bool:
+    if not isinstance(item, tuple | list) or len(item) != 2 or hasattr(item, "label"):
+        return False
+    first, second = item
+    is_id = isinstance(first, int) or (isinstance(first, str) and split_id(f"{first}\t")[0] is not None)
+    return is_id and isinstance(second, str) and has_chinese(second) and look_of(second, model) is not None
 
 
 def _is_token_list(item: Any) -> bool:

@@ -15,18 +15,18 @@ from fwberkeley.text.sentence import Sentence
 from fwberkeley.text.tokens import Token, delimited_words, listed_tokens, split_tags
 from fwberkeley.treebank.tree import as_word
 
-_ID = re.compile(r"[A-Za-z0-9_.:#-]+|[^\s，。！？]{1,60}[0-9]")
+_ID = re.compile(r"[A-Za-z0-9_.:#-]+|[^\s，。！？]{1,200}[0-9]")
 # What stands between two words in each format.
 _TAG_AND_MARKS = re.compile(rf"(?:(?<=\S)(?!{MARK.pattern})\S)*(?:\s|{MARK.pattern})*", MARK.flags)
 _DELIMITER = re.compile(r"""(?<=\S)['"\s]*[,/|｜]""")
-_TAG_AND_COMMA = re.compile(r"""(?<=\S)(?:['"]\s*,)?[^,]*,""")
+_TAG_AND_COMMA = re.compile(r"""(?:(?<=\S)(?:['"]\s*,)?[^,]*,|\s*\[)(?:\s*(?:pair)?[(\[]['"])?""")
 
 
-def split_id(text: str) -> tuple[str | None, str]:
-    """An id stands before the line's only tab. It has no space, and is in ASCII or ends in a digit."""
-    cells = tab_cells(text)
-    if len(cells) == 2 and _ID.fullmatch(cells[0].strip()):
-        return cells[0].strip(), cells[1]
+def split_id(text: str, *, only_one_tab: bool = True) -> tuple[str | None, str]:
+    """An id stands before the line's first tab. It has no space, and is in ASCII or ends in a digit."""
+    first, *rest = tab_cells(text)
+    if "\t" in text.lstrip() and _ID.fullmatch(first.strip()) and (len(rest) < 2 or not only_one_tab):
+        return first.strip(), "\t".join(rest)
     return None, text
 
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 from fwberkeley.support.reading import visible
@@ -38,18 +38,23 @@ class Excerpt(NamedTuple):
 
 
 class Passage:
-    """One typed line, or the lines of a wrapped paragraph run together."""
+    """One typed line, or the lines of a wrapped paragraph with their line ends."""
 
     def __init__(self, lines: Sequence[InputLine]) -> None:
-        self.text = "".join(line.typed for line in lines)
-        self._lines = lines
-        self._starts = list(accumulate((len(line.typed) for line in lines[:-1]), initial=0))
+        ended = [line.typed + _line_end(line, following) for line, following in pairwise(lines)]
+        self.text = "".join([*ended, lines[-1].typed])
+        self._lines, self._starts = lines, list(accumulate(map(len, ended), initial=0))
 
     def excerpt(self, start: int, end: int) -> Excerpt:
         index = bisect_right(self._starts, start) - 1
         line = self._lines[index]
         shift = line.column - self._starts[index]
         return Excerpt(self.text[start:end], line.number, start + shift, end + shift)
+
+
+def _line_end(line: InputLine, following: InputLine) -> str:
+    """A file's all count as one character, as Python reads them. Those within a string stay as they are."""
+    return "\r\n" if following.column - line.column - len(line.typed) == 2 else "\n"
 
 
 @dataclass(frozen=True, slots=True)

@@ -103,7 +103,7 @@ class SentenceReader:
         return read_raw_text(paragraph.text, place, self.model, Cursor(Passage(paragraph.lines)))
 
     def _line(self, line: InputLine, format: Format, has_ids: bool) -> Iterable[Sentence | InputError]:
-        sentence_id, text = split_id(line.text) if has_ids else (None, line.text)
+        sentence_id, text = split_id(line.text, only_one_tab=False) if has_ids else (None, line.text)
         place = Sentence((), source=self.source, line=line.number, id=sentence_id)
         after_id = line.typed.index("\t", line.typed.index(sentence_id[0])) + 1 if sentence_id else 0
         try:
@@ -126,6 +126,8 @@ def _check_look(look: Look | None, format: Format, place: Sentence) -> None:
 def _check_id(text: str, has_ids: bool, format: Format, place: Sentence, model: Expectations) -> None:
     if has_ids and place.id is None and text.strip():
         raise place.error(f"unlike other lines, this has no id. If it is a sentence, give --format {format}.")
+    if has_ids and "\t" in text:
+        raise place.error(f"unlike other lines, this has a second tab. To read it as a space, give --format {format}.")
     stray_id, sentence = split_id(text)
     if stray_id and not stray_id.isalpha() and look_of(sentence, model):
         raise place.error(f"unlike other lines, this seems to have an id. If that is a word, give --format {format}.")

@@ -134,6 +134,8 @@ def name_of(trees: object) -> str:
 
 def _convert(trees: Iterable[object]) -> Iterator[Found | InputError]:
     for number, tree in enumerate(trees, 1):
+        if not isinstance(tree, str | SpanTree) and not callable(getattr(tree, "label", None)):
+            raise FwberkeleyError(f"Item {number} of the given list is neither an `nltk.Tree` nor a bracketed string.")
         try:
             yield Found(tree if isinstance(tree, SpanTree) else parse_tree(_bracketed(tree)), number)
         except InputError as error:

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from helpers import cli, refusal, write, write_trees
@@ -21,11 +22,14 @@ def run(data, tmp_path_factory):
     fwberkeley.experiment(data, run, **OPTIONS)
     marks = write_trees(folder / "marks.txt", fwberkeley.tag(run / "model", data / "test.mrg", as_typed=True))
     failing = write_trees(folder / "failing.mrg", ["(())", *load_trees(run / "trees" / "words-baseline.mrg")[1:]])
+    gold = load_trees(data / "test.mrg")
+    untagged = write_trees(folder / "untagged.mrg", [replace(tree, tags=("_",) * len(tree)) for tree in gold])
     outside = [
         *(f"--boundaries=twin={run}/boundaries/{name}.bieo" for name in ("crf", "pp-crf", "de-crf")),
         f"--boundaries=我的 marks={marks}",
         f"--boundaries=one={run}/boundaries/pp-rules.bieo",
         f"--system=perfect={data}/test.mrg",
+        f"--system=untagged={untagged}",
         f"--system=failing={failing}",
     ]
     options = [f"--{name}={value}" for name, value in OPTIONS.items()]
@@ -44,7 +48,7 @@ def figures(run, table, title):
 
 
 @pytest.mark.parametrize(
-    ("table", "count"), [("table-2.5", 3), ("table-4.5", 2), ("all-sentences", 1), ("averages", 1)]
+    ("table", "count"), [("table-2.5", 5), ("table-4.5", 4), ("all-sentences", 1), ("averages", 1)]
 )
 def test_a_runs_own_boundaries_give_its_own_rows_again(run, table, count):
     titles = "CRF tagger", "twin (outside tagger)"
@@ -54,11 +58,16 @@ def test_a_runs_own_boundaries_give_its_own_rows_again(run, table, count):
     assert own == twin and len(own) == count
 
 
-def test_marks_score_as_columns_do_and_one_layer_is_noted(data, run):
-    assert figures(run, "table-2.5", "我的 marks (outside tagger)")[-1] == figures(run, "table-2.5", "CRF tagger")[-1]
+def test_a_tagger_with_all_kinds_in_one_layer_is_compared_with_ours_of_that_sort(data, run):
+    tested = rows(run, "against-crf", "我的 marks (outside tagger)")
+    assert [(row["Kind"], row["Gain"]) for row in tested] == [
+        ("all kinds", 0),
+        ("prepositional phrases among all kinds", 0),
+        ("的 phrases among all kinds", 0),
+    ]
     alone = fwberkeley.evaluate(data / "test.mrg", run / "boundaries" / "crf.bieo", phrases="pp,de")
-    assert rows(run, "table-2.5", "CRF tagger")[-1]["F1"] == alone.f1
-    assert " 我的 marks gave all kinds in one layer" in (run / "report.html").read_text(encoding="utf-8")
+    assert [row["F1"] for row in tested] == [alone.f1, alone.by_kind["pp"].f1, alone.by_kind["de"].f1]
+    assert len(rows(run, "table-4.5", "Splice, 我的 marks boundaries (outside)")) == 2
 
 
 def test_a_tagger_of_one_kind_has_rows_for_that_kind_and_a_grammar_of_its_own(run):
@@ -69,6 +78,8 @@ def test_a_tagger_of_one_kind_has_rows_for_that_kind_and_a_grammar_of_its_own(ru
 
 def test_an_outside_parser_is_tested_against_the_baseline_with_its_failures(data, run):
     assert [row["F1"] for row in rows(run, "table-4.5", "perfect (outside parser)")] == [100, 100]
+    assert {row["F1"] for row in rows(run, "table-2.5", "The trees of untagged (outside parser, no tags)")} == {100}
+    assert "Tag accuracy" not in rows(run, "words-alone", "untagged (outside parser, no tags)")[0]
     assert not rows(run, "words-alone", "perfect (outside parser)")
     for table, baseline in (("all-sentences", "baseline"), ("words-alone", "words-baseline")):
         scores = fwberkeley.evaluate(data / "test.mrg", run / "trees" / f"{baseline}.mrg", run.parent / "failing.mrg")
@@ -79,7 +90,7 @@ def test_an_outside_parser_is_tested_against_the_baseline_with_its_failures(data
 def test_the_curve_ends_at_the_runs_own_scores_and_its_samples_nest(run):
     curve = rows(run, "learning-curve", "CRF tagger")
     assert [row["Training trees"] for row in curve] == [20, 60, 120]
-    assert curve[0]["F1"] < curve[-1]["F1"] == rows(run, "table-2.5", "CRF tagger")[-1]["F1"]
+    assert curve[0]["F1"] < curve[-1]["F1"] == rows(run, "table-2.5", "CRF tagger")[2]["F1"]
     small, large = (load_trees(next(run.glob(f"jobs/{size}-train-trees/*/trees.mrg"))) for size in (20, 60))
     assert len(small) == 20 and set(small) < set(large)
 
@@ -102,6 +113,8 @@ def test_the_report_opens_with_contents_whose_links_all_lead_somewhere(run):
         ({"boundaries": {"a": "short.bieo"}}, "Sentence 1 differs: .*short.bieo, line 1"),
         ({"boundaries": {"a": "short.mrg"}}, "For trees, give --system"),
         ({"boundaries": {"a": ["whole.bieo", "whole.bieo"]}}, "two files of all kinds"),
+        ({"boundaries": {"a": ["whole.bieo", "empty.bieo"]}}, "marks no phrase"),
+        ({"system": {"a": [["(NP x)"]]}}, "path of a file"),
         ({"train_sizes": "20,many"}, "numbers of trees"),
         ({"train_sizes": [20, 5000]}, "below the 120 trees"),
     ],
@@ -111,6 +124,7 @@ def test_bad_input_is_refused_before_any_work(data, run, tmp_path, monkeypatch, 
     write_trees(tmp_path / "short.mrg", load_trees(data / "test.mrg")[1:])
     whole = shutil.copyfile(run / "boundaries" / "crf.bieo", tmp_path / "whole.bieo")
     write(tmp_path / "short.bieo", whole.read_text(encoding="utf-8").partition("\n\n")[2])
+    write(tmp_path / "empty.bieo", re.sub(r"\t[BIE]-\S+", "\tO", whole.read_text(encoding="utf-8")))
     with pytest.raises(fwberkeley.FwberkeleyError, match=message):
         fwberkeley.experiment(data, "new", **OPTIONS, **options)
     assert not (tmp_path / "new").exists()

@@ -187,7 +187,7 @@ def test_the_errors_are_those_that_evaluate_finds(corpus, run):
     guided = {"System": "Guided", "Input": "Words alone"}
     assert row(run, "by-length", **guided) == guided | {band: each.f1 for band, each in errors.by_length.items()}
     assert list(row(run, "phrase-errors", **guided).values())[2:] == list(errors.by_mistake.values())
-    with (run / "errors" / "phrases.csv").open(encoding="utf-8-sig") as file:
+    with (run / "errors" / "wrong-phrases.csv").open(encoding="utf-8-sig") as file:
         listed = [each["gold"] for each in csv.DictReader(file) if each["system"] == "words-guided"]
     assert listed == [each.gold for each in errors.phrases] != []
 

@@ -41,6 +41,28 @@ def test_a_word_on_a_later_line_of_wrapped_text_names_that_line():
     ]
 
 
+def test_an_id_with_no_text_is_answered_and_a_second_tab_is_a_space_only_if_the_format_is_named(tmp_path):
+    lines = ["a1\t他在家。", "a2\t", "a3\t我来了。", "a4\t她在\t家。"]
+    file = write(tmp_path / "in.tsv", "\n".join(lines))
+    assert "line 4: unlike other lines, this has a second tab" in refusal(cli("parse", "zh", file))
+    found = records(cli("parse", "zh", file, "--format", "raw", "--output-format", "json").stdout)
+    texts = ["".join(word["text"] for word in each["words"]) for each in found]
+    assert dict(zip((each["id"] for each in found), texts)) == {
+        "a1": "他在家。",
+        "a2": "",
+        "a3": "我来了。",
+        "a4": "她在家。",
+    }
+
+
+def test_in_python_a_dictionary_gives_the_ids():
+    trees = fwberkeley.parse("zh", {"甲 一": "他在家看书。她来了。", 7: "我在学校看书。"})
+    assert [(tree.id, tree.words[0].start) for tree in trees] == [("甲 一", 0), ("甲 一", 6), ("7", 0)]
+    assert [each.id for each in fwberkeley.phrases(trees)] == ["甲 一", "7"]
+    with pytest.raises(fwberkeley.FwberkeleyError, match="as a dictionary"):
+        fwberkeley.parse("zh", [("a1", "他在家。"), ("a2", "我在学校看书。")])
+
+
 def test_a_skipped_sentence_keeps_its_id(model):
     lines = "a1\t他/PN 来/VV 了/AS 。/PU\na2\t他/PN 来/QQ\na3\t他/PN 来\n"
     found = records(cli("parse", model, "--skip-malformed", "--output-format", "json", stdin=lines).stdout)

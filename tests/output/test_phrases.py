@@ -18,7 +18,7 @@ NESTED = (
 
 
 def test_gold_trees_give_their_nested_phrases_too():
-    assert list(map(astuple, fwberkeley.phrases([CLEAN[3], NESTED]))) == [
+    assert list(map(astuple, fwberkeley.phrases(["(())", NESTED]))) == [
         (None, 2, "pp", "PP", "在", "在 甲 和 乙 或 ( 的 家", 0, 15, 0, None),
         (None, 2, "de", "DNP", "的", "甲 和 乙 或 ( 的", 2, 13, 1, None),
         (None, 2, "cc", "NP", "和 或", "甲 和 乙 或 (", 2, 11, 2, None),

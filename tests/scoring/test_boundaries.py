@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 from helpers import CLEAN, cli, random_tree, refusal, write, write_trees
@@ -38,6 +39,10 @@ BIEO = "O B-PP I-PP E-PP O O O", "O B-DE E-DE O O O"
         "# my tagger\n" + columns(*BIEO, row="{number} {word} NN O {label}"),
         columns(*BIEO, row="{label}"),
         columns("O B-PP I-PP I-PP O O O", "O B-DE:CP I-DE:CP O O O"),
+        columns("O I-PP I-PP I-PP O O O", "O I-DE I-DE O O O"),
+        columns("O I-PP I-PP E-PP O O O", "O I-DE E-DE O O O"),
+        columns("O/0.99 B-PP/0.51 I E O O O", "O B-DE E O O O"),
+        "a1\t學校(NN) <PP> 在(P) 假期(NN) 中(LC) </PP> 修理(VV) 操場(NN) 。(PU)\na2\t" + MARKED[1],
         columns("o pp-b pp-m pp-e o o o", "O B_DE E_DE O O O"),
         columns("O B-PP I-PP E-PP B-CC I-CC O", "O B-DE E-DE I-PP E-PP O"),
     ],
@@ -73,12 +78,21 @@ def test_columns_that_we_write_read_back_as_they_were():
         (columns(*BIEO).replace("信", "書"), "Sentence 2 differs: .* line 9, has '她 寫 的 書"),
         (columns(*BIEO).replace("\n\n", "\n"), "Sentence 1 differs"),
         (columns(*BIEO).replace("B-DE", "B-NP"), "line 10: the last column has 'B-NP'"),
+        (columns(*BIEO, row="{word},{label}"), "holds no trees, no marks"),
         (MARKED[0].replace("</PP>", ""), "line 1: the mark <PP> is never closed"),
     ],
 )
 def test_a_file_that_is_out_of_step_names_the_sentence(tmp_path, text, message):
     with pytest.raises(fwberkeley.FwberkeleyError, match=message):
         fwberkeley.evaluate(GOLD, write(tmp_path / "tagger.txt", text))
+
+
+def test_trees_without_tags_have_their_phrases_told_by_the_gold_ones():
+    untagged = [re.sub(r"\(\w+ (?=[^(])", "(XX ", tree) for tree in GOLD]
+    result = fwberkeley.evaluate(GOLD, untagged)
+    assert (result.phrases.f1, result.tag_accuracy) == (100, 0)
+    with pytest.raises(fwberkeley.FwberkeleyError, match="Item 1 of the given list is neither"):
+        fwberkeley.evaluate(GOLD, [["B-PP", "E-PP"]])
 
 
 def test_a_tree_with_a_mark_as_a_word_is_still_a_tree():

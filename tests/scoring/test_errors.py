@@ -70,12 +70,12 @@ def test_lengths_and_sentences_add_up_to_the_scores(tmp_path):
     short = [pair for pair in zip(trees, worse) if len(pair[0]) <= 10]
     assert result["errors"]["by_length"]["1-10"]["f1"] == fwberkeley.evaluate(*zip(*short)).f1
 
-    with (tmp_path / "out" / "sentences.csv").open(encoding="utf-8-sig") as file:
+    with (tmp_path / "out" / "sentence-scores.csv").open(encoding="utf-8-sig") as file:
         rows = [row for row in csv.DictReader(file) if row["system"] == str(predicted)]
     matched, wanted = (sum(int(row[name]) for row in rows) for name in ("matched", "gold"))
     assert (len(rows), 100 * matched / wanted) == (len(trees), result["recall"])
     assert rows[-1]["text"].startswith("'=1+1")
-    with (tmp_path / "out" / "phrases.csv").open(encoding="utf-8-sig") as file:
+    with (tmp_path / "out" / "wrong-phrases.csv").open(encoding="utf-8-sig") as file:
         assert [row["error"] for row in csv.DictReader(file)] == [each["error"] for each in result["errors"]["phrases"]]
 
     shown = cli("evaluate", gold, predicted, "--errors").stdout

@@ -37,6 +37,7 @@ def excerpts(given, **options):
         ("delimited", "«他»/ «/»/ «来»/ «。»"),
         ("delimited", "['«他»', '«,»', '«New York»', '«。»']"),
         ("delimited", "[('«他»', 'PN'), ('«N»', 'NN'), ('«,»', 'PU')]"),
+        ("delimited", "[pair('«a»', 'NN'), pair('«(»', 'PU')]"),
         ("delimited", "[«他»/PN, «N»/NN, «P»/P]"),
         ("raw", "x.1\t «x»«他» «他»«。»«“»«👍🏽» \u200c«好»«soft\u00adhyphen»«。。»"),
     ],
@@ -68,7 +69,9 @@ def test_offsets_count_in_the_whole_string_if_it_has_line_breaks():
 
 def test_in_joined_lines_offsets_count_from_the_line_where_something_starts():
     _, second = read_input(["　　好。他在", "家。"], InputOptions(join_lines=True), MODEL)
-    assert second.origin.excerpt(1, 3) == ("在家", 1, 5, 7)
+    assert second.origin.excerpt(1, 3) == ("在\n家", 1, 5, 8)
+    (within,) = read_input(["他在\r\n学\n校"], InputOptions(join_lines=True), MODEL)
+    assert within.origin.excerpt(1, 4) == ("在\r\n学\n校", 1, 1, 7)
     assert second.origin.excerpt(2, 4) == ("家。", 2, 0, 2)
 
 

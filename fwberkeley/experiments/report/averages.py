@@ -18,7 +18,7 @@ def averages_table(outcome: Outcome) -> Table:
         "75.63 for the CNN's boundaries (74.97 in its English abstract), and for parsing 80.78 with gold boundaries "
         "and 76.60 with the CNN's. Its figures here are the means of its tables, from CTB 8.0."
     )
-    table, kinds = Table("averages", "The paper's headline averages", note), outcome.kinds
+    table, kinds = Table("averages", "The paper's headline averages", note + outcome.outside_note), outcome.kinds
     in_every_kind = [
         base for base in outcome.splices() if all(system_name(base, kind) in outcome.systems for kind in kinds)
     ]

@@ -11,8 +11,8 @@ from fwberkeley.experiments.plan import Plan
 from fwberkeley.experiments.report.measured import Measured
 from fwberkeley.experiments.settings import Settings
 from fwberkeley.experiments.steps import BOUNDARIES, FALLBACKS, TREES, load_boundaries
-from fwberkeley.experiments.systems import System
-from fwberkeley.function_phrases.find import Kind, Phrase, all_phrases, outermost_phrases
+from fwberkeley.experiments.systems import System, system_name
+from fwberkeley.function_phrases.find import Kind, Phrase, all_phrases, of_kind, outermost_phrases
 from fwberkeley.models.jobs import Job, Results
 from fwberkeley.models.manifest import GUIDED_WEIGHTS
 from fwberkeley.models.steps import dev_scores
@@ -23,9 +23,10 @@ from fwberkeley.scoring.counts import Counts
 from fwberkeley.treebank.loading import Reading
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
-Prediction = TypeVar("Prediction")
+Found = TypeVar("Found")
 # In the order of the paper's tables.
 PAPER_TAGGERS = [tagger for tagger in reversed(Tagger) if not TAGGERS[tagger].has_span_model]
+_OUTSIDE_NOTE = " Outside systems were trained elsewhere, on data that this run does not know."
 
 
 def given_brackets(gold: SpanTree, kinds: Sequence[Kind]) -> list[Bracket]:
@@ -39,6 +40,7 @@ class Outcome:
         self.kinds = settings.recipe.kinds
         self.systems = plan.seeds[0].systems
         self.outside_parsers = [name for name, each in self.systems.items() if each.is_outside and not each.tagging]
+        self.outside_note = _OUTSIDE_NOTE if outside.taggers or outside.parsers else ""
         self.first_baseline = results.folders[plan.first_baseline]
         self._plan, self._folders = plan, results.folders
         self._load = cache(Reading("utf-8", for_scoring=True).all)
@@ -54,6 +56,15 @@ class Outcome:
         everything = [name for name, system in self.systems.items() if system.tagging and not system.kind]
         return list(dict.fromkeys([*papers, *everything]))
 
+    def for_all_kinds(self) -> list[str]:
+        """The splices that mark all kinds at once, and the outside parsers."""
+        return [*(name for name in self.splices() if self.systems[name].kinds == self.kinds), *self.outside_parsers]
+
+    def lacks_rows_by_kind(self) -> bool:
+        """Whether some outside system can be compared fairly only with ours for all kinds."""
+        outside = [name for name in self.for_all_kinds() if self.systems[name].is_outside]
+        return any(system_name(name, kind) not in self.systems for name in outside for kind in self.kinds)
+
     def trees(self, name: str) -> list[list[SpanTree]]:
         return [self._trees_of(system.parsing) for system in self._by_seed(name)]
 
@@ -65,19 +76,28 @@ class Outcome:
 
         return self.measure(self.trees(name), count, kind)
 
-    def boundary_scores(self, name: str, kind: Kind | None) -> Measured:
-        """Of the outermost phrases that a splice was given, or that any other system has in its trees."""
-        systems = self._by_seed(name)
-        if tagging := [system.tagging for system in systems if system.tagging]:
-            return self._of_taggers(tagging, kind)
-        return self._of_parsers([system.parsing for system in systems], kind)
+    def boundary_scores(self, name: str, kind: Kind | None, only: Kind | None = None) -> Measured:
+        """Of the outermost phrases that a splice was given, or that any other system has in its trees.
+
+        With `kind`, there are no other kinds. With `only`, they are found too, but not counted.
+        """
+        systems = [self.systems[name]] if self.systems[name].is_outside else self._by_seed(name)
+        kinds = (kind,) if kind else self.kinds
+        found = [
+            self._tagged(each.tagging) if each.tagging else self._read_off(each.parsing, kinds) for each in systems
+        ]
+        return self._of_phrases(found, kind, only)
 
     def curve(self) -> Iterator[tuple[int, Measured, dict[Tagger, Measured]]]:
         """For each number of training trees, the boundary scores of the baseline and of each tagger."""
         for size, first in self._plan.seeds[0].curve.items():
             points = [seed.curve[size] for seed in self._plan.seeds]
-            taggers = {name: self._of_taggers([point.tagging[name] for point in points]) for name in first.tagging}
-            yield size or len(self.train), self._of_parsers([point.parsing for point in points]), taggers
+            baseline = self._of_phrases([self._read_off(point.parsing, self.kinds) for point in points])
+            taggers = {
+                tagger: self._of_phrases([self._tagged(point.tagging[tagger]) for point in points])
+                for tagger in first.tagging
+            }
+            yield size or len(self.train), baseline, taggers
 
     @cached_property
     def function_word_reports(self) -> list[FunctionWordReport]:
@@ -92,8 +112,8 @@ class Outcome:
 
     def measure(
         self,
-        by_seed: Sequence[Sequence[Prediction]],
-        count: Callable[[SpanTree, Prediction], Counts],
+        by_seed: Sequence[Sequence[Found]],
+        count: Callable[[SpanTree, Found], Counts],
         kind: Kind | None = None,
     ) -> Measured:
         """On the test sentences that hold `kind`, or on all."""
@@ -106,21 +126,26 @@ class Outcome:
     def _trees_of(self, parsing: Job) -> list[SpanTree]:
         return self._load(self._folders[parsing] / TREES)
 
-    def _of_parsers(self, jobs: list[Job], kind: Kind | None = None) -> Measured:
-        kinds = (kind,) if kind else self.kinds
-        return self._of_phrases(
-            [[outermost_phrases(tree, kinds) for tree in self._trees_of(job)] for job in jobs], kind
-        )
+    def _read_off(self, parsing: Job, kinds: Sequence[Kind]) -> list[list[Phrase]]:
+        return [outermost_phrases(tree, kinds) for tree in self._trees_of(parsing)]
 
-    def _of_taggers(self, jobs: list[Job], kind: Kind | None = None) -> Measured:
-        return self._of_phrases([load_boundaries(self._folders[job] / BOUNDARIES, self.gold) for job in jobs], kind)
+    def _tagged(self, tagging: Job) -> list[list[Phrase]]:
+        return load_boundaries(self._folders[tagging] / BOUNDARIES, self.gold)
 
-    def _of_phrases(self, by_seed: list[list[list[Phrase]]], kind: Kind | None) -> Measured:
-        kinds = (kind,) if kind else self.kinds
-        return self.measure(by_seed, lambda gold, found: boundary_counts(outermost_phrases(gold, kinds), found), kind)
+    def _of_phrases(
+        self, by_seed: list[list[list[Phrase]]], kind: Kind | None = None, only: Kind | None = None
+    ) -> Measured:
+        def count(gold: SpanTree, found: list[Phrase]) -> Counts:
+            wanted = outermost_phrases(gold, (kind,) if kind else self.kinds)
+            return (
+                boundary_counts(of_kind(wanted, only), of_kind(found, only)) if only else boundary_counts(wanted, found)
+            )
+
+        return self.measure(by_seed, count, kind)
 
     def _by_seed(self, name: str) -> list[System]:
-        return [seed.systems[name] for seed in self._plan.seeds]
+        seeds = self._plan.seeds[:1] if name in self.outside_parsers else self._plan.seeds
+        return [seed.systems[name] for seed in seeds]
 
     def _weights(self, system: System) -> dict[str, float] | None:
         if system.tuning is None:

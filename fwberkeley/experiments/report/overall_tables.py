@@ -32,7 +32,7 @@ def _general_systems(outcome: Outcome, given: Given) -> list[str]:
 
 def _with_gold_tags(outcome: Outcome) -> Table:
     note = f"Splicing is the paper's, here with one grammar for all kinds; guided parsing is ours. {ORACLE_NOTE}"
-    table = Table("all-sentences", "All sentences, gold tags given", note)
+    table = Table("all-sentences", "All sentences, gold tags given", note + outcome.outside_note)
     compare(table, outcome, _general_systems(outcome, Given.TAGS))
     compare(table, outcome, ["baseline", "splice-oracle"], without=outcome.kinds)
     return table
@@ -40,9 +40,10 @@ def _with_gold_tags(outcome: Outcome) -> Table:
 
 def _from_words(outcome: Outcome) -> Table:
     note = "No gold tags. Tag accuracy leaves out punctuation."
-    table = Table("words-alone", "All sentences, from words alone", note)
+    table = Table("words-alone", "All sentences, from words alone", note + outcome.outside_note)
     for name, row in compare(table, outcome, _general_systems(outcome, Given.WORDS)).items():
-        row["Tag accuracy"] = pooled(outcome.measure(outcome.trees(name), tag_counts)).recall
+        if outcome.systems[name].gives_tags:
+            row["Tag accuracy"] = pooled(outcome.measure(outcome.trees(name), tag_counts)).recall
     return table
 
 

@@ -6,8 +6,7 @@ from functools import partial
 from fwberkeley.experiments.report import paper
 from fwberkeley.experiments.report.comparison import NOT_GIVEN, ORACLE_NOTE, compare
 from fwberkeley.experiments.report.outcome import Outcome, given_brackets
-from fwberkeley.experiments.report.table import Table
-from fwberkeley.experiments.report.tagger_tables import outside_note
+from fwberkeley.experiments.report.table import Row, Table
 from fwberkeley.experiments.systems import system_name
 from fwberkeley.function_phrases.find import KIND_NAMES, KINDS, Kind
 from fwberkeley.scoring.brackets import scored_brackets
@@ -50,12 +49,17 @@ def _subphrases(outcome: Outcome) -> Table:
 
 
 def _predicted_boundaries(outcome: Outcome) -> Table:
-    note = f"Each kind as in Tables 4.1 to 4.3, but with predicted boundaries. {_ON_CTB}{outside_note(outcome)}"
+    note = f"Each kind as in Tables 4.1 to 4.3, but with predicted boundaries. {_ON_CTB}{outcome.outside_note}"
     table = Table("table-4.5", "Table 4.5: splicing with predicted boundaries", note)
     for kind in outcome.kinds:
         splices = [system_name(base, kind) for base in outcome.splices()]
-        names = [system_name("baseline", kind), *splices, *outcome.outside_parsers]
+        names = [system_name("baseline", kind), *splices]
         compare(table, outcome, names, kind=kind, heading={"Kind": KIND_NAMES[kind]})
+    if outcome.lacks_rows_by_kind():
+        table.note += " Those for all kinds stand beside ours for all kinds, scored on the same sentences."
+        for kind in outcome.kinds:
+            heading: Row = {"Kind": f"{KIND_NAMES[kind]}, systems for all kinds"}
+            compare(table, outcome, ["baseline", *outcome.for_all_kinds()], kind=kind, heading=heading)
     return table
 
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fwberkeley.experiments.report.table import GAIN, HIGH, LOW, Table
+from fwberkeley.experiments.report.table import GAIN, HIGH, LOW, Row, Table
 
-_LEFT, _SPAN, _RIGHT, _ROW = 440, 560, 70, 20
+_SPAN, _RIGHT, _ROW, _CHARACTER = 560, 70, 20, 7
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,10 @@ class Plot:
     points: list[Point]
 
 
+def _label(row: Row) -> str:
+    return ": ".join(str(row[column]) for column in ("Kind", "System") if column in row)
+
+
 def plot_gains(tables: Sequence[Table]) -> Plot:
     groups = [(table, [row for row in table.rows if GAIN in row]) for table in tables]
     groups = [(table, rows) for table, rows in groups if rows]
@@ -36,8 +40,10 @@ def plot_gains(tables: Sequence[Table]) -> Plot:
     step = next(step for step in (1, 2, 5, 10, 20) if max(ends) - min(ends) <= 12 * step)
     first, last = math.floor(min(ends) / step) * step, (math.floor(max(ends) / step) + 1) * step
 
+    left = _CHARACTER * max([60, *(len(_label(row)) + 4 for _, rows in groups for row in rows)])
+
     def x(gain: float) -> float:
-        return round(_LEFT + _SPAN * (gain - first) / (last - first), 1)
+        return round(left + _SPAN * (gain - first) / (last - first), 1)
 
     headings, points, y = [], [], 0
     for table, rows in groups:
@@ -45,8 +51,7 @@ def plot_gains(tables: Sequence[Table]) -> Plot:
         headings.append((y, table.title))
         for row in rows:
             y += _ROW
-            label = ": ".join(str(row[column]) for column in ("Kind", "System") if column in row)
             gain, low, high = (float(row[column] or 0) for column in (GAIN, LOW, HIGH))
-            points.append(Point(label, gain, row in table.oracle_rows, y, x(gain), x(low), x(high)))
+            points.append(Point(_label(row), gain, row in table.oracle_rows, y, x(gain), x(low), x(high)))
     ticks = [(x(tick), f"{tick:+}" if tick else "0") for tick in range(first, last + 1, step)]
-    return Plot(_LEFT + _SPAN + _RIGHT, y + 40, ticks, headings, points)
+    return Plot(left + _SPAN + _RIGHT, y + 40, ticks, headings, points)

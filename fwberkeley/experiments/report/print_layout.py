@@ -1,5 +1,6 @@
 """Make a table narrow enough for print: fewer columns, and more rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -28,8 +29,9 @@ def print_layout(table: Table) -> PrintLayout:
     """A first column that repeats becomes headings, and the paper's scores a row under the system that they are for."""
     columns = [column for column in table.columns if column not in _FOLDED_IN]
     grouping = columns.pop(0) if _groups_rows(table, columns) else None
+    has_spreads = SPREAD in table.columns
     groups = [
-        Group(_heading(grouping, value), [line for row in rows for line in _lines(row, columns)])
+        Group(_heading(grouping, value), [line for row in rows for line in _lines(row, columns, has_spreads)])
         for value, rows in groupby(table.rows, key=lambda row: row.get(grouping or ""))
     ]
     names = [_INTERVAL if column == LOW else column for column in columns]
@@ -48,19 +50,17 @@ def _heading(column: str | None, value: object) -> str:
     return value[0].upper() + value[1:] if isinstance(value, str) else f"{value} {column.lower()}"
 
 
-def _lines(row: Row, columns: list[str]) -> list[list[str]]:
-    own = [_cell(row, column) for column in columns]
-    if _FROM_THE_PAPER["P"] not in row:
-        return [own]
-    theirs = [shown(column, row.get(_FROM_THE_PAPER.get(column, ""))) for column in columns]
-    if SPREAD in row:
-        theirs[columns.index("F1")] += "±"  # which keeps it in line
-    return [own, [PAPERS_ROW, *theirs[1:]]]
+def _lines(row: Row, columns: list[str], has_spreads: bool) -> Iterator[list[str]]:
+    yield [_cell(row, column, has_spreads) for column in columns]
+    if _FROM_THE_PAPER["P"] in row:
+        theirs: Row = {columns[0]: PAPERS_ROW} | {ours: row[name] for ours, name in _FROM_THE_PAPER.items()}
+        yield [_cell(theirs, column, has_spreads) for column in columns]
 
 
-def _cell(row: Row, column: str) -> str:
+def _cell(row: Row, column: str, has_spreads: bool) -> str:
+    """A ± with nothing after it keeps an F1 in line with those that have a spread."""
     if column == LOW and LOW in row:
         return f"[{row[LOW]:+.1f}, {row[HIGH]:+.1f}]"
-    if column == "F1" and SPREAD in row:
-        return f"{row[column]:.2f}±{row[SPREAD]:.2f}"
+    if column == "F1" and has_spreads:
+        return f"{row[column]:.2f}±{shown(SPREAD, row.get(SPREAD))}"
     return shown(column, row.get(column))
