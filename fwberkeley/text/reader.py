@@ -126,7 +126,7 @@ def _check_look(look: Look | None, format: Format, place: Sentence) -> None:
 def _check_id(text: str, has_ids: bool, format: Format, place: Sentence, model: Expectations) -> None:
     if has_ids and place.id is None and text.strip():
         raise place.error(f"unlike other lines, this has no id. If it is a sentence, give --format {format}.")
-    if has_ids and "\t" in text:
+    if has_ids and "\t" in text.strip():
         raise place.error(f"unlike other lines, this has a second tab. To read it as a space, give --format {format}.")
     stray_id, sentence = split_id(text)
     if stray_id and not stray_id.isalpha() and look_of(sentence, model):

@@ -137,9 +137,9 @@ class Outcome:
     ) -> Measured:
         def count(gold: SpanTree, found: list[Phrase]) -> Counts:
             wanted = outermost_phrases(gold, (kind,) if kind else self.kinds)
-            return (
-                boundary_counts(of_kind(wanted, only), of_kind(found, only)) if only else boundary_counts(wanted, found)
-            )
+            if only:
+                return boundary_counts(of_kind(wanted, only), of_kind(found, only))
+            return boundary_counts(wanted, found)
 
         return self.measure(by_seed, count, kind)
 
