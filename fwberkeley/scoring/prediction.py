@@ -13,7 +13,7 @@ from fwberkeley.treebank.brackets import scan_trees
 from fwberkeley.treebank.loading import Reading, Trees, name_of
 from fwberkeley.treebank.tree import Found
 
-_OPENS_A_TREE = re.compile(r"\(\s*\(|\([^\s()/_,]+\s*\(|^\s*\([A-Z]")
+_OPENS_A_TREE = re.compile(r"\(\s*[^\s()/_,]*\s*\(|^\s*\(\s*[A-Z]")
 
 
 class Prediction:

@@ -1,6 +1,7 @@
 """The ready model. None of these sentences is among those that it learnt from."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -86,7 +87,18 @@ def test_a_model_of_the_users_called_zh_wins_and_a_folder_of_text_does_not(zh, c
     assert fwberkeley.load("zh").manifest.tagger == "crf"
 
 
-def test_the_readmes_first_example_holds():
+def readme_example(verb):
+    """What the command gives, and what the README shows."""
     readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
-    command, _, rest = readme.partition("$ echo ")[2].partition(" | fwberkeley parse zh\n")
-    assert cli("parse", "zh", stdin=command).stdout.split() == rest.partition("\n\n")[0].split()
+    text, shown = re.search(rf"\$ echo (\S+) \| fwberkeley {verb} zh\n(.*?)\n\n", readme, re.DOTALL).groups()
+    return cli(verb, "zh", stdin=text).stdout.removeprefix("\ufeff").split(), shown.split()
+
+
+def test_the_readmes_first_examples_hold():
+    tree, shown = readme_example("parse")
+    assert tree == shown
+    (header, *rows), (shown_header, *shown_rows) = readme_example("phrases")
+    assert header == shown_header
+    for row, shown in zip(rows, shown_rows, strict=True):
+        (cells, confidence), (shown_cells, shown_confidence) = row.rsplit(",", 1), shown.rsplit(",", 1)
+        assert (cells, float(confidence)) == (shown_cells, pytest.approx(float(shown_confidence), abs=0.01))
