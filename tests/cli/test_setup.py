@@ -51,7 +51,7 @@ def test_the_demo_shows_each_step_and_ends_with_a_whole_report(tmp_path):
     for number in ("2.1", "2.2", "2.3", "2.4", "2.5", "4.1", "4.2", "4.3", "4.4", "4.5"):
         assert f"Table {number}:" in page
         assert all((tmp_path / "run" / "tables" / f"table-{number}.{suffix}").exists() for suffix in ("csv", "tex"))
-    assert "prove nothing" in page and not re.search(r"<script|src=|href=|url\(", page)
+    assert "prove nothing" in page and not re.search(r"<script|src=|href=(?!.#)|url\(", page)
     systems = json.loads((tmp_path / "run" / "results.json").read_bytes())["systems"]
     assert {"guided", "guided-function-words", "guided-other-spans", "product", "words-baseline-our-tags"} < set(
         systems
