@@ -9,7 +9,6 @@ from fwberkeley.function_phrases.find import (
     FUNCTION_TAGS,
     Kind,
     Phrase,
-    all_phrases,
     of_kind,
     outermost,
     outermost_phrases,
@@ -70,12 +69,12 @@ class Gold:
         tags = total(tag_counts(right, tree) for right, tree in zip(self.trees, trees) if tree.words)
         if tags.recall >= _ACCURACY_OF_GIVEN_TAGS or not tags.gold:
             return Tagging.GOLD
-        has_function_words = any(FUNCTION_TAGS.intersection(tree.tags) for tree in trees)
-        return Tagging.OWN if tags.recall >= _ACCURACY_OF_ANY_TAGGER or has_function_words else Tagging.NONE
+        wanted, found = (FUNCTION_TAGS & {tag for tree in side for tag in tree.tags} for side in (self.trees, trees))
+        return Tagging.OWN if tags.recall >= _ACCURACY_OF_ANY_TAGGER or wanted <= found else Tagging.NONE
 
     def with_usable_tags(self, trees: list[SpanTree], name: str) -> list[SpanTree]:
         """Function-word phrases are told by their tags."""
-        if self.tagging_of(trees) != Tagging.NONE or not any(map(all_phrases, self.trees)):
+        if self.tagging_of(trees) != Tagging.NONE:
             return trees
         log.warning("%s does not have the treebank's tags, so its phrases are told by the gold ones.", name)
         return [replace(tree, tags=right.tags) if tree.words else tree for right, tree in zip(self.trees, trees)]

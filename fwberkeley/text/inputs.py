@@ -16,10 +16,10 @@ from fwberkeley.text.characters import has_chinese
 from fwberkeley.text.fitting import Fitter
 from fwberkeley.text.formats import Expectations, Format, InputOptions
 from fwberkeley.text.lines import from_tokens, split_id
-from fwberkeley.text.looks import look_of
 from fwberkeley.text.origin import InputLine
 from fwberkeley.text.pipes import read_pipe
 from fwberkeley.text.reader import SentenceReader
+from fwberkeley.text.running_text import runs_on
 from fwberkeley.text.sentence import GIVEN_LIST, Sentence
 from fwberkeley.treebank.loading import Reading
 
@@ -114,7 +114,7 @@ def _is_id_and_text(item: Any, model: Expectations) -> bool:
         return False
     first, second = item
     is_id = isinstance(first, int) or (isinstance(first, str) and split_id(f"{first}\t")[0] is not None)
-    return is_id and isinstance(second, str) and has_chinese(second) and look_of(second, model) is not None
+    return is_id and isinstance(second, str) and has_chinese(second) and (runs_on(second, model) or " " in second)
 
 
 def _is_token_list(item: Any) -> bool:

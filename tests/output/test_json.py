@@ -61,6 +61,7 @@ def test_in_python_a_dictionary_gives_the_ids():
     assert [each.id for each in fwberkeley.phrases(trees)] == ["甲 一", "7"]
     with pytest.raises(fwberkeley.FwberkeleyError, match="as a dictionary"):
         fwberkeley.parse("zh", [("a1", "他在家。"), ("a2", "我在学校看书。")])
+    assert fwberkeley.parse("zh", [("2024", "巴黎奥运会")])[0].leaves() == ["2024", "巴黎奥运会"]
 
 
 def test_a_skipped_sentence_keeps_its_id(model):

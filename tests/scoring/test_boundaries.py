@@ -91,6 +91,7 @@ def test_trees_without_tags_have_their_phrases_told_by_the_gold_ones():
     untagged = [re.sub(r"\(\w+ (?=[^(])", "(XX ", tree) for tree in GOLD]
     result = fwberkeley.evaluate(GOLD, untagged)
     assert (result.phrases.f1, result.tag_accuracy) == (100, 0)
+    assert fwberkeley.evaluate(GOLD, [tree.replace("(XX 在", "(P 在") for tree in untagged]).phrases.f1 == 100
     with pytest.raises(fwberkeley.FwberkeleyError, match="Item 1 of the given list is neither"):
         fwberkeley.evaluate(GOLD, [["B-PP", "E-PP"]])
 
