@@ -24,6 +24,7 @@ from fwberkeley.support.choices import Choice
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 from fwberkeley.treebank.loading import Reading, Trees, name_of
+from fwberkeley.treebank.tagsets import CTB_TAGS
 from fwberkeley.treebank.tree import Found, SpanTree
 
 # In percent. A parser that is given gold tags may still choose its own for a sentence that it cannot parse with them.
@@ -69,8 +70,16 @@ class Gold:
         tags = total(tag_counts(right, tree) for right, tree in zip(self.trees, trees) if tree.words)
         if tags.recall >= _ACCURACY_OF_GIVEN_TAGS or not tags.gold:
             return Tagging.GOLD
-        wanted, found = (FUNCTION_TAGS & {tag for tree in side for tag in tree.tags} for side in (self.trees, trees))
-        return Tagging.OWN if tags.recall >= _ACCURACY_OF_ANY_TAGGER or wanted <= found else Tagging.NONE
+        if tags.recall >= _ACCURACY_OF_ANY_TAGGER or self._shares_tag_set(trees):
+            return Tagging.OWN
+        return Tagging.NONE
+
+    def _shares_tag_set(self, trees: Sequence[SpanTree]) -> bool:
+        """One of ours, such as NN, may serve as the placeholder, and another tag set may have a P too."""
+        known = CTB_TAGS.union(*(tree.tags for tree in self.trees))
+        given = [tag for tree in trees for tag in tree.tags]
+        is_mostly_known = 2 * sum(tag in known for tag in given) > len(given)
+        return is_mostly_known and not FUNCTION_TAGS.isdisjoint(given)
 
     def with_usable_tags(self, trees: list[SpanTree], name: str) -> list[SpanTree]:
         """Function-word phrases are told by their tags."""

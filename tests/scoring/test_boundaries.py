@@ -92,8 +92,15 @@ def test_trees_without_tags_have_their_phrases_told_by_the_gold_ones():
     result = fwberkeley.evaluate(GOLD, untagged)
     assert (result.phrases.f1, result.tag_accuracy) == (100, 0)
     assert fwberkeley.evaluate(GOLD, [tree.replace("(XX 在", "(P 在") for tree in untagged]).phrases.f1 == 100
+    assert fwberkeley.evaluate(GOLD, [tree.replace("(XX", "(NN") for tree in untagged]).phrases.f1 == 100
     with pytest.raises(fwberkeley.FwberkeleyError, match="Item 1 of the given list is neither"):
         fwberkeley.evaluate(GOLD, [["B-PP", "E-PP"]])
+
+
+def test_wrong_tags_of_the_treebanks_own_set_stand():
+    gold = "(IP (PP (P 在) (NN 家)) (DNP (PN 我) (DEG 的)))"
+    mistagged = "(IP (PP (P 在) (NR 家)) (DNP (NR 我) (SP 的)))"
+    assert fwberkeley.evaluate([gold], [mistagged]).phrases.recall == 50
 
 
 def test_a_tree_with_a_mark_as_a_word_is_still_a_tree():
