@@ -27,6 +27,8 @@ def columns_of(text: str) -> list[str]:
 def tab_cells(text: str) -> list[str]:
     """Without the quotation marks that a spreadsheet puts around all cells, or around one that holds such a mark."""
     cells = text.strip().split("\t")
+    if '"' not in text:
+        return cells
     are_all_quoted = all(map(_is_quoted, cells))
     return [
         cell[1:-1].replace('""', '"') if are_all_quoted or (_is_quoted(cell) and '""' in cell[1:-1]) else cell

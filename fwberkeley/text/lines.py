@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from fwberkeley.corpora.conll import tab_cells
@@ -65,8 +66,7 @@ def from_tokens(items: Iterable[Any], place: Sentence, cursor: Cursor | None = N
         given, tag = _word_and_tag(item, place)
         if fault := decoding_fault(given):
             raise place.error(fault)
-        word = as_word(visible(given))
-        if word and not is_invisible(word):
+        if word := _tree_word(given):
             typed.append(given)
             words.append(word)
             tags += [as_word(tag)] if tag else []
@@ -75,6 +75,13 @@ def from_tokens(items: Iterable[Any], place: Sentence, cursor: Cursor | None = N
     origin = (cursor and cursor.locate(typed)) or Origin.of_words(typed, place.line)
     line = origin.excerpt(0, 1).line if words else place.line
     return replace(place, words=tuple(words), tags=tuple(tags) or None, line=line, origin=origin)
+
+
+@lru_cache(maxsize=1 << 13)
+def _tree_word(typed: str) -> str | None:
+    """None if there is nothing to see."""
+    word = as_word(visible(typed))
+    return word if word and not is_invisible(word) else None
 
 
 def _word_and_tag(item: Any, place: Sentence) -> Token:

@@ -20,7 +20,7 @@ _LONG, _VERY_LONG, _TOO_LONG = 4, 8, 12
 
 def running_text(tokens: list[str], model: Expectations) -> Look | None:
     running_on = [_length(token) for token in tokens if runs_on(token, model)]
-    if 2 * sum(running_on) > sum(map(_length, tokens)):
+    if running_on and 2 * sum(running_on) > sum(map(_length, tokens)):
         # Some treebanks keep a whole title as one word, but then its quotation marks stand free.
         return Look(Format.RAW, is_sure=max(running_on) >= _LONG and not any(map(is_all_punctuation, tokens)))
     unknown = [token for token in tokens if token not in model.words]

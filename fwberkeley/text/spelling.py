@@ -22,6 +22,7 @@ def fold_width(word: str) -> str:
     return unicodedata.normalize("NFKC", unescape_word(word)).translate(_MARKS).translate(_RADICALS)
 
 
+@lru_cache(maxsize=1 << 13)
 def fold(word: str) -> str:
     """The same for a word in traditional and in simplified script, and for full-width and ASCII characters."""
     return "".join(map(_simplified_character, fold_width(word)))

@@ -19,6 +19,7 @@ _TAG_STYLES = [
     re.compile(rf"(.+)\|({_TAG})"),
     re.compile(r"(.+)\(([A-Za-z][\w,+\[\]]{0,30})\)"),  # CKIP's
 ]
+_TAG_SEPARATOR = re.compile(r"[/／_#|(]")
 _LIST = re.compile(r"\s*[\[(](?=\S)(.*\S)[\])]\s*")
 _DELIMITERS = [re.compile(each) for each in (" [/|｜](?: |$)", "[/|｜](?: |$)", "[/|｜]", ", ")]
 _NO_SINGLE_WORD = re.compile(r"\s|^[/|｜].")
@@ -26,6 +27,8 @@ _NO_SINGLE_WORD = re.compile(r"\s|^[/|｜].")
 
 def split_tags(tokens: list[str]) -> list[Token]:
     """The last separator counts, in the style that most of the tokens have. A placeholder is its own tag."""
+    if not _TAG_SEPARATOR.search("".join(tokens)):
+        return [(token, None) for token in tokens]
     styles = sorted(_TAG_STYLES, key=lambda style: -sum(bool(style.fullmatch(token)) for token in tokens))
 
     def split(token: str) -> Token:
