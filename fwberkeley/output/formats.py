@@ -35,6 +35,8 @@ def choose_format(named: OutputFormat | None, output: str | None, offered: Colle
     if suffix in _WORKBOOKS:
         raise FwberkeleyError(f"Cannot write {output} as a workbook. `phrases -o FILE.csv` gives one that Excel opens.")
     chosen = _BY_SUFFIX.get(suffix) or next(iter(offered))
+    if chosen == OutputFormat.CSV and suffix == ".tsv":
+        raise FwberkeleyError(f"{output} is named as if it had tabs, but it would have commas. Name it FILE.csv.")
     if chosen not in offered:
         command = "parse" if chosen in PARSE_FORMATS else "phrases"
         raise FwberkeleyError(

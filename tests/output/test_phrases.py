@@ -57,6 +57,12 @@ def test_the_csv_opens_in_excel_and_runs_no_formula(tmp_path):
     assert [row[5] for row in rows] == ["'=1+1 的", "'@x 的", "'-2 的", "'＋3 的", '"a,b" 的']
 
 
+def test_commas_are_not_written_under_a_name_that_promises_tabs(tmp_path):
+    trees = write_trees(tmp_path / "t.mrg", CLEAN)
+    assert "Name it FILE.csv" in refusal(cli("phrases", trees, "-o", tmp_path / "out.tsv"))
+    assert not (tmp_path / "out.tsv").exists()
+
+
 def test_the_csv_has_the_phrases_of_parse():
     line = "a1\t我在图书馆借了历史和地理的书。"
     rows = list(csv.DictReader(io.StringIO(cli("phrases", "zh", stdin=line).stdout.removeprefix("\ufeff"))))
