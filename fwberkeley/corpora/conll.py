@@ -27,7 +27,7 @@ def columns_of(text: str) -> list[str]:
 def tab_cells(text: str) -> list[str]:
     """Without the quotation marks that a spreadsheet puts around all cells, or around one that holds such a mark."""
     cells = text.strip().split("\t")
-    if '"' not in text:
+    if '"' not in text:  # only for speed: most rows have none
         return cells
     are_all_quoted = all(map(_is_quoted, cells))
     return [

@@ -20,6 +20,7 @@ _LONG, _VERY_LONG, _TOO_LONG = 4, 8, 12
 
 def running_text(tokens: list[str], model: Expectations) -> Look | None:
     running_on = [_length(token) for token in tokens if runs_on(token, model)]
+    # Most segmented lines have no such token, and need no counting.
     if running_on and 2 * sum(running_on) > sum(map(_length, tokens)):
         # Some treebanks keep a whole title as one word, but then its quotation marks stand free.
         return Look(Format.RAW, is_sure=max(running_on) >= _LONG and not any(map(is_all_punctuation, tokens)))

@@ -19,6 +19,7 @@ _TAG_STYLES = [
     re.compile(rf"(.+)\|({_TAG})"),
     re.compile(r"(.+)\(([A-Za-z][\w,+\[\]]{0,30})\)"),  # CKIP's
 ]
+# Every style above needs one of these. It spares untagged lines five matches for each token.
 _TAG_SEPARATOR = re.compile(r"[/／_#|(]")
 _LIST = re.compile(r"\s*[\[(](?=\S)(.*\S)[\])]\s*")
 _DELIMITERS = [re.compile(each) for each in (" [/|｜](?: |$)", "[/|｜](?: |$)", "[/|｜]", ", ")]
