@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     from fwberkeley.api.training import experiment, train, train_grammar
     from fwberkeley.function_phrases.find import Kind
     from fwberkeley.grammar.options import Engine, Score
+    from fwberkeley.input.formats import Format
     from fwberkeley.methods.result import Fallback
     from fwberkeley.models.request import Boundaries, Method
     from fwberkeley.models.taggers import Tagger
     from fwberkeley.output.records import FunctionPhrase, Word
     from fwberkeley.scoring.brackets import Punctuation
     from fwberkeley.scoring.evaluation import BoundaryEvaluation, Evaluation
-    from fwberkeley.text.formats import Format
 
 __all__ = [
     "Boundaries",
@@ -70,7 +70,7 @@ _MODULES = {
     "output.records": ("FunctionPhrase", "Word"),
     "scoring.brackets": ("Punctuation",),
     "scoring.evaluation": ("BoundaryEvaluation", "Evaluation"),
-    "text.formats": ("Format",),
+    "input.formats": ("Format",),
 }
 
 

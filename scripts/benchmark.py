@@ -25,11 +25,11 @@ from fwberkeley.function_phrases.find import orphans
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.jar.java import find_java
 from fwberkeley.models.manifest import BASELINE_GRAMMAR
-from fwberkeley.support.threads import cores
-from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree, flat_tree
+from fwberkeley.workers.threads import cores
+from fwberkeley.writing.files import write_lines
 
 OURS = [sys.executable, "-m", "fwberkeley"]
 FAST, GUIDED = ["--method", "baseline", "--engine", "fast"], ["--method", "guided"]

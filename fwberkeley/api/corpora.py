@@ -8,11 +8,11 @@ from fwberkeley.corpora.loading import load_corpus
 from fwberkeley.corpora.prepared import PartCounts, is_as_prepared, part_files, write_prepared
 from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.function_phrases.mark import marked_treebank
-from fwberkeley.support.drafts import drafting
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.loading import Reading, Trees
+from fwberkeley.writing.checks import check_output
+from fwberkeley.writing.drafts import drafting
 
 if TYPE_CHECKING:
     import nltk

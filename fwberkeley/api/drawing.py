@@ -9,11 +9,11 @@ from fwberkeley.scoring.gold import Gold
 from fwberkeley.scoring.prediction import Prediction
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_DRAWN_TREES
-from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.reading import PathLike
-from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.loading import Reading, Trees, name_of
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.writing.checks import check_output
+from fwberkeley.writing.files import write_lines
 
 
 def draw(

@@ -10,12 +10,12 @@ from fwberkeley.scoring.errors import error_files
 from fwberkeley.scoring.evaluation import BoundaryEvaluation, Compared, Evaluation
 from fwberkeley.scoring.gold import Gold
 from fwberkeley.scoring.prediction import Prediction
-from fwberkeley.support.drafts import drafting
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.reading import PathLike
-from fwberkeley.support.writing import fill
 from fwberkeley.treebank.loading import Trees
+from fwberkeley.writing.checks import check_output
+from fwberkeley.writing.drafts import drafting
+from fwberkeley.writing.files import fill
 
 Result = TypeVar("Result", bound=Compared)
 

@@ -8,20 +8,20 @@ from typing import Any
 from fwberkeley.api.parsed_tree import ParsedTree
 from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.grammar.options import Engine, ParserModes, Score
+from fwberkeley.input.formats import Format, InputOptions
+from fwberkeley.input.inputs import Sentences
 from fwberkeley.models.manifest import Manifest
 from fwberkeley.models.parsing import marked_line, parse_input, tag_input
-from fwberkeley.models.parts import Parts
 from fwberkeley.models.phrase_sources import gold_trees, is_model, parsed_for_phrases
 from fwberkeley.models.ready import model_path
 from fwberkeley.models.request import Boundaries, Method, Request
+from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.output.phrase_lines import listed_phrases
 from fwberkeley.output.records import FunctionPhrase
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
-from fwberkeley.support.threads import cores
-from fwberkeley.text.formats import Format, InputOptions
-from fwberkeley.text.inputs import Sentences
 from fwberkeley.treebank.loading import Trees
+from fwberkeley.workers.threads import cores
 
 
 def load(path: PathLike) -> "Model":
@@ -207,7 +207,7 @@ class Model:
 
     def __init__(self, path: PathLike) -> None:
         self.path = model_path(path).absolute()
-        self._parts = Parts.open(path)
+        self._parts = StoredModel.open(path)
 
     @property
     def manifest(self) -> Manifest | None:
@@ -219,12 +219,12 @@ class Model:
         return type(self), (self.path,)
 
 
-def _parts(model: object) -> Parts:
+def _parts(model: object) -> StoredModel:
     if isinstance(model, Model):
         return model._parts
     if not isinstance(model, str | os.PathLike):
         raise FwberkeleyError("The model comes first: 'zh', a path, or what `load` returns.")
-    return Parts.open(model)
+    return StoredModel.open(model)
 
 
 def _one_or_several(items: Any) -> tuple[Any, ...]:

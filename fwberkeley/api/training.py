@@ -13,16 +13,16 @@ from fwberkeley.experiments.settings import Settings, train_sizes_from
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.learning.encoder_pin import EncoderPin
-from fwberkeley.models.recipe import Recipe
 from fwberkeley.models.taggers import Tagger, check_taggers, trainable_taggers
-from fwberkeley.support.blas import one_blas_thread
-from fwberkeley.support.drafts import drafting
 from fwberkeley.support.forks import check_not_forked
-from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike
-from fwberkeley.support.threads import cores
+from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import Reading, Trees
+from fwberkeley.workers.blas import one_blas_thread
+from fwberkeley.workers.threads import cores
+from fwberkeley.writing.checks import check_output
+from fwberkeley.writing.drafts import drafting
 
 
 def train_grammar(
@@ -114,7 +114,7 @@ def train(
         >>> fwberkeley.train("data/train.mrg", "crf-model", dev="data/dev.mrg", tagger="crf", engine="fast").name
         'crf-model'
     """
-    from fwberkeley.models.training import drafting_model, train_model
+    from fwberkeley.training.model_folder import drafting_model, train_model
 
     check_not_forked()
     recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text, Tagger.named(tagger))

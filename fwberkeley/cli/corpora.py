@@ -11,9 +11,9 @@ from fwberkeley.cli.printing import print_table
 from fwberkeley.corpora.ctb import SPLIT_CHOICES
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.function_phrases.mark import marked_treebank
-from fwberkeley.support.output_checks import check_output
-from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.loading import Reading
+from fwberkeley.writing.checks import check_output
+from fwberkeley.writing.files import write_lines
 
 
 @click.command()

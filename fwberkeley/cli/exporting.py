@@ -8,9 +8,9 @@ import click
 
 import fwberkeley
 from fwberkeley.cli import options
-from fwberkeley.support.drafts import drafting
-from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.progress import log
+from fwberkeley.writing.checks import check_output
+from fwberkeley.writing.drafts import drafting
 
 
 @click.command()

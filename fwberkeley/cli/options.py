@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from fwberkeley.grammar.options import Engine, TrainerOptions
-from fwberkeley.models.recipe import Recipe
+from fwberkeley.training.recipe import Recipe
 
 Command = Callable[..., Any]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

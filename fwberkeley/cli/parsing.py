@@ -9,19 +9,19 @@ import click
 from fwberkeley.cli import options
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, ParserModes, Score
+from fwberkeley.input.formats import Format, InputOptions
 from fwberkeley.models.manifest import MANIFEST
 from fwberkeley.models.ready import model_path
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.output.formats import PARSE_FORMATS, PHRASE_FORMATS, OutputFormat, choose_format
-from fwberkeley.support.drafts import drafting
-from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.reading import STANDARD_INPUT
-from fwberkeley.support.threads import cores
-from fwberkeley.support.writing import fill, is_replaceable, write_lines
-from fwberkeley.text.formats import Format, InputOptions
+from fwberkeley.workers.threads import cores
+from fwberkeley.writing.checks import check_output
+from fwberkeley.writing.drafts import drafting
+from fwberkeley.writing.files import fill, is_replaceable, write_lines
 
 if TYPE_CHECKING:
-    from fwberkeley.models.parts import Parts
+    from fwberkeley.models.stored_model import StoredModel
 
 _model_and_input = options.together(
     click.argument("model", type=click.Path()),
@@ -145,10 +145,10 @@ def tag(
     write_lines(output, (marked_line(*tagged) for tagged in results))
 
 
-def _open(model: str, output: str | None, inputs: list[object]) -> "Parts":
-    from fwberkeley.models.parts import Parts
+def _open(model: str, output: str | None, inputs: list[object]) -> "StoredModel":
+    from fwberkeley.models.stored_model import StoredModel
 
-    parts = Parts.open(model)
+    parts = StoredModel.open(model)
     if output:
         check_output(output, [*inputs, model_path(model) / MANIFEST, *parts.files.paths.values()])
     return parts

@@ -30,9 +30,9 @@ def doctor() -> int:
     from fwberkeley.grammar.jar.fetching import ensure_jar
     from fwberkeley.grammar.jar.java import find_java
     from fwberkeley.grammar.jar.jvm import heap_megabytes
-    from fwberkeley.models.provenance import library_versions
     from fwberkeley.support.downloads import cache_folder
-    from fwberkeley.support.threads import cores
+    from fwberkeley.training.provenance import library_versions
+    from fwberkeley.workers.threads import cores
 
     def check(name: str, describe: Callable[[], str]) -> bool:
         try:

@@ -11,9 +11,9 @@ from fwberkeley.cli.printing import print_table
 from fwberkeley.experiments.settings import Settings
 from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.models.manifest import Manifest
-from fwberkeley.models.recipe import Recipe
 from fwberkeley.models.taggers import Tagger
 from fwberkeley.support.progress import log
+from fwberkeley.training.recipe import Recipe
 
 
 @click.command()

@@ -8,10 +8,10 @@ from typing import Any
 from fwberkeley.corpora.splits import PARTS, Split
 from fwberkeley.function_phrases.find import KINDS, all_phrases
 from fwberkeley.support.hashing import file_hash
-from fwberkeley.support.publishing import current_file
-from fwberkeley.support.writing import write_json, write_lines
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.writing.files import write_json, write_lines
+from fwberkeley.writing.publishing import current_file
 
 CORPUS_FILE = "corpus.json"
 PartCounts = dict[str, dict[str, int]]

@@ -8,15 +8,15 @@ from fwberkeley.api.training import experiment, train
 from fwberkeley.corpora.named import SAMPLE
 from fwberkeley.function_phrases.find import Phrase
 from fwberkeley.function_phrases.mark import between, mark_words, with_marks, with_placeholders
+from fwberkeley.input.formats import Format, InputOptions
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.models.parsing import parse_input, tag_input
-from fwberkeley.models.parts import Parts
 from fwberkeley.models.ready import READY_FOLDER, READY_NAME
 from fwberkeley.models.request import Method, Request
+from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.progress import on_one_line
-from fwberkeley.text.formats import Format, InputOptions
-from fwberkeley.text.sentence import Sentence
+from fwberkeley.writing.checks import check_output
 
 SAMPLE_WARNING = "The sample's trees are model-labelled and few, so its scores prove nothing."
 _FIRST_SENTENCE = "我在图书馆借了历史和地理的书。"
@@ -37,7 +37,7 @@ def run_demo(output: Path) -> dict[str, Any]:
         prepare(SAMPLE, data)
         train(data / "train.mrg", trained, dev=data / "dev.mrg", cycles=_CYCLES, tagger="crf", force=True)
         results = experiment(data, folder / "run", cycles=_CYCLES, engine="fast")
-    model = Parts.open(trained)
+    model = StoredModel.open(trained)
     sentence, phrases = max(tag_input(model, data / "test.mrg", InputOptions(), 1), key=_interest)
     _show(model, sentence, phrases)
     return results
@@ -45,7 +45,9 @@ def run_demo(output: Path) -> dict[str, Any]:
 
 def _show_ready_model() -> None:
     print(f"$ echo {_FIRST_SENTENCE} | fwberkeley parse {READY_NAME}")
-    for _, parse in parse_input(Parts.open(READY_FOLDER), [_FIRST_SENTENCE], InputOptions(Format.RAW), Request(), 1):
+    for _, parse in parse_input(
+        StoredModel.open(READY_FOLDER), [_FIRST_SENTENCE], InputOptions(Format.RAW), Request(), 1
+    ):
         print(parse.tree, end="\n\n")
 
 
@@ -55,7 +57,7 @@ def _interest(tagged: tuple[Sentence, list[Phrase]]) -> tuple[int, int]:
     return len({phrase.kind for phrase in phrases}), -len(sentence.words)
 
 
-def _show(model: Parts, sentence: Sentence, phrases: list[Phrase]) -> None:
+def _show(model: StoredModel, sentence: Sentence, phrases: list[Phrase]) -> None:
     tokens = [f"{word}/{tag}" for word, tag in zip(sentence.words, sentence.tags or ())]
     ((_, parse),) = parse_input(model, [" ".join(tokens)], InputOptions(), Request(Method.SPLICE), 1)
     steps = [

@@ -7,9 +7,9 @@ from typing import Self
 
 from fwberkeley.experiments import steps
 from fwberkeley.experiments.systems import Systems
-from fwberkeley.models.jobs import Job
-from fwberkeley.models.plan import ModelPlan
 from fwberkeley.models.taggers import Tagger
+from fwberkeley.training.jobs import Job
+from fwberkeley.training.plan import ModelPlan
 
 LEARNT_TAGGERS = (Tagger.CRF, Tagger.CNN)
 

@@ -13,11 +13,11 @@ from fwberkeley.experiments.systems import System, Systems, outside_parser
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import FEWEST_PRODUCT_CYCLES
 from fwberkeley.methods.guided import Given
-from fwberkeley.models.jobs import Job, Output
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, PHRASE_GRAMMAR
-from fwberkeley.models.plan import ModelPlan
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.support.progress import log
+from fwberkeley.training.jobs import Job, Output
+from fwberkeley.training.plan import ModelPlan
 
 # The grammars of a product get seeds that no run with `--seeds` will use as well.
 _PRODUCT_SEED_STEP = 1000

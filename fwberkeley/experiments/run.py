@@ -7,7 +7,6 @@ from typing import Any
 
 from fwberkeley.corpora.prepared import part_files
 from fwberkeley.corpora.splits import Split, seen_in_training
-from fwberkeley.experiments.executors import job_executor
 from fwberkeley.experiments.outside import NamedFile, Outside
 from fwberkeley.experiments.plan import Plan
 from fwberkeley.experiments.report.outcome import Outcome
@@ -20,16 +19,17 @@ from fwberkeley.function_phrases.find import KIND_NAMES, Kind, holding
 from fwberkeley.function_phrases.mark import check_unmarked
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.options import FAST_ENGINE_HINT, Engine
-from fwberkeley.models.jobs import Results, run_side_by_side
-from fwberkeley.models.recipe import Recipe
 from fwberkeley.scoring.gold import Gold
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import fingerprint
-from fwberkeley.support.output_checks import check_output
 from fwberkeley.support.progress import log, muted
 from fwberkeley.support.reading import read_lines
-from fwberkeley.support.writing import copy_file, write_lines
+from fwberkeley.training.jobs import Results, run_side_by_side
+from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import Reading
+from fwberkeley.workers.executors import job_executor
+from fwberkeley.writing.checks import check_output
+from fwberkeley.writing.files import copy_file, write_lines
 
 _TREES_OF_A_LONG_RUN = 1000
 

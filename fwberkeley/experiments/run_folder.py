@@ -6,11 +6,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fwberkeley.models.manifest import MANIFEST
-from fwberkeley.support.drafts import Draft, drafting
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import file_hash
-from fwberkeley.support.publishing import current_file
-from fwberkeley.support.writing import write_json
+from fwberkeley.writing.drafts import Draft, drafting
+from fwberkeley.writing.files import write_json
+from fwberkeley.writing.publishing import current_file
 
 RUN_FORMAT = 1
 MODEL, RESULTS = "model", "results.json"

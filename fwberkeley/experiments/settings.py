@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from fwberkeley.models.recipe import Recipe
 from fwberkeley.models.taggers import Tagger, check_taggers
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.training.recipe import Recipe
 
 _FEWEST_TRAINING_TREES = 10
 

@@ -11,39 +11,39 @@ from fwberkeley.function_phrases.boundary_files import read_boundaries
 from fwberkeley.function_phrases.columns import column_file
 from fwberkeley.function_phrases.find import Kind, Phrase, holding
 from fwberkeley.grammar.options import Engine
+from fwberkeley.input.formats import InputOptions
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.result import Parsed
-from fwberkeley.models.jobs import Bench
 from fwberkeley.models.parsing import parse_input, tag_input
-from fwberkeley.models.parts import Parts
 from fwberkeley.models.request import Boundaries, Method, Request
-from fwberkeley.models.steps import tree_input
+from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.models.taggers import Tagger
 from fwberkeley.support.reading import read_lines
-from fwberkeley.support.writing import copy_file, write_json, write_lines
-from fwberkeley.text.formats import InputOptions
-from fwberkeley.text.sentence import Sentence
+from fwberkeley.training.jobs import JobContext
+from fwberkeley.training.steps import tree_input
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import NO_PARSE, SpanTree
+from fwberkeley.writing.files import copy_file, write_json, write_lines
 
 TREES, FALLBACKS, BOUNDARIES = "trees.mrg", "fallbacks.json", "boundaries.bieo"
 
 
-def select_sentences(bench: Bench, trees: Path, kind: Kind) -> None:
+def select_sentences(context: JobContext, trees: Path, kind: Kind) -> None:
     """Those that hold the kind. A small dev set may have none, and is then kept whole."""
     everything = load_trees(trees)
-    write_lines(bench.folder / TREES, holding(everything, kind) or everything)
+    write_lines(context.folder / TREES, holding(everything, kind) or everything)
 
 
-def sample_sentences(bench: Bench, trees: Path, size: int) -> None:
+def sample_sentences(context: JobContext, trees: Path, size: int) -> None:
     """A smaller sample is a part of any larger one."""
     everything = load_trees(trees)
     order = np.random.default_rng(0).permutation(len(everything))
-    write_lines(bench.folder / TREES, (everything[index] for index in sorted(order[:size])))
+    write_lines(context.folder / TREES, (everything[index] for index in sorted(order[:size])))
 
 
 def parse_test(
-    bench: Bench,
+    context: JobContext,
     test: Path,
     given: Given,
     parts: list[Path],
@@ -52,35 +52,37 @@ def parse_test(
     request: Request,
     product: list[Path],
 ) -> None:
-    model = Parts.from_steps(parts, tagger, kinds)
+    model = StoredModel.from_steps(parts, tagger, kinds)
     request = replace(request, product=tuple(product), as_typed=True)
-    _write_parses(bench, parse_input(model, test, tree_input(given), request, bench.threads))
+    _write_parses(context, parse_input(model, test, tree_input(given), request, context.threads))
 
 
-def splice_test(bench: Bench, test: Path, boundaries: Path, parts: list[Path], engine: Engine) -> None:
+def splice_test(context: JobContext, test: Path, boundaries: Path, parts: list[Path], engine: Engine) -> None:
     trees = load_trees(test)
     marks = load_boundaries(boundaries, trees)
     sentences = [replace(Sentence.of(tree), marks=tuple(phrases)) for tree, phrases in zip(trees, marks)]
     request = Request(Method.SPLICE, Boundaries.MARKS, engine=engine, as_typed=True)
-    _write_parses(bench, parse_input(Parts.from_steps(parts), sentences, InputOptions(), request, bench.threads))
+    _write_parses(
+        context, parse_input(StoredModel.from_steps(parts), sentences, InputOptions(), request, context.threads)
+    )
 
 
-def tag_test(bench: Bench, test: Path, parts: list[Path], tagger: Tagger, kinds: tuple[Kind, ...]) -> None:
-    model = Parts.from_steps(parts, tagger, kinds)
-    tagged = tag_input(model, test, tree_input(Given.TAGS), bench.threads, as_typed=True)
-    write_lines(bench.folder / BOUNDARIES, column_file(load_trees(test), (phrases for _, phrases in tagged)))
+def tag_test(context: JobContext, test: Path, parts: list[Path], tagger: Tagger, kinds: tuple[Kind, ...]) -> None:
+    model = StoredModel.from_steps(parts, tagger, kinds)
+    tagged = tag_input(model, test, tree_input(Given.TAGS), context.threads, as_typed=True)
+    write_lines(context.folder / BOUNDARIES, column_file(load_trees(test), (phrases for _, phrases in tagged)))
 
 
-def take_boundaries(bench: Bench, boundaries: Path) -> None:
+def take_boundaries(context: JobContext, boundaries: Path) -> None:
     """Stands in for `tag_test`, for an outside tagger."""
-    copy_file(boundaries, bench.folder / BOUNDARIES)
+    copy_file(boundaries, context.folder / BOUNDARIES)
 
 
-def take_trees(bench: Bench, trees: Path) -> None:
+def take_trees(context: JobContext, trees: Path) -> None:
     """Stands in for `parse_test`, for an outside parser."""
-    copy_file(trees, bench.folder / TREES)
+    copy_file(trees, context.folder / TREES)
     failed = sum(text == NO_PARSE for _, text in read_lines(trees, "utf-8"))
-    write_json(bench.folder / FALLBACKS, {"failed": failed} if failed else {})
+    write_json(context.folder / FALLBACKS, {"failed": failed} if failed else {})
 
 
 def load_boundaries(path: Path, gold: Sequence[SpanTree]) -> list[list[Phrase]]:
@@ -88,7 +90,7 @@ def load_boundaries(path: Path, gold: Sequence[SpanTree]) -> list[list[Phrase]]:
     return read_boundaries(list(read_lines(path, "utf-8")), str(path), gold)
 
 
-def _write_parses(bench: Bench, results: Iterable[Parsed]) -> None:
+def _write_parses(context: JobContext, results: Iterable[Parsed]) -> None:
     parses = [parse for _, parse in results]
-    write_lines(bench.folder / TREES, (parse.tree for parse in parses))
-    write_json(bench.folder / FALLBACKS, Counter(parse.fallback for parse in parses if parse.fallback))
+    write_lines(context.folder / TREES, (parse.tree for parse in parses))
+    write_json(context.folder / FALLBACKS, Counter(parse.fallback for parse in parses if parse.fallback))

@@ -9,20 +9,20 @@ from fwberkeley.experiments.outside import OutsideParser
 from fwberkeley.function_phrases.find import KIND_NAMES, Kind
 from fwberkeley.grammar.options import Engine
 from fwberkeley.methods.guided import Given
-from fwberkeley.methods.tuning import Search
-from fwberkeley.models.jobs import Job, Output
+from fwberkeley.methods.tuning import WeightGrid
 from fwberkeley.models.manifest import BASELINE_GRAMMAR
-from fwberkeley.models.plan import ModelPlan
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.scoring.gold import Tagging
+from fwberkeley.training.jobs import Job, Output
+from fwberkeley.training.plan import ModelPlan
 
 _ABOUT_TAGS = {Tagging.GOLD: "", Tagging.OWN: ", own tags", Tagging.NONE: ", no tags"}
 _SILENT, _ALONE = (0.0,), (1.0,)
 _ABLATIONS = {
-    "guided-no-spans": ("Guided, without the span model (control)", Search(_SILENT, _SILENT)),
-    "guided-function-words": ("Guided, function-word phrases alone", Search(other_spans=_SILENT)),
-    "guided-other-spans": ("Guided, all other spans alone", Search(function_words=_SILENT)),
+    "guided-no-spans": ("Guided, without the span model (control)", WeightGrid(_SILENT, _SILENT)),
+    "guided-function-words": ("Guided, function-word phrases alone", WeightGrid(other_spans=_SILENT)),
+    "guided-other-spans": ("Guided, all other spans alone", WeightGrid(function_words=_SILENT)),
 }
 
 
@@ -127,7 +127,7 @@ class Systems:
 
     def span_model_alone_and_guided(self, given: Given) -> list[System]:
         suffix, addition = ("-encoder", ", pretrained encoder") if self.model.recipe.encoder else ("", "")
-        alone = self.model.weights(Search(_ALONE, _ALONE))
+        alone = self.model.weights(WeightGrid(_ALONE, _ALONE))
         return [
             replace(self._guided(f"span-alone{suffix}", f"Span model alone{addition}", alone, given), engine=None),
             self._guided(f"guided{suffix}", f"Guided{addition}", self.model.weights(), given),

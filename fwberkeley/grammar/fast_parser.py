@@ -10,7 +10,7 @@ from fwberkeley.grammar.compiled.chart.plausible import complete_allowed
 from fwberkeley.grammar.compiled.chart.search import Search, product_of
 from fwberkeley.grammar.labels import Labels
 from fwberkeley.grammar.options import ParserModes
-from fwberkeley.grammar.parser import Advice, Candidate, GrammarFile
+from fwberkeley.grammar.parser import Candidate, GrammarFile, SpanScores
 from fwberkeley.grammar.table_cache import tables_of
 from fwberkeley.grammar.tables import Array
 from fwberkeley.support.errors import FwberkeleyError
@@ -46,7 +46,9 @@ class FastParser:
         found = self._search(words, self._only(tags) if tags else None, self._no_bonuses(len(words)), None)
         return [found] if found else []
 
-    def parse_advised(self, words: tuple[str, ...], tags: tuple[str, ...] | None, advice: Advice) -> Candidate | None:
+    def parse_advised(
+        self, words: tuple[str, ...], tags: tuple[str, ...] | None, advice: SpanScores
+    ) -> Candidate | None:
         if tags and not self.tags.issuperset(tags):
             return None
         tag_factors = self._only(tags) if tags else self._by_label(advice.tag_factors, advice.tags, of_tags=True)

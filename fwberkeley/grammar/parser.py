@@ -37,7 +37,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Advice:
+class SpanScores:
     """What another model makes of a sentence. Spans come by start, and then by end.
 
     `tag_factors[word, tag]` multiplies the word's score, and `bonuses[span, label]` is added to the logarithm of a
@@ -65,5 +65,7 @@ class ChartParser(Protocol):
 
 @runtime_checkable
 class GuidableParser(ChartParser, Protocol):
-    def parse_advised(self, words: tuple[str, ...], tags: tuple[str, ...] | None, advice: Advice) -> Candidate | None:
+    def parse_advised(
+        self, words: tuple[str, ...], tags: tuple[str, ...] | None, advice: SpanScores
+    ) -> Candidate | None:
         """Any `tags` overrule the advice on tags."""

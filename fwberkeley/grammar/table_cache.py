@@ -10,7 +10,7 @@ from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.tables import TABLES_FORMAT, Tables
 from fwberkeley.support.downloads import cache_folder
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.writing import write_bytes
+from fwberkeley.writing.files import write_bytes
 
 # An experiment makes about 15 grammars for each seed.
 _GRAMMARS_KEPT = 50

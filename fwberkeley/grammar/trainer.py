@@ -13,11 +13,11 @@ from fwberkeley.grammar.jar.run import Run
 from fwberkeley.grammar.options import FAST_ENGINE_HINT, FEWEST_PRODUCT_CYCLES, Engine, TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import code_hash, file_hash, fingerprint
-from fwberkeley.support.output_checks import require_space
 from fwberkeley.support.progress import Report, log, progress
 from fwberkeley.support.scratch import scratch_folder
-from fwberkeley.support.writing import write_lines
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.writing.checks import require_space
+from fwberkeley.writing.files import write_lines
 
 Corpus = Iterable[SpanTree] | Path
 """A path is for the jar to read by itself, under a `-treebank` flag other than `SINGLEFILE`."""

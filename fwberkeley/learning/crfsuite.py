@@ -9,7 +9,7 @@ import pycrfsuite
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import Report, progress
 from fwberkeley.support.scratch import scratch_folder
-from fwberkeley.support.writing import write_bytes
+from fwberkeley.writing.files import write_bytes
 
 Features = list[list[str]]
 

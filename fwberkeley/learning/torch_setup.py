@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import save
 
-from fwberkeley.support.writing import write_bytes
+from fwberkeley.writing.files import write_bytes
 
 # Torch's random state belongs to the process, and a cluster worker may run several jobs in one.
 _one_at_a_time = threading.RLock()

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from fwberkeley.grammar.parser import ChartParser
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods import confidence
 from fwberkeley.methods.result import Fallback, Parse
-from fwberkeley.text.sentence import Sentence
 
 
 class Baseline:

@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fwberkeley.function_phrases.find import KINDS, bracket_kinds
-from fwberkeley.grammar.parser import Advice, GuidableParser
+from fwberkeley.grammar.parser import GuidableParser, SpanScores
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods import confidence
 from fwberkeley.methods.confidence import SPAN_DOUBT, log_odds
 from fwberkeley.methods.result import Fallback, Parse
 from fwberkeley.spans.decoding import all_spans, best_chains, span_index
-from fwberkeley.spans.model import Analysis, SpanModel
+from fwberkeley.spans.model import SpanModel, SpanPrediction
 from fwberkeley.support.choices import Choice
-from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
 # The constants were chosen on the dev parts of both corpora.
@@ -50,7 +50,7 @@ class Weights:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class SpanMarginals:
     """What the span model makes of a sentence.
 
     The last three have a row for each span, and a column for each label or, in `phrases`, each kind.
@@ -77,11 +77,11 @@ class Guide:
         kinds_by_chain = [{kind for _, kind in chain} for chain in self._chains]
         self._holds_kind = np.array([[kind in kinds for kind in KINDS] for kinds in kinds_by_chain], np.float32)
 
-    def evidence(self, sentences: Sequence[Sentence]) -> Iterator[Evidence]:
+    def evidence(self, sentences: Sequence[Sentence]) -> Iterator[SpanMarginals]:
         for sentence, analysis in zip(sentences, self._span_model.analyse_batch(sentences)):
             yield self._evidence(sentence, analysis)
 
-    def decode(self, evidence: Evidence, weights: Weights) -> Parse:
+    def decode(self, evidence: SpanMarginals, weights: Weights) -> Parse:
         if not weights.heed_grammar:
             return self._from_spans_alone(evidence, weights.threshold)
         words, given_tags = evidence.sentence.words, evidence.sentence.tags
@@ -99,8 +99,8 @@ class Guide:
     def _incidence(self, labels_by_chain: list[set[str]]) -> np.ndarray:
         return np.array([[label in labels for label in self._labels] for labels in labels_by_chain], np.float32)
 
-    def _evidence(self, sentence: Sentence, analysis: Analysis) -> Evidence:
-        return Evidence(
+    def _evidence(self, sentence: Sentence, analysis: SpanPrediction) -> SpanMarginals:
+        return SpanMarginals(
             sentence,
             best_tags=analysis.tags,
             tags=analysis.tag_probabilities,
@@ -109,13 +109,13 @@ class Guide:
             phrases=np.minimum(analysis.chains @ self._holds_kind, 1),
         )
 
-    def _advice(self, evidence: Evidence, weights: Weights) -> Advice:
+    def _advice(self, evidence: SpanMarginals, weights: Weights) -> SpanScores:
         # A label such as NP is a function-word phrase over some spans only, so it takes some of each weight.
         is_phrase = evidence.function_word_brackets / np.maximum(evidence.brackets, np.finfo(np.float32).tiny)
         strength = is_phrase * _strength(weights.function_words) + (1 - is_phrase) * _strength(weights.other_spans)
         bonuses = strength * (log_odds(evidence.brackets, SPAN_DOUBT) - float(log_odds(weights.threshold, 0)))
         cutoff = np.minimum(evidence.tags.max(1, keepdims=True), _UNLIKELY_TAG)
-        return Advice(
+        return SpanScores(
             tags=self._tag_names,
             tag_factors=np.where(evidence.tags >= cutoff, evidence.tags, 0),
             labels=self._labels,
@@ -124,13 +124,13 @@ class Guide:
         )
 
     def _with_chances(
-        self, evidence: Evidence, tree: SpanTree, posteriors: Sequence[float], fallback: Fallback | None
+        self, evidence: SpanMarginals, tree: SpanTree, posteriors: Sequence[float], fallback: Fallback | None
     ) -> Parse:
         probabilities = confidence.of_guided_brackets(self._of_brackets(evidence, tree.brackets), posteriors)
         confidences = confidence.of_guided_phrases(_of_phrases(evidence, tree), posteriors)
         return Parse((tree,), fallback, probabilities=probabilities, confidences=confidences)
 
-    def _of_brackets(self, evidence: Evidence, brackets: Iterable[Bracket]) -> np.ndarray:
+    def _of_brackets(self, evidence: SpanMarginals, brackets: Iterable[Bracket]) -> np.ndarray:
         length, labels = len(evidence.sentence.words), self._labels
         return np.array(
             [
@@ -139,7 +139,7 @@ class Guide:
             ]
         )
 
-    def _from_spans_alone(self, evidence: Evidence, threshold: float) -> Parse:
+    def _from_spans_alone(self, evidence: SpanMarginals, threshold: float) -> Parse:
         """The brackets that do not cross and have the most probability above the threshold."""
         words = evidence.sentence.words
         chosen = best_chains(all_spans(len(words)), (evidence.brackets - threshold) @ self._holds.T, len(words))
@@ -150,7 +150,7 @@ class Guide:
         return Parse((tree,), probabilities=probabilities, confidences=confidences)
 
 
-def _of_phrases(evidence: Evidence, tree: SpanTree) -> list[float]:
+def _of_phrases(evidence: SpanMarginals, tree: SpanTree) -> list[float]:
     """For each bracket, the span model's probability of such a phrase over its words, with any label."""
     return [
         evidence.phrases[span_index(start, end, len(tree)), KINDS.index(kind)] if kind else 0.0

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.result import Parse, SentenceParser
+from fwberkeley.spelling.respelling import Respeller
 from fwberkeley.support.progress import log
-from fwberkeley.text.respelling import Respeller
-from fwberkeley.text.sentence import Sentence
 
 # A few sentences with variant characters do not show another script.
 _SHARE_OF_TELLING_SENTENCES = 0.1

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.support.choices import Choice
 from fwberkeley.support.progress import log
-from fwberkeley.support.threads import map_in_batches
-from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import SpanTree, flat_tree
+from fwberkeley.workers.threads import map_in_batches
 
 
 class Fallback(Choice):

@@ -8,10 +8,10 @@ from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, outermost, out
 from fwberkeley.function_phrases.mark import between, is_reserved, mark_tags, mark_words, placeholder, with_placeholders
 from fwberkeley.function_phrases.splice import has_reserved_labels, splice, strip_marks
 from fwberkeley.grammar.parser import ChartParser
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.baseline import Baseline
 from fwberkeley.methods.result import Fallback, Parse
 from fwberkeley.taggers.protocol import BoundaryTagger
-from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import SpanTree
 
 FindPhrases = Callable[[Sentence], Sequence[Phrase]]

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from fwberkeley.methods.guided import Evidence, Given, Guide, Guided, Weights
+from fwberkeley.input.sentence import Sentence
+from fwberkeley.methods.guided import Given, Guide, Guided, SpanMarginals, Weights
 from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import counted
-from fwberkeley.support.threads import map_in_batches
-from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import SpanTree, flat_tree
+from fwberkeley.workers.threads import map_in_batches
 
 # None is 0, which only ablations want: it keeps the span model from pruning the chart.
 _SHARES = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
@@ -20,7 +20,7 @@ _ROUNDS = 2
 
 
 @dataclass(frozen=True)
-class Search:
+class WeightGrid:
     """The values that each weight may take. An ablation allows only one."""
 
     function_words: tuple[float, ...] = _SHARES
@@ -28,7 +28,9 @@ class Search:
     threshold: tuple[float, ...] = _THRESHOLDS
 
 
-def tune(guide: Guide, dev: Sequence[SpanTree], given: Given, search: Search, threads: int) -> tuple[Weights, float]:
+def tune(
+    guide: Guide, dev: Sequence[SpanTree], given: Given, search: WeightGrid, threads: int
+) -> tuple[Weights, float]:
     """The best weights, found one at a time, and their F1."""
     grids: dict[str, tuple[float, ...]] = vars(search)
     best = replace(_START, **{name: grid[0] for name, grid in grids.items() if len(grid) == 1})
@@ -40,7 +42,7 @@ def tune(guide: Guide, dev: Sequence[SpanTree], given: Given, search: Search, th
 
     @cache
     def f1(weights: Weights) -> float:
-        def decode(batch: list[Evidence]) -> list[SpanTree]:
+        def decode(batch: list[SpanMarginals]) -> list[SpanTree]:
             return [guide.decode(each, weights).tree for each in batch]
 
         return bracket_f1(short + too_long, [*map_in_batches(decode, evidence, threads, Guided.batch_size), *flat])

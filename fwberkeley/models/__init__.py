@@ -1,1 +1,1 @@
-"""The model folder: how it is trained, stored, opened and parsed with."""
+"""Open a model folder or a plain grammar, and parse with it."""

@@ -10,11 +10,11 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.result import Fallback, Parse, Parsed
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import fingerprint
 from fwberkeley.support.progress import log
-from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
 # A mistake this early should leave no folder behind.

@@ -10,8 +10,8 @@ from fwberkeley.grammar.options import Engine
 from fwberkeley.models.request import Method
 from fwberkeley.models.taggers import Tagger
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.publishing import current_file
-from fwberkeley.support.writing import write_json
+from fwberkeley.writing.files import write_json
+from fwberkeley.writing.publishing import current_file
 
 # Format 2 changed what the segmenter sees, which an earlier release would get wrong unawares.
 MODEL_FORMAT = 2

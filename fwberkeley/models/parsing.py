@@ -9,6 +9,9 @@ from fwberkeley.function_phrases.find import Kind, Phrase
 from fwberkeley.function_phrases.mark import with_marks
 from fwberkeley.grammar.options import Engine
 from fwberkeley.grammar.parser import GuidableParser
+from fwberkeley.input.formats import Expectations, InputOptions
+from fwberkeley.input.inputs import Sentences, read_input
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.baseline import Baseline
 from fwberkeley.methods.guided import Guide, Guided
 from fwberkeley.methods.respelled import Respelled, noting_other_spelling
@@ -23,24 +26,26 @@ from fwberkeley.methods.splice import (
 )
 from fwberkeley.models.journal import journalled
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, PHRASE_GRAMMAR
-from fwberkeley.models.parts import Parts
 from fwberkeley.models.request import Boundaries, Method, Request
+from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.spans.model import wants_bfloat16
-from fwberkeley.support.blas import one_blas_thread
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.forks import check_not_forked
 from fwberkeley.support.hashing import code_hash, file_hash, fingerprint
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import log
-from fwberkeley.support.threads import map_in_order
-from fwberkeley.text.formats import Expectations, InputOptions
-from fwberkeley.text.inputs import Sentences, read_input
-from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.tree import NO_TAG
+from fwberkeley.workers.blas import one_blas_thread
+from fwberkeley.workers.threads import map_in_order
 
 
 def parse_input(
-    model: Parts, given: Sentences, options: InputOptions, request: Request, threads: int, work: Path | None = None
+    model: StoredModel,
+    given: Sentences,
+    options: InputOptions,
+    request: Request,
+    threads: int,
+    work: Path | None = None,
 ) -> Iterator[Parsed]:
     """One parse for each sentence, in order. With `work`, they are kept there for a later run to go on from."""
     check_not_forked()
@@ -63,7 +68,7 @@ def parse_input(
 
 
 def tag_input(
-    model: Parts, given: Sentences, options: InputOptions, threads: int, as_typed: bool = False
+    model: StoredModel, given: Sentences, options: InputOptions, threads: int, as_typed: bool = False
 ) -> Iterator[tuple[Sentence, list[Phrase]]]:
     """Each sentence with its tags, predicted if need be, and its outermost phrases."""
     check_not_forked()
@@ -95,7 +100,7 @@ def marked_line(sentence: Sentence, phrases: list[Phrase]) -> str:
     return " ".join(with_marks([f"{word}/{tag}" for word, tag in zip(sentence.words, tags)], phrases))
 
 
-def guide_of(model: Parts) -> Guide:
+def guide_of(model: StoredModel) -> Guide:
     model.require_folder("--method guided")
     span_model = model.span_model()
     if span_model is None:
@@ -105,7 +110,7 @@ def guide_of(model: Parts) -> Guide:
     return Guide(parser, span_model)
 
 
-def _note_implied_baseline(model: Parts, request: Request) -> None:
+def _note_implied_baseline(model: StoredModel, request: Request) -> None:
     if not request.method and request.method_or(model.default_method) == Method.BASELINE != model.default_method:
         log.warning(
             "With %s, the trees are the baseline's, and not those of the model's better method, %s. "
@@ -115,15 +120,15 @@ def _note_implied_baseline(model: Parts, request: Request) -> None:
         )
 
 
-def _baseline(model: Parts, request: Request) -> Baseline:
+def _baseline(model: StoredModel, request: Request) -> Baseline:
     return Baseline(model.parser(BASELINE_GRAMMAR, request.grammar_engine, request.modes, request.product))
 
 
-def _guided(model: Parts, request: Request) -> SentenceParser:
+def _guided(model: StoredModel, request: Request) -> SentenceParser:
     return Guided(guide_of(model), model.guided_weights())
 
 
-def _splice(model: Parts, request: Request) -> SentenceParser:
+def _splice(model: StoredModel, request: Request) -> SentenceParser:
     parser = model.parser(PHRASE_GRAMMAR, request.grammar_engine)
     kinds = kinds_marked_in(parser)
     if model.is_plain_grammar and not kinds:
@@ -137,7 +142,7 @@ def _splice(model: Parts, request: Request) -> SentenceParser:
     return Splicer(parser, find, baseline, span_model.tag_words if span_model else None)
 
 
-def _finder(model: Parts, boundaries: Boundaries | None, kinds: tuple[Kind, ...]) -> FindPhrases:
+def _finder(model: StoredModel, boundaries: Boundaries | None, kinds: tuple[Kind, ...]) -> FindPhrases:
     if boundaries == Boundaries.MARKS:
         return marked_phrases
     if boundaries == Boundaries.GOLD:
@@ -148,7 +153,7 @@ def _finder(model: Parts, boundaries: Boundaries | None, kinds: tuple[Kind, ...]
 _METHODS = {Method.BASELINE: _baseline, Method.SPLICE: _splice, Method.GUIDED: _guided}
 
 
-def _journal_name(model: Parts, request: Request) -> str:
+def _journal_name(model: StoredModel, request: Request) -> str:
     product = list(map(file_hash, request.product))
     about_model = model.files.hashes(), model.default_method, model.kinds
     return fingerprint(code_hash(), about_model, request, product, wants_bfloat16())

@@ -6,21 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from fwberkeley.grammar.options import Engine
+from fwberkeley.input.formats import InputOptions
+from fwberkeley.input.inputs import Sentences
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.result import Parse, Parsed
 from fwberkeley.models.manifest import MANIFEST
 from fwberkeley.models.parsing import parse_input
-from fwberkeley.models.parts import Parts
 from fwberkeley.models.ready import READY_NAME, model_path
 from fwberkeley.models.request import Method, Request
+from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
-from fwberkeley.support.publishing import current_file
 from fwberkeley.support.reading import STANDARD_INPUT, PathLike
-from fwberkeley.text.formats import InputOptions
-from fwberkeley.text.inputs import Sentences
-from fwberkeley.text.sentence import Sentence
 from fwberkeley.treebank.loading import Reading, Trees, name_of
 from fwberkeley.treebank.normalise import normalise
+from fwberkeley.writing.publishing import current_file
 
 _GZIP = b"\x1f\x8b"
 
@@ -37,7 +37,12 @@ def is_model(name: PathLike) -> bool:
 
 
 def parsed_for_phrases(
-    model: Parts, given: Sentences, options: InputOptions, request: Request, threads: int, work: Path | None = None
+    model: StoredModel,
+    given: Sentences,
+    options: InputOptions,
+    request: Request,
+    threads: int,
+    work: Path | None = None,
 ) -> Iterator[Parsed]:
     """With the fast engine unless the jar is named, since the jar has no confidence to give."""
     request = replace(request, engine=request.engine or Engine.FAST)

@@ -9,8 +9,8 @@ from fwberkeley.grammar.options import ParserModes
 from fwberkeley.methods.result import Fallback, Parse, Parsed
 from fwberkeley.output.formats import OutputFormat
 from fwberkeley.output.records import Word, phrases_of, words_of
-from fwberkeley.support.writing import json_line
 from fwberkeley.treebank.tree import NO_PARSE, ROOT
+from fwberkeley.writing.files import json_line
 
 
 def bracket_lines(results: Iterable[Parsed], modes: ParserModes) -> Iterator[str]:

@@ -9,8 +9,8 @@ from fwberkeley.function_phrases.find import Kind, Phrase, outermost_phrases
 from fwberkeley.scoring.boundaries import function_words_of
 from fwberkeley.scoring.counts import Counts, total
 from fwberkeley.scoring.mistakes import Mistake, Structure, TextOf, WrongPhrase, words_between, wrong_phrases
-from fwberkeley.support.spreadsheet import Cell, csv_lines
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.writing.spreadsheet import Cell, csv_lines
 
 _WORDS_IN_A_BAND, _LONGEST_BAND = 10, 4
 _SENTENCE_COLUMNS = "sentence", "words", "precision", "recall", "f1", "matched", "gold", "predicted", "text"

@@ -12,8 +12,8 @@ from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.learning.torch_setup import batches_by_length, one_torch_thread
 from fwberkeley.support.errors import require_extra
 from fwberkeley.support.progress import Report
-from fwberkeley.support.threads import map_in_order
 from fwberkeley.treebank.tree import unescape_word
+from fwberkeley.workers.threads import map_in_order
 
 _PIECES_IN_A_WORD, _WORDS_AT_ONCE = 8, 60  # so that a window always fits in 512 pieces
 _PIECES_IN_A_BATCH = 1000

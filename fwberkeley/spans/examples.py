@@ -48,7 +48,7 @@ class Example:
         return Example(join(self.words, donor.words), join(self.tags, donor.tags), None, spans)
 
 
-class Grafter:
+class Augmenter:
     """A small treebank is soon learnt by heart. Swapping in phrases of the same label from elsewhere delays that."""
 
     def __init__(self, examples: list[Example], seed: int) -> None:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from safetensors.numpy import load
 
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.spans.inference import FrozenNetwork, Input
 from fwberkeley.spans.vocabulary import FIRST_NUMBER, Vocabulary
+from fwberkeley.spelling.characters import has_chinese
 from fwberkeley.support.stored import StoredFiles
-from fwberkeley.text.characters import has_chinese
-from fwberkeley.text.sentence import Sentence
 
 DESCRIPTION, WEIGHTS = "span.json", "span.safetensors"
 _PUNCTUATION = "PU"
@@ -23,7 +23,7 @@ def wants_bfloat16() -> bool:
 
 
 @dataclass(frozen=True)
-class Analysis:
+class SpanPrediction:
     """`chains` has the probability of each chain for each span, with spans in the order of `triu_indices`.
 
     `tags` are the given ones, or else the likeliest.
@@ -49,13 +49,13 @@ class SpanModel:
             pin = EncoderPin(saved["encoder"], saved.get("encoder_version"))
             self._encoder = Encoder(pin, bfloat16=wants_bfloat16())
 
-    def analyse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Analysis]:
+    def analyse_batch(self, sentences: Sequence[Sentence]) -> Iterator[SpanPrediction]:
         for sentence, (tag_logits, chain_logits) in zip(sentences, self._network(list(map(self._input, sentences)))):
             of_tags = self._tag_probabilities(sentence.words, tag_logits[1:-1, FIRST_NUMBER:])
             tags = sentence.tags or tuple(self.vocabulary.tags[number] for number in of_tags.argmax(1))
-            yield Analysis(tags, of_tags, _softmax(chain_logits))
+            yield SpanPrediction(tags, of_tags, _softmax(chain_logits))
 
-    def analyse(self, words: Sequence[str], tags: Sequence[str] | None) -> Analysis:
+    def analyse(self, words: Sequence[str], tags: Sequence[str] | None) -> SpanPrediction:
         return next(self.analyse_batch([Sentence(tuple(words), tuple(tags) if tags else None)]))
 
     def tag_words(self, words: Sequence[str]) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.learning.torch_setup import batches_by_length, repeatable, save_weights
 from fwberkeley.scoring.counts import Counts
 from fwberkeley.spans.encoder import Encoder, best_device
-from fwberkeley.spans.examples import IGNORED, Example, Grafter
+from fwberkeley.spans.examples import IGNORED, Augmenter, Example
 from fwberkeley.spans.model import DESCRIPTION, WEIGHTS
 from fwberkeley.spans.network import SpanNetwork
 from fwberkeley.spans.settings import SpanSettings
@@ -23,8 +23,8 @@ from fwberkeley.spans.vocabulary import EDGE, UNKNOWN, Vocabulary
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import Report, progress
-from fwberkeley.support.writing import write_json
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.writing.files import write_json
 
 _GRAFTED = 0.5
 _WORDS_IN_A_DEV_BATCH = 500
@@ -80,7 +80,7 @@ def _words(examples: list[Example]) -> int:
 def _fit(network: SpanNetwork, data: _Data, settings: SpanSettings, seed: int, report: Report) -> SpanNetwork:
     """The best on dev of the networks from the last fifth of the epochs."""
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-    grafter, epochs = Grafter(data.gold, seed), settings.epochs
+    grafter, epochs = Augmenter(data.gold, seed), settings.epochs
     best, best_score = network, -1.0
     for epoch in range(epochs):
         examples = list(data.silver)

@@ -1,1 +1,1 @@
-"""What any part may need: errors, limits, progress, threads, reading, and the one way to write outputs."""
+"""What any package may need: errors, limits, progress, hashes, downloads and lines of text."""

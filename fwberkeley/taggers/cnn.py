@@ -12,17 +12,17 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from fwberkeley.function_phrases.find import Kind, Phrase, outermost, outermost_phrases, window_size
+from fwberkeley.input.lines import read_tagged_text
 from fwberkeley.learning.torch_setup import batches_by_length, one_torch_thread, repeatable, save_weights
 from fwberkeley.scoring.boundaries import boundary_counts
 from fwberkeley.scoring.counts import total
 from fwberkeley.support.progress import Report, progress
 from fwberkeley.support.stored import StoredFiles
-from fwberkeley.support.writing import write_json
 from fwberkeley.taggers.bieo import best_path, log_partition
 from fwberkeley.taggers.labels import from_labels, to_labels
 from fwberkeley.taggers.protocol import TaggerOptions
-from fwberkeley.text.lines import read_tagged_text
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.writing.files import write_json
 
 _DIMENSIONS, _HIDDEN = 50, 200
 _PLACES = "BIEO"

@@ -10,9 +10,9 @@ from fwberkeley.function_phrases.find import Kind, Phrase, outermost
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line, decode_lines, read_lines
 from fwberkeley.support.stored import StoredFiles
-from fwberkeley.support.writing import write_lines
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.writing.files import write_lines
 
 BUILT_IN_RULES = Path(__file__).with_name("rules.txt")
 _FILE = "rules.txt"

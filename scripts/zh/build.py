@@ -21,13 +21,13 @@ import fwberkeley
 from fwberkeley.corpora.named import OpenCorpus
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.models.ready import READY_FOLDER
+from fwberkeley.spelling.characters import has_chinese
+from fwberkeley.spelling.folding import fold
+from fwberkeley.spelling.respelling import Respeller
 from fwberkeley.support.progress import muted
-from fwberkeley.support.writing import write_lines
-from fwberkeley.text.characters import has_chinese
-from fwberkeley.text.respelling import Respeller
-from fwberkeley.text.spelling import fold
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.writing.files import write_lines
 
 DRCD = OpenCorpus(
     "DRCD, Wikipedia text collected by Delta Electronics. Licence: CC BY-SA 3.0.",

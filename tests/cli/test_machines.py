@@ -11,8 +11,8 @@ from helpers import SAMPLE_TREES, cli, words_of, write, write_trees
 
 import fwberkeley
 from fwberkeley.grammar.jar.fetching import ensure_jar
-from fwberkeley.support import waiting
 from fwberkeley.support.scratch import scratch_folder
+from fwberkeley.workers import waiting
 
 SENTENCE = "他 来 了 。"
 

@@ -6,12 +6,12 @@ from helpers import SAMPLE_TREES
 
 import fwberkeley
 from fwberkeley.function_phrases.find import orphans
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.guided import Given, Guide, Weights
-from fwberkeley.methods.tuning import Search, tune
+from fwberkeley.methods.tuning import WeightGrid, tune
 from fwberkeley.models.parsing import guide_of
-from fwberkeley.models.parts import Parts
+from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.spans.decoding import span_index
-from fwberkeley.text.sentence import Sentence
 
 SEEN, UNSEEN = SAMPLE_TREES[0:20:2], SAMPLE_TREES[1::4]
 USUAL, ALONE = Weights(0.9, 0.9, 0.4), Weights(1, 1, 0.4)
@@ -33,7 +33,7 @@ def guide(parts):
 
 @pytest.fixture(scope="module")
 def parts(model):
-    return Parts.open(model)
+    return StoredModel.open(model)
 
 
 @pytest.mark.parametrize("method", ["guided", "splice"])
@@ -104,8 +104,8 @@ def test_given_tags_stay_even_if_the_grammar_cannot_use_them(guide):
 
 
 def test_tuning_reaches_one_but_stays_in_the_chart(guide):
-    assert max(Search().other_spans) == max(Search().function_words) == 1
-    weights, f1 = tune(guide, UNSEEN, Given.TAGS, Search(function_words=(1.0,)), 2)
+    assert max(WeightGrid().other_spans) == max(WeightGrid().function_words) == 1
+    weights, f1 = tune(guide, UNSEEN, Given.TAGS, WeightGrid(function_words=(1.0,)), 2)
     assert weights.heed_grammar
-    assert f1 > tune(guide, UNSEEN, Given.TAGS, Search((0.0,), (0.0,)), 2)[1]
-    assert not tune(guide, UNSEEN, Given.TAGS, Search((1.0,), (1.0,)), 2)[0].heed_grammar
+    assert f1 > tune(guide, UNSEEN, Given.TAGS, WeightGrid((0.0,), (0.0,)), 2)[1]
+    assert not tune(guide, UNSEEN, Given.TAGS, WeightGrid((1.0,), (1.0,)), 2)[0].heed_grammar

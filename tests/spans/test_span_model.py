@@ -6,7 +6,7 @@ import torch
 from helpers import SAMPLE_TREES
 
 from fwberkeley.spans.decoding import all_spans, best_chains, span_index
-from fwberkeley.spans.examples import Example, Grafter
+from fwberkeley.spans.examples import Augmenter, Example
 from fwberkeley.spans.inference import FrozenNetwork, Input
 from fwberkeley.spans.network import SpanNetwork
 from fwberkeley.spans.settings import SpanSettings
@@ -49,7 +49,7 @@ def test_numpy_inference_equals_the_torch_network_and_is_the_same_in_any_batch(e
 def test_grafted_examples_are_well_formed_trees():
     vocabulary = Vocabulary.of(SAMPLE_TREES)
     examples = [Example.of(vocabulary, tree, None) for tree in SAMPLE_TREES]
-    varied = Grafter(examples, 1).vary(1.0)
+    varied = Augmenter(examples, 1).vary(1.0)
     assert sum(a.spans != b.spans for a, b in zip(examples, varied)) > len(examples) / 2
     for example in varied:
         spans = [Bracket(a, b, "") for a, b, _ in example.spans]

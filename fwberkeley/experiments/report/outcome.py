@@ -13,13 +13,13 @@ from fwberkeley.experiments.settings import Settings
 from fwberkeley.experiments.steps import BOUNDARIES, FALLBACKS, TREES, load_boundaries
 from fwberkeley.experiments.systems import System, system_name
 from fwberkeley.function_phrases.find import Kind, Phrase, all_phrases, of_kind, outermost_phrases
-from fwberkeley.models.jobs import Job, Results
 from fwberkeley.models.manifest import GUIDED_WEIGHTS
-from fwberkeley.models.steps import dev_scores
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.scoring.boundaries import FunctionWordReport, boundary_counts, function_word_report
 from fwberkeley.scoring.brackets import bracket_counts
 from fwberkeley.scoring.counts import Counts
+from fwberkeley.training.jobs import Job, Results
+from fwberkeley.training.steps import dev_scores
 from fwberkeley.treebank.loading import Reading
 from fwberkeley.treebank.tree import Bracket, SpanTree
 

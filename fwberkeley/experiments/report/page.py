@@ -26,7 +26,7 @@ from fwberkeley.methods.guided import Given
 from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.scoring.errors import Errors, error_files
 from fwberkeley.scoring.significance import RESAMPLES
-from fwberkeley.support.writing import write_json, write_lines
+from fwberkeley.writing.files import write_json, write_lines
 
 
 class Section(NamedTuple):

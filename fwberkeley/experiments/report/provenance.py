@@ -6,9 +6,9 @@ from typing import Any
 from fwberkeley.corpora.prepared import read_description
 from fwberkeley.corpora.splits import seen_in_training
 from fwberkeley.experiments.report.outcome import Outcome
-from fwberkeley.models.provenance import versions
-from fwberkeley.models.steps import cycles_of, dev_scores
 from fwberkeley.support.hashing import file_hash, lines_hash
+from fwberkeley.training.provenance import versions
+from fwberkeley.training.steps import cycles_of, dev_scores
 
 
 def describe_run(data: Path, outcome: Outcome) -> dict[str, dict[str, Any]]:

@@ -9,7 +9,7 @@ import jpype
 from fwberkeley.grammar.jar.console import listening
 from fwberkeley.grammar.jar.jvm import memory_errors
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.waiting import next_from
+from fwberkeley.workers.waiting import next_from
 
 
 class Leave(Exception):

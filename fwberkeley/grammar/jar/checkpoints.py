@@ -9,7 +9,7 @@ import jpype
 from fwberkeley.grammar.jar.grammar_file import load_grammar, serialise
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject
 from fwberkeley.grammar.parser import GrammarFile
-from fwberkeley.support.writing import write_lines
+from fwberkeley.writing.files import write_lines
 
 # Documented in `java.util.Random`: the constructor scrambles a seed with this, and the state has 48 bits.
 _SCRAMBLER = 0x5DEECE66D

@@ -24,7 +24,7 @@ from fwberkeley.grammar.jar.jvm import Classes
 from fwberkeley.grammar.jar.resuming import share_numbers
 from fwberkeley.grammar.jar.run import Run
 from fwberkeley.grammar.tables import Array
-from fwberkeley.support.writing import write_bytes
+from fwberkeley.writing.files import write_bytes
 
 _ITERATIONS_BETWEEN_PRUNINGS = 4
 

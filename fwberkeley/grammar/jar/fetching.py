@@ -13,7 +13,7 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import file_hash
 from fwberkeley.support.progress import log
 from fwberkeley.support.scratch import scratch_folder
-from fwberkeley.support.writing import write_bytes
+from fwberkeley.writing.files import write_bytes
 
 JAR_NAME = "BerkeleyParser-1.7.jar"
 JAR_SHA256 = "32e80602c839135426bc70cbcf5a362a4d69593aa0107732d77001d8d19e2753"

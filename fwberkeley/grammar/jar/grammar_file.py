@@ -12,7 +12,7 @@ from fwberkeley.grammar.jar.console import listening
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, memory_errors
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.writing import write_bytes
+from fwberkeley.writing.files import write_bytes
 
 _ALLOWED_CLASSES = [
     "edu.berkeley.nlp.PCFGLA.**",

@@ -11,7 +11,7 @@ from fwberkeley.grammar.jar.resuming import Resumption
 from fwberkeley.grammar.jar.run import STAGES, Run
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.writing import copy_file, write_bytes
+from fwberkeley.writing.files import copy_file, write_bytes
 
 _STAGE_BEGINS = re.compile(r"After (\w+) in the (\d+)th round")
 _ITERATION_BEGINS = re.compile(r"Beginning iteration (\d+)")

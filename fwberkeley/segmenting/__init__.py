@@ -1,0 +1,1 @@
+"""Cut running text into sentences and words."""

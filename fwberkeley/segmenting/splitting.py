@@ -1,0 +1,150 @@
+"""Cut running text into sentences, where a reader would. docs/text.md states the rules.
+
+Every decision looks only a fixed way ahead, so a novel on one line takes linear time.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+
+from fwberkeley.segmenting.units import Unit, units_of
+from fwberkeley.spelling.characters import HAN, is_emoji
+from fwberkeley.spelling.folding import fold_width
+from fwberkeley.support.limits import MAX_RAW_SENTENCE_UNITS
+
+_TITLES = {"《": "》", "〈": "〉"}
+_BRACKETS = {"（": "）", "(": ")", "【": "】", "〔": "〕", "[": "]", "［": "］", "〖": "〗", "{": "}"}
+_QUOTES = {"“": "”", "‘": "’", "「": "」", "『": "』", "〝": "〞", "﹁": "﹂", '"': '"', "'": "'", "＂": "＂"}
+_PARTNERS = _TITLES | _BRACKETS | _QUOTES
+_CLOSERS = frozenset(_PARTNERS.values()) - frozenset(_PARTNERS)
+_STOPS, _DOTS = "。｡！？!?﹗﹖‼⁉", ".．﹒"
+# In characters: how far off the partner of a bracket, and of a quotation mark, is looked for.
+_NEAR, _FAR = 100, 1000
+
+_BEFORE_SPEECH = "：:，,說说道問问曰"
+_NUMBER = "(?:[0-9]{1,2}|[一二三四五六七八九十]{1,3}|[A-Za-z]|[IVX]{2,4})"
+_LIST_NUMBER = re.compile(rf"(?:^\s*[0-9.]+|(?:^|[\s：:；;，。！？]){_NUMBER})$")
+_DOT_WITHIN_LATIN = re.compile(r"(?<=[A-Za-z0-9])\.(?:[A-Za-z]| ?[a-z0-9(])")
+_HALF_WIDTH_MARK = re.compile(f"[{HAN}][{_DOTS},!?]")
+_CITATION = re.compile(rf"\[[^]]{{0,8}}[0-9]\]|[⁰¹²³⁴-⁹]+|[（(](?!{_NUMBER}[）)])[^{_STOPS}（(）)]{{1,30}}[）)]")
+_SPEECH_BROKEN_OFF = re.compile(r"[…⋯.—][”」』]\s*[“「『]")
+_CLAUSE_GOES_ON = re.compile("[，、；：,;:]")
+_QUOTATION_GOES_ON = re.compile(
+    f"""的(?![確确士]) | 是(?![的啊呀嗎吗不否次日]) | [a-z] | [和與与及或][“「『]
+    | [{HAN}]{{1,12}} (?: [說说問问喊答] [著着道]? | [叫笑]道 ) (?: [。.] | $ )      # who said it""",
+    re.VERBOSE,
+)
+
+
+def split_sentences(text: str, clause_enders: Collection[str] = ()) -> Iterator[list[Unit]]:
+    """`clause_enders` are further marks, in ASCII, at which a treebank ends its trees."""
+    splitter = _Splitter(text, clause_enders)
+    sentence: list[Unit] = []
+    has_ended = False
+    for unit in units_of(text):
+        starts_another = has_ended and not splitter.trails(unit)
+        if starts_another and splitter.goes_on_with(unit, sentence[-1]):
+            starts_another = has_ended = False
+        if starts_another or len(sentence) == MAX_RAW_SENTENCE_UNITS:
+            yield sentence
+            sentence, has_ended = [], False
+        if unit.text in _PARTNERS:
+            splitter.note_opening(unit, sentence)
+        has_ended = has_ended or splitter.ends(unit, sentence)
+        sentence.append(unit)
+    if sentence:
+        yield sentence
+
+
+class _Splitter:
+    """Knows what is open at the place that has been reached. `before` is always the sentence so far."""
+
+    def __init__(self, text: str, clause_enders: Collection[str]) -> None:
+        self._text, self._clause_enders = text, clause_enders
+        self._no_end_before = self._end_of_citation = 0
+        self._speaker_is_named = False
+        self._closing_places: dict[str, int | None] = {}
+
+    def ends(self, unit: Unit, before: list[Unit]) -> bool:
+        if unit.start < self._no_end_before:
+            return False
+        if unit.text in _DOTS:
+            return bool(before) and self._is_full_stop(unit, before[-1])
+        if unit.text == "!" and before and before[-1].text.isascii():  # as in Yahoo!
+            return "。" not in self._near(unit)
+        return self._is_ender(unit) or bool(_SPEECH_BROKEN_OFF.match(self._text, unit.end - 1))
+
+    def trails(self, unit: Unit) -> bool:
+        """Whether it still belongs to a sentence whose end mark has come."""
+        if citation := _CITATION.match(self._text, unit.start):
+            self._end_of_citation = citation.end()
+        if unit.start < self._end_of_citation:
+            return True
+        if _QUOTES.get(unit.text) == unit.text:
+            return self._closing_places.get(unit.text) == unit.start or self._straight_partner(unit) is None
+        if unit.text[0] in "…⋯~～.":
+            return not self._text[unit.end : unit.end + 1].isalnum()
+        return unit.text in _CLOSERS or self._is_ender(unit) or is_emoji(unit.text)
+
+    def goes_on_with(self, unit: Unit, last: Unit) -> bool:
+        """Whether this shows that the end mark before it ended no sentence."""
+        if _CLAUSE_GOES_ON.match(unit.text):
+            return True
+        is_after_quotation = last.text in _QUOTES.values() and not self._speaker_is_named
+        return is_after_quotation and bool(_QUOTATION_GOES_ON.match(self._text, unit.start))
+
+    def note_opening(self, unit: Unit, before: list[Unit]) -> None:
+        if _QUOTES.get(unit.text) != unit.text:
+            partner = self._next(_PARTNERS[unit.text], unit.end, _NEAR)
+        elif self._closing_places.get(unit.text) == unit.start:
+            return
+        else:
+            partner = self._closing_places[unit.text] = self._straight_partner(unit)
+        if unit.text in _QUOTES:
+            self._speaker_is_named = bool(before) and before[-1].text in "：:"
+        if partner is not None and _is_part_of_sentence(unit.text, self._text[unit.end : partner], before):
+            self._no_end_before = max(self._no_end_before, partner)
+
+    def _is_ender(self, unit: Unit) -> bool:
+        return unit.text[0] in _STOPS or (bool(self._clause_enders) and fold_width(unit.text) in self._clause_enders)
+
+    def _is_full_stop(self, dot: Unit, last: Unit) -> bool:
+        is_in_list = _LIST_NUMBER.search(self._text, max(0, last.start - 2), dot.start)
+        if is_in_list or _DOT_WITHIN_LATIN.match(self._text, dot.start):
+            return False
+        is_after_letter = len(last.text) == 1 and last.text.isalpha()
+        may_be_in_name = last.text.isascii() or self._text[dot.end : dot.end + 1].isalnum()
+        if is_after_letter and may_be_in_name:
+            nearby = self._near(dot)
+            return "。" not in nearby and len(_HALF_WIDTH_MARK.findall(nearby)) > 1
+        return True
+
+    def _near(self, unit: Unit) -> str:
+        return self._text[max(0, unit.start - _NEAR) : unit.end + _NEAR]
+
+    def _straight_partner(self, quote: Unit) -> int | None:
+        """Where the quotation would close, if this mark can open one."""
+        following = self._text[quote.end : quote.end + 1]
+        partner = self._next(quote.text, quote.end, _FAR)
+        if (
+            partner is None
+            or following.isspace()
+            or following in "，。、；！？,;!?"
+            or self._text[partner - 1] in "：:"
+        ):
+            return None
+        means_inches = self._text[quote.start - 1 : quote.start].isdigit() and "。" in self._text[quote.end : partner]
+        return None if means_inches else partner
+
+    def _next(self, mark: str, start: int, reach: int) -> int | None:
+        place = self._text.find(mark, start, start + reach)
+        return place if place >= 0 else None
+
+
+def _is_part_of_sentence(opener: str, inside: str, before: list[Unit]) -> bool:
+    """As a title is, whatever marks it holds. Speech, and an aside by itself, have sentences of their own."""
+    if opener in _TITLES:
+        return True
+    if opener in _BRACKETS:
+        return bool(before) or inside[-1:] not in _STOPS
+    is_speech = not before or before[-1].text in _BEFORE_SPEECH
+    return not is_speech and len(inside) < _NEAR and "。" not in inside and not inside.endswith(".")

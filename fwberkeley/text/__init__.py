@@ -1,1 +1,0 @@
-"""The sentences to parse: their formats, and how running text is cut into them."""

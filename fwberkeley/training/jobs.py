@@ -1,0 +1,175 @@
+"""Run a graph of jobs, keeping each result under a key made of all that went into it.
+
+A key covers the code, the libraries and the *contents* of the input files, so a change redoes exactly the jobs that it
+reaches.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.hashing import code_hash, content_hash, fingerprint
+from fwberkeley.support.progress import log, progress, silence_worker
+from fwberkeley.training.provenance import versions
+from fwberkeley.workers.blas import one_blas_thread
+from fwberkeley.workers.waiting import first_finished
+from fwberkeley.writing.drafts import drafting
+
+
+@dataclass(frozen=True)
+class JobContext:
+    """Where a step works. It writes into `folder`, and may keep checkpoints in `work`."""
+
+    folder: Path
+    work: Path
+    threads: int
+
+
+@dataclass(frozen=True)
+class Job:
+    """Calls `step(context, **arguments)`. Among those, another job stands for its folder, and `job / name` for a file.
+
+    Equal jobs are one job. Slow ones are started first.
+    """
+
+    name: str
+    step: Callable[..., None]
+    arguments: Mapping[str, Any]
+    slow: bool = False
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __truediv__(self, file: str) -> "Output":
+        return Output(self, file)
+
+    def needs(self) -> Iterator["Job"]:
+        for argument in self.arguments.values():
+            for value in argument if isinstance(argument, list) else [argument]:
+                if isinstance(value, Job):
+                    yield value
+                elif isinstance(value, Output):
+                    yield value.job
+
+
+@dataclass(frozen=True)
+class Output:
+    job: Job
+    file: str
+
+
+class Results:
+    """The folders, under `root`, of the jobs that are finished."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._versions = versions()
+        self.folders: dict[Job, Path] = {}
+
+    def resolve(self, value: Any) -> Any:
+        """With paths in place of jobs and their outputs."""
+        if isinstance(value, list):
+            return list(map(self.resolve, value))
+        if isinstance(value, Output):
+            return self.folders[value.job] / value.file
+        return self.folders[value] if isinstance(value, Job) else value
+
+    def call_for(self, job: Job) -> "_Call":
+        arguments = {name: self.resolve(value) for name, value in job.arguments.items()}
+        key = fingerprint(self._versions, job.step.__name__, _contents(arguments))
+        return _Call(job.step, arguments, self._root / job.name / key)
+
+
+def run_here(targets: Iterable[Job], root: Path, threads: int) -> Results:
+    """One job after another, each with all the threads."""
+    results = Results(root)
+    for job in _with_needs(targets):
+        call = results.call_for(job)
+        if call.folder.exists():
+            log.info("Keeping %s from an earlier run.", job.name)
+        call.run(threads)
+        results.folders[job] = call.folder
+    return results
+
+
+def run_side_by_side(targets: Iterable[Job], root: Path, executor: Executor, at_once: int) -> Results:
+    """Each job on one thread of a worker process."""
+    results = Results(root)
+    waiting = sorted(_with_needs(targets), key=lambda job: not job.slow)
+    running: dict[Future[float], tuple[Job, Path]] = {}
+    total, kept = len(waiting), 0
+    with progress("Experiment") as report:
+        while waiting or running:
+            job = next((job for job in waiting if all(need in results.folders for need in job.needs())), None)
+            if job and len(running) < at_once:
+                waiting.remove(job)
+                call = results.call_for(job)
+                if call.folder.exists():
+                    results.folders[job] = call.folder
+                    kept += 1
+                else:
+                    running[executor.submit(_run_in_worker, call, code_hash())] = job, call.folder
+                continue
+            names = ", ".join(job.name for job, _ in running.values())
+            report(0, f"{len(results.folders)}/{total} jobs done; running {names}")
+            for future in first_finished(running.keys()):
+                job, folder = running.pop(future)
+                results.folders[job] = folder
+                log.info("[%d/%d] %s took %.0f s.", len(results.folders), total, job.name, future.result())
+    log.info("Ran %d jobs, and kept %d from earlier runs.", total - kept, kept)
+    return results
+
+
+@dataclass(frozen=True)
+class _Call:
+    step: Callable[..., None]
+    arguments: dict[str, Any]
+    folder: Path
+
+    def run(self, threads: int) -> None:
+        """The folder appears only when it is whole. After a fault, a cluster may run a job twice at once."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder.with_name(f".{self.folder.name}.lock")):
+            if not self.folder.exists():
+                with drafting(self.folder, folder=True) as draft, one_blas_thread():
+                    self.step(JobContext(draft.path, draft.work, threads), **self.arguments)
+
+
+def _run_in_worker(call: _Call, expected_code: str) -> float:
+    if code_hash() != expected_code:
+        raise FwberkeleyError("A worker has another version of fwberkeley. Install the same one everywhere.")
+    silence_worker()
+    started = time.monotonic()
+    call.run(1)
+    return time.monotonic() - started
+
+
+def _with_needs(targets: Iterable[Job]) -> list[Job]:
+    """Every job comes after those that it needs."""
+    ordered: dict[Job, None] = {}
+
+    def add(job: Job) -> None:
+        if job not in ordered:
+            for need in job.needs():
+                add(need)
+            ordered[job] = None
+
+    for target in targets:
+        add(target)
+    return list(ordered)
+
+
+def _contents(value: Any) -> Any:
+    if isinstance(value, Path):
+        return content_hash(value)
+    if is_dataclass(value):
+        return {each.name: _contents(getattr(value, each.name)) for each in fields(value)}
+    if isinstance(value, dict):
+        return {name: _contents(each) for name, each in value.items()}
+    return list(map(_contents, value)) if isinstance(value, list | tuple) else value

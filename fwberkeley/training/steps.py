@@ -1,0 +1,179 @@
+"""The steps that train a model. Each writes files under the names that they have in a model folder.
+
+What a step records beside those goes into `notes/`.
+"""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from fwberkeley.function_phrases.find import Kind
+from fwberkeley.function_phrases.mark import marked_treebank
+from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.grammar.parser import GrammarFile
+from fwberkeley.grammar.table_cache import tables_name, tables_of
+from fwberkeley.grammar.trainer import best_cycle, train_best_grammar, train_grammar
+from fwberkeley.input.formats import Format, InputOptions
+from fwberkeley.methods.guided import Given
+from fwberkeley.methods.tuning import WeightGrid, tune
+from fwberkeley.models.manifest import BASELINE_GRAMMAR, GUIDED_WEIGHTS, PHRASE_GRAMMAR, Manifest
+from fwberkeley.models.parsing import guide_of, parse_input
+from fwberkeley.models.request import Method, Request
+from fwberkeley.models.stored_model import StoredModel
+from fwberkeley.models.taggers import TAGGERS, Tagger
+from fwberkeley.scoring.brackets import bracket_f1
+from fwberkeley.segmenting.segmenter import Segmenter
+from fwberkeley.support.hashing import file_hash
+from fwberkeley.support.progress import counted, log, muted
+from fwberkeley.support.stored import StoredFiles
+from fwberkeley.taggers.protocol import TaggerOptions
+from fwberkeley.training.jobs import JobContext
+from fwberkeley.training.provenance import versions
+from fwberkeley.training.recipe import Recipe
+from fwberkeley.treebank.loading import load_trees
+from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.writing.files import copy_file, write_bytes, write_json, write_lines
+
+# The number stands alone, so that other grammars are trained again only if it changes.
+CHOSEN_CYCLES = "notes/cycles.txt"
+_DEV_F1 = "notes/dev-f1.json"
+
+
+def dev_scores(folder: Path) -> dict[str, float]:
+    """What a step noted: the F1 of each cycle that it tried, or of its weights for each of `Given`."""
+    path = folder / _DEV_F1
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def cycles_of(grammar_folder: Path) -> int:
+    return int((grammar_folder / CHOSEN_CYCLES).read_bytes())
+
+
+def tree_input(given: Given) -> InputOptions:
+    """For a file of normalised trees that we wrote."""
+    return InputOptions(Format.TREES, ignore_tags=given == Given.WORDS, encoding="utf-8")
+
+
+def train_tagger(context: JobContext, train: Path, dev: Path | None, tagger: Tagger, options: TaggerOptions) -> None:
+    log.info("Training the %s tagger.", tagger)
+    dev_trees = load_trees(dev) if dev else []
+    TAGGERS[tagger].load_class().train(load_trees(train), dev_trees, context.folder, options, context.threads)
+
+
+def train_segmenter(context: JobContext, train: Path) -> None:
+    log.info("Training the segmenter.")
+    Segmenter.train(load_trees(train), context.folder)
+
+
+def choose_cycles(context: JobContext, train: list[Path], dev: Path, options: TrainerOptions) -> None:
+    """Train the baseline grammar with the number of cycles, up to `options.cycles`, that is best on dev."""
+
+    def score(grammar: Path) -> float:
+        return _dev_f1(StoredModel.open(grammar), dev, Given.TAGS, Request(engine=options.engine), context.threads)
+
+    log.info("Training the baseline grammar.")
+    grammar, scores = train_best_grammar(
+        _all_trees(train), options, context.work, BASELINE_GRAMMAR, context.threads, score
+    )
+    copy_file(grammar, context.folder / BASELINE_GRAMMAR)
+    write_lines(_note(context, CHOSEN_CYCLES), [best_cycle(scores)])
+    write_json(_note(context, _DEV_F1), scores)
+
+
+def train_baseline(context: JobContext, train: list[Path], options: TrainerOptions, chosen_cycles: Path | None) -> None:
+    options = _with_cycles(options, chosen_cycles)
+    log.info("Training the baseline grammar, with %d cycles.", options.cycles)
+    grammar = train_grammar(_all_trees(train), options, context.work, BASELINE_GRAMMAR, context.threads)
+    copy_file(grammar, context.folder / BASELINE_GRAMMAR)
+    write_lines(_note(context, CHOSEN_CYCLES), [options.cycles])
+
+
+def train_phrase_grammar(
+    context: JobContext, train: list[Path], kinds: tuple[Kind, ...], options: TrainerOptions, chosen_cycles: Path | None
+) -> None:
+    options = _with_cycles(options, chosen_cycles)
+    log.info("Training the phrase grammar, with %d cycles.", options.cycles)
+    marked = marked_treebank(_all_trees(train), kinds)
+    copy_file(
+        train_grammar(marked, options, context.work, PHRASE_GRAMMAR, context.threads), context.folder / PHRASE_GRAMMAR
+    )
+
+
+def tune_weights(
+    context: JobContext,
+    parts: list[Path],
+    dev: Path,
+    tagger: Tagger,
+    search: WeightGrid,
+    inputs: tuple[Given, ...],
+) -> None:
+    log.info("Setting the guided method's weights on dev.")
+    guide, trees = guide_of(StoredModel.from_steps(parts, tagger)), load_trees(dev)
+    weights, scores = {}, {}
+    for given in inputs:
+        best, scores[given] = tune(guide, trees, given, search, context.threads)
+        weights[given] = asdict(best)
+    write_json(context.folder / GUIDED_WEIGHTS, weights)
+    write_json(_note(context, _DEV_F1), scores)
+
+
+def assemble(context: JobContext, baseline: Path, others: list[Path], train: Path, dev: Path, recipe: Recipe) -> None:
+    """Gather the parts into a model folder, and choose its default method."""
+    model = StoredModel.from_steps([baseline, *others], recipe.tagger, recipe.kinds)
+    method, scores = _choose_method(model, dev, recipe.engine, context.threads)
+    for name, path in model.files.paths.items():
+        copy_file(path, context.folder / name)
+    if model.span_model():  # so that the guided method needs no Java, wherever the folder goes
+        tables = tables_of(GrammarFile.read(baseline / BASELINE_GRAMMAR))
+        write_bytes(context.folder / tables_name(BASELINE_GRAMMAR), tables.to_bytes())
+    data = {"train": file_hash(train), "dev": file_hash(dev)}
+    if recipe.silver:
+        data["silver"] = file_hash(recipe.silver)
+    Manifest(
+        method=method,
+        tagger=recipe.tagger,
+        phrases=list(recipe.kinds),
+        cycles=cycles_of(baseline),
+        seed=recipe.seed,
+        engine=recipe.engine,
+        dev_f1=scores,
+        provenance={"data": data, "dev_f1_by_cycle": dev_scores(baseline), "versions": versions()},
+        files=StoredFiles.in_folders([context.folder]).hashes(),
+    ).write(context.folder)
+
+
+def _choose_method(
+    model: StoredModel, dev: Path, engine: Engine, threads: int
+) -> tuple[Method, dict[str, dict[str, float]]]:
+    """The challenger becomes the default only if it beats the baseline on dev both with tags and from words alone."""
+    challenger = Method.GUIDED if model.span_model() else Method.SPLICE
+    scores: dict[str, dict[str, float]] = {}
+    for given in Given:
+        theirs = _dev_f1(model, dev, given, Request(Method.BASELINE, engine=engine), threads)
+        ours = _dev_f1(model, dev, given, Request(challenger).on(engine), threads)
+        scores[given] = {Method.BASELINE: theirs, challenger: ours}
+        log.info("Dev F1 from %s: baseline %.2f, %s %.2f.", given, theirs, challenger, ours)
+        if ours <= theirs:
+            return Method.BASELINE, scores
+    return challenger, scores
+
+
+def _dev_f1(model: StoredModel, dev: Path, given: Given, request: Request, threads: int) -> float:
+    gold = load_trees(dev)
+    parses = parse_input(model, dev, tree_input(given), replace(request, as_typed=True), threads)
+    with muted():
+        return bracket_f1(gold, [parse.tree for _, parse in counted(parses, len(gold), "Parsing the dev trees")])
+
+
+def _all_trees(files: list[Path]) -> list[SpanTree]:
+    return [tree for file in files for tree in load_trees(file)]
+
+
+def _with_cycles(options: TrainerOptions, chosen_cycles: Path | None) -> TrainerOptions:
+    return replace(options, cycles=int(chosen_cycles.read_bytes())) if chosen_cycles else options
+
+
+def _note(context: JobContext, name: str) -> Path:
+    path = context.folder / name
+    path.parent.mkdir(exist_ok=True)
+    return path

@@ -1,0 +1,65 @@
+"""Write lines, JSON or bytes. Each file appears whole or not at all."""
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from fwberkeley.support.reading import BYTE_ORDER_MARK, PathLike
+from fwberkeley.writing.checks import is_device
+from fwberkeley.writing.drafts import blaming, drafting
+
+_OTHER_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
+
+
+def is_replaceable(output: PathLike | None) -> bool:
+    """Whether it is a file, and not standard output or a device."""
+    return not _is_standard_output(output) and not is_device(Path(str(output)))
+
+
+def write_lines(output: PathLike | None, lines: Iterable[object]) -> None:
+    """In UTF-8. Without a path, to standard output."""
+    if output is None or _is_standard_output(output):
+        if sys.stdout.isatty():
+            lines = (str(line).removeprefix(BYTE_ORDER_MARK) for line in lines)  # a terminal may show it
+        with blaming("standard output"):
+            sys.stdout.writelines(f"{line}\n" for line in lines)
+    elif is_device(Path(output)):
+        with blaming(output):
+            fill(Path(output), lines)
+    else:
+        with drafting(Path(output)) as draft:
+            fill(draft.path, lines)
+
+
+def fill(draft: Path, lines: Iterable[object]) -> None:
+    """For a file that is a draft already."""
+    # Only a file's name can fail to encode. In JSON, its escape reads back as that name.
+    with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
+def json_line(value: object) -> str:
+    """Without the characters that some readers take for line ends."""
+    text = json.dumps(value, ensure_ascii=False)
+    return _OTHER_LINE_ENDS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def write_json(output: Path, value: object) -> None:
+    write_lines(output, [json.dumps(value, ensure_ascii=False, indent=1)])
+
+
+def write_bytes(output: Path, content: bytes) -> None:
+    with drafting(output) as draft:
+        draft.path.write_bytes(content)
+
+
+def copy_file(source: Path, output: Path) -> None:
+    with drafting(output) as draft:
+        shutil.copyfile(source, draft.path)
+
+
+def _is_standard_output(output: PathLike | None) -> bool:
+    return output is None or str(output) in ("-", "/dev/stdout")

@@ -1,0 +1,39 @@
+import opencc
+import pytest
+from helpers import SAMPLE_TREES
+
+from fwberkeley.segmenting.segmenter import Segmenter
+from fwberkeley.support.stored import StoredFiles
+from fwberkeley.treebank.tree import flat_tree
+
+
+def trained(trees, folder):
+    Segmenter.train(trees, folder)
+    return Segmenter(StoredFiles.in_folders([folder]))
+
+
+def cut(segmenter, text):
+    return list(segmenter.sentences(text))
+
+
+@pytest.fixture(scope="module")
+def segmenter(tmp_path_factory):
+    return trained(SAMPLE_TREES[0::2], tmp_path_factory.mktemp("segmenter"))
+
+
+def test_either_script_is_cut_in_the_same_places(segmenter):
+    simplified = "".join(word for tree in SAMPLE_TREES[1::2] for word in tree.words)
+    traditional = opencc.OpenCC("s2tw").convert(simplified)
+    lengths = [[list(map(len, words)) for words in cut(segmenter, text)] for text in (simplified, traditional)]
+    assert simplified != traditional and lengths[0] == lengths[1]
+
+
+def test_marks_links_and_emoji_are_words_of_their_own(segmenter):
+    (words,) = cut(segmenter, "请看〔https://example.org/a〕或写信给me@example.org吧🇸🇬🎉")
+    assert {"〔", "https://example.org/a", "〕", "me@example.org", "🇸🇬", "🎉"} < set(words)
+
+
+@pytest.mark.parametrize(("mark", "trees", "sentences"), [("，", 12, 2), ("，", 3, 1), ("〕", 12, 1)])
+def test_only_a_clause_mark_that_ends_many_trees_ends_sentences(tmp_path, mark, trees, sentences):
+    segmenter = trained([flat_tree(["他", "来", mark], ["PN", "VV", "PU"])] * trees, tmp_path)
+    assert len(cut(segmenter, f"他来{mark}他来")) == sentences

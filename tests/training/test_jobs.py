@@ -1,0 +1,60 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import write
+
+import fwberkeley
+from fwberkeley.training import jobs
+from fwberkeley.training.jobs import Job, run_here
+
+ONE_JOB = """
+import sys
+from pathlib import Path
+from fwberkeley.training.jobs import Job, run_here
+run_here([Job("say", lambda context: print("ran"), {})], Path(sys.argv[1]), 1)
+"""
+
+
+def count_lines(context, text):
+    write(context.folder / "count", str(len(text.read_text().splitlines())))
+
+
+def double(context, count):
+    write(context.folder / "double", str(2 * int(count.read_text())))
+
+
+def test_a_job_is_redone_only_if_the_contents_of_its_inputs_or_the_libraries_change(tmp_path, monkeypatch):
+    def run(text):
+        first = Job("count", count_lines, {"text": write(tmp_path / "text", text)})
+        second = Job("double", double, {"count": first / "count"})
+        result = run_here([second], tmp_path / "jobs", 1).resolve(second / "double").read_text()
+        return result, *(len(list(tmp_path.glob(f"jobs/{name}/[!.]*"))) for name in ("count", "double"))
+
+    assert [run(text) for text in ("a\nb", "a\nb", "c\nd", "e")] == [("4", 1, 1), ("4", 1, 1), ("4", 2, 1), ("2", 3, 2)]
+    monkeypatch.setattr(jobs, "versions", lambda: {"numpy": "99"})
+    assert run("e") == ("2", 4, 3)
+
+
+@pytest.mark.parametrize(
+    ("file", "is_redone"), [("methods/guided.py", True), ("taggers/rules.txt", True), ("cli/printing.py", False)]
+)
+def test_a_kept_job_does_not_outlive_a_change_of_code_or_rules(tmp_path, file, is_redone):
+    package = shutil.copytree(Path(fwberkeley.__file__).parent, tmp_path / "fwberkeley")
+
+    def ran():
+        command, env = [sys.executable, "-c", ONE_JOB, tmp_path / "jobs"], os.environ | {"PYTHONPATH": str(tmp_path)}
+        return subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, check=True).stdout == b"ran\n"
+
+    assert ran()
+    with (package / file).open("a") as changed:
+        changed.write("# changed\n")
+    assert ran() == is_redone
+
+
+def test_a_worker_with_other_code_is_refused():
+    with pytest.raises(fwberkeley.FwberkeleyError, match="another version"):
+        jobs._run_in_worker(None, "some other hash")
