@@ -26,6 +26,23 @@ def cores(jobs: int | None = None) -> int:
     return jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
+def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Apply the function to each item on several threads, and yield the results in order.
+
+    Only `threads + 1` results exist at a time, so each may be large.
+    """
+    pool, pending = ThreadPoolExecutor(threads), deque[Future[Result]]()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield result_of(pending.popleft())
+        while pending:
+            yield result_of(pending.popleft())
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
 def map_in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     return map_in_batches(lambda batch: map(function, batch), items, threads, 1)
 
