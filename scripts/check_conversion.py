@@ -7,7 +7,7 @@ import click
 
 from fwberkeley.corpora.ud import scan_conllu
 from fwberkeley.support.reading import read_lines
-from fwberkeley.treebank.loading import Reading
+from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.treebank.tree import SpanTree
 
 # The phrase that each function word should head, and which child of it the word should be.
@@ -29,7 +29,7 @@ def orphans(tree: SpanTree) -> list[int]:
 @click.argument("files", nargs=-1, type=click.Path(exists=True))
 def main(files: tuple[str, ...]) -> None:
     for file in files:
-        trees = [found.tree for found in Reading().accept(scan_conllu(read_lines(file), file), file)]
+        trees = [found.tree for found in TreeReader().accept(scan_conllu(read_lines(file), file), file)]
         function_words = sum(tag in PHRASE_OF for tree in trees for tag in tree.tags)
         not_clauses = sum(tree.brackets[0].label in ("PP", "LCP") for tree in trees)
         zai = [tag for tree in trees for word, tag in zip(tree.words, tree.tags) if word == "在"]

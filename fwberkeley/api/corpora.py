@@ -10,7 +10,7 @@ from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.function_phrases.mark import marked_treebank
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
-from fwberkeley.treebank.loading import Reading, Trees
+from fwberkeley.treebank.loading import TreeReader, Trees
 from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.drafts import drafting
 
@@ -56,7 +56,7 @@ def prepare(
             raise FwberkeleyError(
                 f"{folder} holds trees that `prepare` did not write. Choose another folder, or give --force."
             )
-        corpus = load_corpus(source, split, seed, Reading(encoding, skip_malformed, function_labels))
+        corpus = load_corpus(source, split, seed, TreeReader(encoding, skip_malformed, function_labels))
         about = {"source": Path(source).name, "split": corpus.split, "seed": seed, "brackets": corpus.brackets}
         files = {"used": corpus.used, "passed_over": corpus.passed_over}
         return write_prepared(draft.path, corpus.parts, about | {"files": files})
@@ -83,4 +83,4 @@ def mark(
         (['_PP_', '睡'], ['<PP>', '在', '家', '</PP>'])
     """
     kinds = Kind.several(phrases, "--phrases")
-    return [tree.to_nltk() for tree in marked_treebank(Reading(encoding, skip_malformed).stream(trees), kinds)]
+    return [tree.to_nltk() for tree in marked_treebank(TreeReader(encoding, skip_malformed).stream(trees), kinds)]

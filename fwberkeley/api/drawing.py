@@ -5,12 +5,11 @@ from itertools import islice, repeat
 from pathlib import Path
 
 from fwberkeley.drawing.marks import Numbered
-from fwberkeley.scoring.gold import Gold
-from fwberkeley.scoring.prediction import Prediction
+from fwberkeley.scoring.gold import Gold, Prediction
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_DRAWN_TREES
 from fwberkeley.support.reading import PathLike
-from fwberkeley.treebank.loading import Reading, Trees, name_of
+from fwberkeley.treebank.loading import TreeReader, Trees, name_of
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.files import write_lines
@@ -51,7 +50,7 @@ def draw(
         raise FwberkeleyError(f"The output must end in one of {', '.join(DRAWERS)}, unlike {output}.")
     if start < 1 or (count is not None and count < 1):
         raise FwberkeleyError("--start and --count must be at least 1.")
-    numbered = _chosen(trees, gold, start, count, Reading(encoding, skip_malformed, for_scoring=True))
+    numbered = _chosen(trees, gold, start, count, TreeReader(encoding, skip_malformed, for_scoring=True))
     files = {path: numbered}
     if separate:
         files = {path.with_stem(f"{path.stem}-{each.number}"): [each] for each in numbered}
@@ -62,7 +61,7 @@ def draw(
     return path.absolute().parent if separate else path
 
 
-def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, reading: Reading) -> list[Numbered]:
+def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, reading: TreeReader) -> list[Numbered]:
     pairs: Iterable[tuple[SpanTree, SpanTree | None]]
     if gold is None:
         pairs = zip(reading.stream(trees), repeat(None))

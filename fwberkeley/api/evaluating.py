@@ -8,8 +8,7 @@ from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.scoring.brackets import Punctuation
 from fwberkeley.scoring.errors import error_files
 from fwberkeley.scoring.evaluation import BoundaryEvaluation, Compared, Evaluation
-from fwberkeley.scoring.gold import Gold
-from fwberkeley.scoring.prediction import Prediction
+from fwberkeley.scoring.gold import Gold, Prediction
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.loading import Trees

@@ -18,7 +18,7 @@ from fwberkeley.support.forks import check_not_forked
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike
 from fwberkeley.training.recipe import Recipe
-from fwberkeley.treebank.loading import Reading, Trees
+from fwberkeley.treebank.loading import TreeReader, Trees
 from fwberkeley.workers.blas import one_blas_thread
 from fwberkeley.workers.threads import cores
 from fwberkeley.writing.checks import check_output
@@ -65,7 +65,7 @@ def train_grammar(
     if flag_values.get("-treebank", "SINGLEFILE") != "SINGLEFILE" and isinstance(trees, str | os.PathLike):
         corpus = Path(trees)
     else:
-        corpus = Reading(encoding, skip_malformed, "-keepFunctionLabels" in flags, for_training=True).stream(trees)
+        corpus = TreeReader(encoding, skip_malformed, "-keepFunctionLabels" in flags, for_training=True).stream(trees)
     with drafting(path, replace=force) as draft, one_blas_thread():
         shutil.copyfile(trainer.train_grammar(corpus, options, draft.work, path.name, cores(jobs)), draft.path)
     return path
@@ -120,7 +120,7 @@ def train(
     recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text, Tagger.named(tagger))
     check_taggers([recipe.tagger], recipe)
     folder = check_output(output, [trees, dev, silver, rules, extra_text], folder=True)
-    reading = Reading(encoding, skip_malformed, for_training=True)
+    reading = TreeReader(encoding, skip_malformed, for_training=True)
     with drafting_model(folder, replace=force) as draft:
         training_trees = reading.all(trees)
         if dev is None:
@@ -128,7 +128,7 @@ def train(
             log.info("No --dev was given, so %d of the trees are held out to choose settings on.", len(dev_trees))
         else:
             dev_trees = reading.all(dev)
-        silver_trees = [] if silver is None else Reading(encoding, skip_malformed).all(silver)
+        silver_trees = [] if silver is None else TreeReader(encoding, skip_malformed).all(silver)
         train_model(training_trees, dev_trees, silver_trees, recipe, draft, cores(jobs))
     return folder
 
@@ -182,7 +182,7 @@ def experiment(
     compared = trainable_taggers() if taggers is None else Tagger.several(taggers, "--taggers")
     settings = Settings(recipe, compared, seeds, product, train_sizes_from(train_sizes) if train_sizes else ())
     outside = named_files(boundaries, "--boundaries"), named_files(system, "--system")
-    reading = Reading(encoding, skip_malformed, for_training=True)
+    reading = TreeReader(encoding, skip_malformed, for_training=True)
     return run_experiment(Path(data), Path(output), settings, *outside, reading, cores(jobs), scheduler)
 
 

@@ -11,7 +11,7 @@ from fwberkeley.cli.printing import print_table
 from fwberkeley.corpora.ctb import SPLIT_CHOICES
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.function_phrases.mark import marked_treebank
-from fwberkeley.treebank.loading import Reading
+from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.files import write_lines
 
@@ -42,4 +42,4 @@ def mark(trees: str, phrases: str, output: str | None, **reading: Any) -> None:
     """Write the phrase-marked treebank, with its subtrees."""
     if output:
         check_output(output, [trees])
-    write_lines(output, marked_treebank(Reading(**reading).stream(trees), Kind.several(phrases, "--phrases")))
+    write_lines(output, marked_treebank(TreeReader(**reading).stream(trees), Kind.several(phrases, "--phrases")))

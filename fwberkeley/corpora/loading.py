@@ -11,7 +11,7 @@ from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike
 from fwberkeley.support.scratch import scratch_folder
 from fwberkeley.treebank.folders import hints_at_split, parts_named_in, some_of
-from fwberkeley.treebank.loading import Reading
+from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.treebank.tree import SpanTree
 
 RANDOM, AS_NAMED = "random", "files"
@@ -29,7 +29,7 @@ class Corpus:
     passed_over: dict[str, list[str]]
 
 
-def load_corpus(source: PathLike, split: str | None, seed: int, reading: Reading) -> Corpus:
+def load_corpus(source: PathLike, split: str | None, seed: int, reading: TreeReader) -> Corpus:
     with scratch_folder() as scratch:
         files = Source(source, reading, scratch)
         split = split or _evident_split(files)

@@ -12,7 +12,7 @@ from fwberkeley.corpora.ud import scan_conllu
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line, UnclearEncoding, decoding_fault, read_unchecked_lines
 from fwberkeley.treebank.brackets import scan_trees
-from fwberkeley.treebank.tree import Found
+from fwberkeley.treebank.tree import LocatedTree
 
 _TREE_SUFFIXES = (".mrg", ".fid", ".ptb", ".psd", ".tree", ".trees", ".conllu")
 
@@ -22,7 +22,7 @@ class Notation:
     """`sign` matches the start of a line that only this notation has. `origin` completes "The brackets are"."""
 
     sign: re.Pattern[str]
-    scan: Callable[[Iterable[Line], str], Iterator[Found | InputError]]
+    scan: Callable[[Iterable[Line], str], Iterator[LocatedTree | InputError]]
     origin: str
 
 
@@ -39,7 +39,7 @@ NOTATIONS = (SINICA, CONLLU, BRACKETS)
 @dataclass(frozen=True)
 class Scanned:
     notation: Notation
-    found: list[Found | InputError]
+    found: list[LocatedTree | InputError]
 
 
 def scan_file(file: Path, name: str, encoding: str | None) -> Scanned | None:
@@ -56,7 +56,7 @@ def scan_file(file: Path, name: str, encoding: str | None) -> Scanned | None:
     notation = signed or (CONLLU if file.suffix == ".conllu" else BRACKETS)
     found = list(notation.scan(lines, name))
     is_binary = 2 * sum(decoding_fault(text) is not None for _, text in lines) > len(lines)
-    has_trees = any(isinstance(each, Found) and each.tree.words for each in found)
+    has_trees = any(isinstance(each, LocatedTree) and each.tree.words for each in found)
     if found and (is_named_as_treebank or has_trees or (signed and not is_binary)):
         return Scanned(notation, found)
     return None

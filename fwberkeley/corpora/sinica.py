@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.limits import MAX_TREE_DEPTH
 from fwberkeley.support.reading import Line, decoding_fault
-from fwberkeley.treebank.tree import Bracket, Found, SpanTree, as_word, escape_word
+from fwberkeley.treebank.tree import Bracket, LocatedTree, SpanTree, as_word, escape_word
 
 SINICA_LINE = re.compile(r"\s*#\d\S*\s+(?P<tree>[^\s(]+\(.*\))\s*#\s*(?:(?P<mark>[^\s(]+)\s*\(\w+\))?\s*$")
 
@@ -23,11 +23,11 @@ _LABELS = {
 _PARTICLE_UNDER = {"CP": "DEC", "DVP": "DEV"}
 
 
-def scan_sinica(lines: Iterable[Line], source: str) -> Iterator[Found | InputError]:
+def scan_sinica(lines: Iterable[Line], source: str) -> Iterator[LocatedTree | InputError]:
     for number, line in lines:
         if line.strip():
             try:
-                yield Found(_convert(line), number)
+                yield LocatedTree(_convert(line), number)
             except ValueError as fault:
                 yield InputError(source, number, str(fault))
 

@@ -11,14 +11,14 @@ from fwberkeley.corpora.prepared import recorded_origin
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.folders import list_folder
-from fwberkeley.treebank.loading import Reading
+from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.treebank.tree import SpanTree
 
 
 class Source:
     """A named corpus, a file, a folder or a zip. Files are read only when they are asked about."""
 
-    def __init__(self, source: PathLike, reading: Reading, scratch: Path) -> None:
+    def __init__(self, source: PathLike, reading: TreeReader, scratch: Path) -> None:
         self.name = str(source)
         self.origins: set[str] = set()
         self.passed_over: dict[str, list[Path]] = defaultdict(list)

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from fwberkeley.function_phrases.boundary_files import read_boundaries
-from fwberkeley.function_phrases.columns import column_file
+from fwberkeley.function_phrases.boundary_files import column_file, read_boundaries
 from fwberkeley.function_phrases.find import KIND_NAMES, Kind, Phrase, of_kind, outermost
-from fwberkeley.scoring.gold import Gold, Tagging
-from fwberkeley.scoring.prediction import Prediction
+from fwberkeley.scoring.gold import Gold, Prediction, Tagging
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike

@@ -26,7 +26,7 @@ from fwberkeley.support.progress import log, muted
 from fwberkeley.support.reading import read_lines
 from fwberkeley.training.jobs import Results, run_side_by_side
 from fwberkeley.training.recipe import Recipe
-from fwberkeley.treebank.loading import Reading
+from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.workers.executors import job_executor
 from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.files import copy_file, write_lines
@@ -40,7 +40,7 @@ def run_experiment(
     settings: Settings,
     boundaries: Sequence[NamedFile],
     systems: Sequence[NamedFile],
-    reading: Reading,
+    reading: TreeReader,
     jobs: int,
     scheduler: str | None,
 ) -> dict[str, Any]:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fwberkeley.function_phrases.boundary_files import read_boundaries
-from fwberkeley.function_phrases.columns import column_file
+from fwberkeley.function_phrases.boundary_files import column_file, read_boundaries
 from fwberkeley.function_phrases.find import Kind, Phrase, holding
 from fwberkeley.grammar.options import Engine
 from fwberkeley.input.formats import InputOptions

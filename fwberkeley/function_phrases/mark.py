@@ -3,10 +3,12 @@
 Every label of ours starts and ends with `_` and avoids `-`, `=`, `^`, `@` and `>`, at which Berkeley cuts labels.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, bracket_kinds, outermost_phrases
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.treebank.normalise import normalise
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
 
@@ -92,3 +94,59 @@ def marked_treebank(trees: Iterable[SpanTree], kinds: Collection[Kind] = KINDS) 
         marked, subtrees = mark_tree(tree, kinds)
         yield marked
         yield from subtrees
+
+
+MARK = re.compile(r"<(/?)(PP|CC|DE)>(?![/／])", re.IGNORECASE)
+
+
+def split_marks(text: str) -> tuple[list[str], list[Phrase]]:
+    """The other tokens, and the phrases over them. Raises `ValueError` unless the marks pair up."""
+    tokens: list[str] = []
+    phrases: list[Phrase] = []
+    unclosed: list[tuple[int, Kind]] = []
+    for token in MARK.sub(r" \g<0> ", text).split():
+        mark = MARK.fullmatch(token)
+        if not mark:
+            tokens.append(token)
+        elif not mark[1]:
+            unclosed.append((len(tokens), Kind.named(mark[2])))
+        elif unclosed and unclosed[-1][1] == Kind.named(mark[2]):
+            start, kind = unclosed.pop()
+            phrases.append(Phrase(start, len(tokens), kind))
+        else:
+            raise ValueError(f"the mark {token} closes nothing")
+    if unclosed:
+        raise ValueError(f"the mark <{unclosed[-1][1].upper()}> is never closed")
+    return tokens, phrases[::-1]  # of two over the same words, the outer one first
+
+
+def strip_marks(parse: SpanTree) -> SpanTree | None:
+    """The phrase between the marks in a parse of input II, or None if it did not come out as one phrase."""
+    for index, bracket in enumerate(parse.brackets):
+        if (bracket.start, bracket.end) == (1, len(parse) - 1):
+            return parse.subtree(index)
+    return None
+
+
+def splice(outer: SpanTree, phrases: Sequence[Phrase], subtrees: Sequence[SpanTree]) -> SpanTree:
+    """Replace each placeholder of `outer`, the parse of input I, with its phrase's subtree."""
+    words, tags = list(outer.words), list(outer.tags)
+    positions = list(range(len(outer) + 1))  # from input I to the sentence
+    inner: list[Bracket] = []
+    grown = 0
+    for phrase, subtree in zip(phrases, subtrees, strict=True):
+        words[phrase.start : phrase.start + 1] = subtree.words
+        tags[phrase.start : phrase.start + 1] = subtree.tags
+        after = phrase.start - grown + 1
+        positions[after:] = [position + len(subtree) - 1 for position in positions[after:]]
+        grown += len(subtree) - 1
+        top, *below = subtree.brackets
+        top = top._replace(label=phrase.label or top.label)
+        inner += [each.shifted(phrase.start) for each in (top, *below)]
+    above = [Bracket(positions[start], positions[end], label) for start, end, label in outer.brackets]
+    # The phrase's node comes from both parses; normalising keeps one of the two.
+    return normalise(SpanTree.build(words, tags, above + inner), function_labels=True)
+
+
+def has_reserved_labels(tree: SpanTree) -> bool:
+    return any(map(is_reserved, tree.tags)) or any(is_reserved(bracket.label) for bracket in tree.brackets)

@@ -21,7 +21,7 @@ from fwberkeley.spelling.characters import has_chinese
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log, muted
 from fwberkeley.support.reading import STANDARD_INPUT, PathLike, read_typed_lines, source_name
-from fwberkeley.treebank.loading import Reading
+from fwberkeley.treebank.loading import TreeReader
 
 Sentences = PathLike | Iterable[Any]
 """A file; or a list of lines, of word lists, of (word, tag) lists, or of `nltk.Tree`s; or those by their ids."""
@@ -78,7 +78,7 @@ def _from_list(items: list[Any], options: InputOptions, model: Expectations) -> 
     if all(isinstance(item, Sentence) for item in items):
         found = items
     elif all(hasattr(item, "label") for item in items):
-        trees = Reading(function_labels=model.keeps_function_labels).converted(items)
+        trees = TreeReader(function_labels=model.keeps_function_labels).converted(items)
         found = (each if isinstance(each, InputError) else Sentence.of(each.tree, line=each.line) for each in trees)
     elif not all(map(_is_token_list, items)):
         raise FwberkeleyError("Give a list of one sort: lines, lists of words, lists of (word, tag) pairs, or trees.")

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from fwberkeley.corpora.conll import tab_cells
-from fwberkeley.function_phrases.marked_text import MARK, split_marks
+from fwberkeley.function_phrases.mark import MARK, split_marks
 from fwberkeley.input.formats import Expectations, Format
 from fwberkeley.input.origin import Cursor, Origin
 from fwberkeley.input.sentence import Sentence

@@ -2,7 +2,7 @@
 
 import re
 
-from fwberkeley.function_phrases.marked_text import MARK
+from fwberkeley.function_phrases.mark import MARK
 from fwberkeley.input.formats import Expectations, Format, Look
 from fwberkeley.input.running_text import CLAUSE_MARKS, running_text, runs_on
 from fwberkeley.input.tokens import delimited_words, is_placeholder, listed_tokens, split_tags

@@ -15,7 +15,7 @@ from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import Line, decoding_fault
 from fwberkeley.treebank.brackets import Titles, scan_trees
-from fwberkeley.treebank.loading import Reading
+from fwberkeley.treebank.loading import TreeReader
 
 _DESCRIPTIONS = {
     Format.TAGGED: "tagged words",
@@ -62,7 +62,7 @@ class SentenceReader:
         return (found for line in lines for found in self._line(line, format, survey.columns.has_ids))
 
     def _trees(self, lines: Iterable[InputLine]) -> Iterator[Sentence | InputError]:
-        reading = Reading(function_labels=self.model.keeps_function_labels)
+        reading = TreeReader(function_labels=self.model.keeps_function_labels)
         is_empty, has_text = True, False
 
         def watched() -> Iterator[Line]:

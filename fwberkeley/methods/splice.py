@@ -5,8 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, outermost, outermost_phrases
-from fwberkeley.function_phrases.mark import between, is_reserved, mark_tags, mark_words, placeholder, with_placeholders
-from fwberkeley.function_phrases.splice import has_reserved_labels, splice, strip_marks
+from fwberkeley.function_phrases.mark import (
+    between,
+    has_reserved_labels,
+    is_reserved,
+    mark_tags,
+    mark_words,
+    placeholder,
+    splice,
+    strip_marks,
+    with_placeholders,
+)
 from fwberkeley.grammar.parser import ChartParser
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.baseline import Baseline

@@ -18,7 +18,7 @@ from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import STANDARD_INPUT, PathLike
-from fwberkeley.treebank.loading import Reading, Trees, name_of
+from fwberkeley.treebank.loading import TreeReader, Trees, name_of
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.writing.publishing import current_file
 
@@ -57,7 +57,7 @@ def gold_trees(trees: Trees, options: InputOptions, request: Request) -> Iterato
         encoding=options.encoding, skip_malformed=options.skip_malformed
     ):
         raise FwberkeleyError("Gold trees are listed as they stand. The options for parsing need a model.")
-    reading, is_empty = Reading(options.encoding, options.skip_malformed, for_scoring=True), True
+    reading, is_empty = TreeReader(options.encoding, options.skip_malformed, for_scoring=True), True
     is_folder = isinstance(trees, str | os.PathLike) and Path(trees).is_dir()
     for part in reading.files(str(trees)) if is_folder else [trees]:
         sentence_id = os.path.relpath(str(part), str(trees)) if is_folder else None

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, astuple, fields
 
-from fwberkeley.function_phrases.columns import column_lines
+from fwberkeley.function_phrases.boundary_files import column_lines
 from fwberkeley.function_phrases.find import Kind, outermost_phrases
 from fwberkeley.methods.result import Parsed
 from fwberkeley.output.formats import OutputFormat

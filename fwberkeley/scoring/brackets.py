@@ -64,7 +64,7 @@ class Comparison(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scores:
+class BracketScores:
     """All rates are in percent. `crossing` is the mean number of crossing brackets in a sentence."""
 
     precision: float
@@ -81,7 +81,7 @@ class Scores:
     by_sentence: list[Counts]
 
     def as_dict(self) -> dict[str, Any]:
-        summary = {each.name: getattr(self, each.name) for each in fields(Scores) if each.name != "by_sentence"}
+        summary = {each.name: getattr(self, each.name) for each in fields(BracketScores) if each.name != "by_sentence"}
         by_label = {label: counts.as_dict() for label, counts in self.by_label.items()}
         return summary | {"words": self.words.as_dict(), "by_label": by_label}
 
@@ -90,7 +90,9 @@ def _labelled(brackets: list[Bracket], label: str) -> list[Bracket]:
     return [bracket for bracket in brackets if bracket.label == label]
 
 
-def score_trees(gold: Sequence[SpanTree], predicted: Sequence[SpanTree], count_punctuation: bool = False) -> Scores:
+def score_trees(
+    gold: Sequence[SpanTree], predicted: Sequence[SpanTree], count_punctuation: bool = False
+) -> BracketScores:
     """A predicted tree without words is a failed parse: it matches nothing, and stays in every total."""
     return scores_of([_compare(*pair, count_punctuation) for pair in zip(gold, predicted, strict=True)])
 
@@ -105,7 +107,7 @@ def _compare(gold: SpanTree, predicted: SpanTree, count_punctuation: bool) -> Co
     )
 
 
-def scores_of(sentences: Sequence[Comparison]) -> Scores:
+def scores_of(sentences: Sequence[Comparison]) -> BracketScores:
     by_sentence, crossings = [], []
     by_label: dict[str, Counts] = defaultdict(Counts)
     exact = 0
@@ -118,7 +120,7 @@ def scores_of(sentences: Sequence[Comparison]) -> Scores:
         if not has_failed and counts.errors == 0:
             exact += 1
     overall, failed = total(by_sentence), sum(each.has_failed for each in sentences)
-    return Scores(
+    return BracketScores(
         precision=overall.precision,
         recall=overall.recall,
         f1=overall.f1,

@@ -13,7 +13,7 @@ from fwberkeley.function_phrases.find import Phrase, all_phrases
 from fwberkeley.scoring.boundaries import FunctionWord, function_words_of
 from fwberkeley.scoring.brackets import Comparison, renumbered
 from fwberkeley.scoring.counts import Counts
-from fwberkeley.scoring.mistakes import Structure
+from fwberkeley.scoring.errors import Structure
 from fwberkeley.treebank.tagsets import is_punctuation
 from fwberkeley.treebank.tree import Bracket, SpanTree, unescape_word
 

@@ -6,10 +6,9 @@ from typing import Any, Self
 
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.scoring.boundaries import FunctionWordReport
-from fwberkeley.scoring.brackets import Scores
-from fwberkeley.scoring.counts import Counts
+from fwberkeley.scoring.brackets import BracketScores
+from fwberkeley.scoring.counts import Counts, Difference, paired_bootstrap
 from fwberkeley.scoring.errors import Errors
-from fwberkeley.scoring.significance import Difference, paired_bootstrap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,14 +59,17 @@ class Compared:
 
 
 @dataclass(frozen=True)
-class Evaluation(Compared, Scores):
+class Evaluation(Compared, BracketScores):
     """Of trees. `phrases` counts the function-word phrases, nested ones too."""
 
     phrases: Counts
     function_words: FunctionWordReport
 
     def _own_figures(self) -> dict[str, Any]:
-        return Scores.as_dict(self) | {"phrases": self.phrases.as_dict(), "function_words": asdict(self.function_words)}
+        return BracketScores.as_dict(self) | {
+            "phrases": self.phrases.as_dict(),
+            "function_words": asdict(self.function_words),
+        }
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,14 @@
-"""Match predictions to the gold trees, and score them."""
+"""What a system gave for the gold sentences: trees, or the boundaries of phrases."""
 
-from collections.abc import Iterable, Sequence
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
+from typing import Any
 
-from fwberkeley.function_phrases.boundary_files import read_boundaries
+from fwberkeley.function_phrases.boundary_files import holds_boundaries, read_boundaries
 from fwberkeley.function_phrases.find import (
     FUNCTION_TAGS,
     Kind,
@@ -14,18 +18,56 @@ from fwberkeley.function_phrases.find import (
     outermost_phrases,
 )
 from fwberkeley.scoring.boundaries import boundary_counts, report_on
-from fwberkeley.scoring.brackets import Punctuation, Scores, score_trees, scores_of, tag_counts
+from fwberkeley.scoring.brackets import BracketScores, Punctuation, score_trees, scores_of, tag_counts
 from fwberkeley.scoring.characters import CharacterGold, text_of
 from fwberkeley.scoring.counts import Counts, total
 from fwberkeley.scoring.errors import Errors, Sides, sides_of_boundaries, sides_of_trees
 from fwberkeley.scoring.evaluation import BoundaryEvaluation, Evaluation
-from fwberkeley.scoring.prediction import Prediction
 from fwberkeley.support.choices import Choice
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
-from fwberkeley.treebank.loading import Reading, Trees, name_of
+from fwberkeley.support.reading import Line, read_unchecked_lines, visible
+from fwberkeley.treebank.brackets import scan_trees
+from fwberkeley.treebank.loading import TreeReader, Trees, name_of
 from fwberkeley.treebank.tagsets import CTB_TAGS
-from fwberkeley.treebank.tree import Found, SpanTree
+from fwberkeley.treebank.tree import LocatedTree, SpanTree
+
+_OPENS_A_TREE = re.compile(r"\(\s*[^\s()/_,]*\s*\(|^\s*\(\s*[A-Z]")
+
+
+class Prediction:
+    """`lines` has those of a file, which is read only once so that it may be a pipe, or the strings of a list."""
+
+    def __init__(self, given: Trees, encoding: str | None) -> None:
+        self.name, self._reading = name_of(given), TreeReader(encoding, for_scoring=True)
+        self.lines: list[Line] = []
+        self._given, self._is_file = given, False
+        if isinstance(given, str | os.PathLike):
+            self._is_file = not Path(given).is_dir()
+            self.lines = list(read_unchecked_lines(given, encoding)) if self._is_file else []
+        else:
+            items: list[Any] = [given] if hasattr(given, "label") else list(given)
+            self._given = items
+            self.lines = [(number, visible(item)) for number, item in enumerate(items, 1) if isinstance(item, str)]
+        self.is_boundaries = holds_boundaries(self.lines)
+
+    def trees(self, *, without_blank_lines: bool = False) -> Iterator[LocatedTree]:
+        """In Python, `parse` gives a blank line a root with no children, and no fallback."""
+        if self._is_file:
+            self._check_for_trees()
+            return self._reading.accept(scan_trees(self.lines, self.name, eager=True), self.name)
+        if without_blank_lines and isinstance(self._given, list):
+            return self._reading.located([tree for tree in self._given if tree or getattr(tree, "fallback", True)])
+        return self._reading.located(self._given)
+
+    def _check_for_trees(self) -> None:
+        texts = [text for _, text in self.lines if text.strip()]
+        if texts and not any(map(_OPENS_A_TREE.search, texts)):
+            raise FwberkeleyError(
+                f"{self.name} holds no trees, no marks such as <PP>, and no last column of B/I/E/O labels after a "
+                "space or a tab."
+            )
+
 
 # In percent. A parser that is given gold tags may still choose its own for a sentence that it cannot parse with them.
 _ACCURACY_OF_GIVEN_TAGS, _ACCURACY_OF_ANY_TAGGER = 99, 50
@@ -46,7 +88,7 @@ class Gold:
         self, trees: Trees, encoding: str | None, *, with_errors: bool = False, name: str | None = None
     ) -> None:
         self._name, self._with_errors = name or name_of(trees), with_errors
-        self._found = list(Reading(encoding, for_scoring=True).located(trees))
+        self._found = list(TreeReader(encoding, for_scoring=True).located(trees))
         if not self._found:
             raise FwberkeleyError(f"No bracketed trees in {self._name}.")
         for found in self._found:
@@ -131,7 +173,7 @@ class Gold:
             log.warning("%s has only one kind. To score it on that alone, give --phrases %s.", predicted.name, *held)
         return list(map(outermost, found))
 
-    def _evaluation(self, name: str, scores: Scores, sides: Sequence[Sides]) -> Evaluation:
+    def _evaluation(self, name: str, scores: BracketScores, sides: Sequence[Sides]) -> Evaluation:
         wanted, found, _ = zip(*sides)
         return Evaluation(
             **vars(scores),
@@ -150,7 +192,7 @@ class Gold:
         A failed parse stands for the rest of a gold sentence, unless the next tree's text starts elsewhere.
         """
 
-        def difference(offset: int, found: Found | None) -> FwberkeleyError:
+        def difference(offset: int, found: LocatedTree | None) -> FwberkeleyError:
             number = gold.sentence_at(offset) if offset < len(whole) else len(self._found)
             wanted = self._found[number] if number < len(self._found) else None
             sides = f"{_describe(wanted, self._name)}, but {_describe(found, predicted.name)}"
@@ -174,11 +216,11 @@ class Gold:
         return placed
 
 
-def _begin_alike(wanted: Found | None, found: Found | None) -> bool:
+def _begin_alike(wanted: LocatedTree | None, found: LocatedTree | None) -> bool:
     return bool(wanted and found and all(a == b for a, b in zip(text_of(wanted.tree), text_of(found.tree))))
 
 
-def _describe(found: Found | None, source: str) -> str:
+def _describe(found: LocatedTree | None, source: str) -> str:
     if found is None:
         return f"{source} has ended"
     return f"{source}, line {found.line}, has '{' '.join(found.tree.words[:30])}'"

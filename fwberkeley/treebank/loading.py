@@ -13,7 +13,7 @@ from fwberkeley.support.reading import PathLike, read_unchecked_lines, source_na
 from fwberkeley.treebank.brackets import parse_tree, scan_trees
 from fwberkeley.treebank.folders import list_folder, parts_named_in, some_of
 from fwberkeley.treebank.normalise import normalise
-from fwberkeley.treebank.tree import Found, SpanTree, escape_word
+from fwberkeley.treebank.tree import LocatedTree, SpanTree, escape_word
 
 if TYPE_CHECKING:
     import nltk
@@ -22,7 +22,7 @@ Trees = Union[PathLike, Iterable[Union["nltk.Tree", SpanTree, str]]]  # noqa: UP
 
 
 @dataclass(frozen=True)
-class Reading:
+class TreeReader:
     """How to read trees."""
 
     encoding: str | None = None
@@ -31,12 +31,12 @@ class Reading:
     for_scoring: bool = False  # so `(())` is a tree without words, and X over X counts twice, as in evalb
     for_training: bool = False
 
-    def accept(self, found: Iterable[Found | InputError], source: str) -> Iterator[Found]:
+    def accept(self, found: Iterable[LocatedTree | InputError], source: str) -> Iterator[LocatedTree]:
         """Normalise what a reader found, and stop at, or list, whatever is malformed."""
         clashes = _LabelClashes(source)
         for each in found:
             each = self.checked(each, source)
-            if isinstance(each, Found):
+            if isinstance(each, LocatedTree):
                 if self.for_training:
                     clashes.note(each)
                 yield each
@@ -46,7 +46,7 @@ class Reading:
                 hint = "" if self.for_scoring else " Mend it, or leave such trees out with --skip-malformed."
                 raise InputError(each.source, each.line, f"{each.problem}.{hint}")
 
-    def checked(self, found: Found | InputError, source: str) -> Found | InputError:
+    def checked(self, found: LocatedTree | InputError, source: str) -> LocatedTree | InputError:
         """The tree normalised, or what is wrong with it."""
         if isinstance(found, InputError):
             return found
@@ -56,20 +56,20 @@ class Reading:
         if self.for_training and len(tree) > MAX_TRAINING_WORDS:
             problem = f"this tree has {len(tree)} words, past the limit of {MAX_TRAINING_WORDS} for training"
             return InputError(source, found.line, problem)
-        return Found(tree, found.line)
+        return LocatedTree(tree, found.line)
 
-    def file(self, path: PathLike) -> Iterator[Found]:
+    def file(self, path: PathLike) -> Iterator[LocatedTree]:
         name = source_name(path)
         return self.accept(
             scan_trees(read_unchecked_lines(path, self.encoding), name, eager=not self.skip_malformed), name
         )
 
-    def located(self, trees: Trees) -> Iterator[Found]:
+    def located(self, trees: Trees) -> Iterator[LocatedTree]:
         if not isinstance(trees, str | os.PathLike):
             return self.accept(_convert([trees] if hasattr(trees, "label") else trees), name_of(trees))
         return (found for file in self.files(trees) for found in self.file(file))
 
-    def converted(self, trees: Iterable[object]) -> Iterator[Found | InputError]:
+    def converted(self, trees: Iterable[object]) -> Iterator[LocatedTree | InputError]:
         return (self.checked(found, name_of(trees)) for found in _convert(trees))
 
     def stream(self, trees: Trees) -> Iterator[SpanTree]:
@@ -113,7 +113,7 @@ class _LabelClashes:
         self._first_tagged: dict[str, int] = {}
         self._phrase_labels: set[str] = set()
 
-    def note(self, found: Found) -> None:
+    def note(self, found: LocatedTree) -> None:
         tags = set(found.tree.tags).difference(self._first_tagged)
         labels = {bracket.label for bracket in found.tree.brackets} - self._phrase_labels
         self._first_tagged |= dict.fromkeys(tags, found.line)
@@ -125,19 +125,19 @@ class _LabelClashes:
 
 def load_trees(trees: Trees) -> list[SpanTree]:
     """For trees that we wrote ourselves."""
-    return Reading("utf-8").all(trees)
+    return TreeReader("utf-8").all(trees)
 
 
 def name_of(trees: object) -> str:
     return source_name(trees) if isinstance(trees, str | os.PathLike) else "the given list"
 
 
-def _convert(trees: Iterable[object]) -> Iterator[Found | InputError]:
+def _convert(trees: Iterable[object]) -> Iterator[LocatedTree | InputError]:
     for number, tree in enumerate(trees, 1):
         if not isinstance(tree, str | SpanTree) and not callable(getattr(tree, "label", None)):
             raise FwberkeleyError(f"Item {number} of the given list is neither an `nltk.Tree` nor a bracketed string.")
         try:
-            yield Found(tree if isinstance(tree, SpanTree) else parse_tree(_bracketed(tree)), number)
+            yield LocatedTree(tree if isinstance(tree, SpanTree) else parse_tree(_bracketed(tree)), number)
         except InputError as error:
             yield InputError(name_of(trees), number, error.problem)
 

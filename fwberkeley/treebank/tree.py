@@ -86,7 +86,7 @@ class SpanTree:
 
 
 @dataclass(slots=True)
-class Found:
+class LocatedTree:
     """A tree as it is written, and the line on which it starts. A failed parse, `(())`, has no words."""
 
     tree: SpanTree

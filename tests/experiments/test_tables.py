@@ -6,8 +6,7 @@ import pytest
 from fwberkeley.experiments.report.claims import verdict_of
 from fwberkeley.experiments.report.latex_tables import latex_table
 from fwberkeley.experiments.report.table import Table
-from fwberkeley.scoring.counts import Counts
-from fwberkeley.scoring.significance import Difference
+from fwberkeley.scoring.counts import Counts, Difference
 
 UP, DOWN, UNDECIDED = Difference(2, 1, 3, 0.001), Difference(-2, -3, -1, 0.049), Difference(2, -1, 5, 0.05)
 

@@ -8,8 +8,7 @@ import pytest
 from helpers import CLEAN, cli, random_tree, refusal, write, write_trees
 
 import fwberkeley
-from fwberkeley.function_phrases.boundary_files import read_boundaries
-from fwberkeley.function_phrases.columns import column_file
+from fwberkeley.function_phrases.boundary_files import column_file, read_boundaries
 from fwberkeley.function_phrases.find import outermost_phrases
 
 GOLD = CLEAN[:2]  # 學校 [在 假期 中] 修理 操場 。 and [她 寫 的] 信 長 。

@@ -6,8 +6,7 @@ from helpers import CLEAN, cli, random_tree, refusal, write_trees
 
 import fwberkeley
 from fwberkeley.scoring.brackets import bracket_counts
-from fwberkeley.scoring.counts import Counts, total
-from fwberkeley.scoring.significance import paired_bootstrap
+from fwberkeley.scoring.counts import Counts, paired_bootstrap, total
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.tree import Bracket, SpanTree
 

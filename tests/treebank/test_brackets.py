@@ -8,7 +8,7 @@ from helpers import CLEAN, random_tree, write
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.reading import read_lines
 from fwberkeley.treebank.brackets import parse_tree, scan_trees
-from fwberkeley.treebank.loading import Reading, load_trees
+from fwberkeley.treebank.loading import TreeReader, load_trees
 
 TEXT = "\n".join(CLEAN) + "\n"
 UNROOTED = [tree[len("(ROOT ") : -1] for tree in CLEAN]
@@ -42,7 +42,7 @@ LAYOUTS = {
 
 
 def read(tmp_path, text, encoding="utf-8", **reading):
-    return list(map(str, Reading(**reading).all(write(tmp_path / "trees.mrg", text, encoding))))
+    return list(map(str, TreeReader(**reading).all(write(tmp_path / "trees.mrg", text, encoding))))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -59,7 +59,7 @@ def test_other_encodings_are_detected_and_named(tmp_path, encoding, caplog):
 def test_a_wrong_encoding_names_the_line(tmp_path):
     path = write(tmp_path / "trees.mrg", "(ROOT (X (FW a)))\n" + TEXT, "gb18030")
     with pytest.raises(InputError, match=r"line 2: .*--encoding"):
-        Reading(encoding="utf-8").all(path)
+        TreeReader(encoding="utf-8").all(path)
 
 
 def test_big5_prose_with_a_euro_sign_is_not_taken_for_gb18030(tmp_path):
@@ -76,8 +76,8 @@ def test_hong_kong_characters_are_read(tmp_path):
 def test_an_unclear_encoding_is_asked_for(tmp_path):
     path = write(tmp_path / "trees.mrg", TEXT.replace("信", "€"), "cp950")
     with pytest.raises(FwberkeleyError, match=r"unclear.*--encoding.*cp950"):
-        Reading().all(path)
-    assert "€" in Reading("cp950").all(path)[1].words
+        TreeReader().all(path)
+    assert "€" in TreeReader("cp950").all(path)[1].words
 
 
 @pytest.mark.parametrize("encoding", ["gb18030", "big5", "utf-8"])
@@ -87,8 +87,8 @@ def test_a_stray_byte_is_blamed_on_its_line_and_costs_its_tree_alone(tmp_path, l
     before, word, after = LAYOUTS[layout].encode(encoding).partition("信".encode(encoding))
     (tmp_path / "t.fid").write_bytes(before + word + stray + after)
     with pytest.raises(InputError, match=rf"line {len(before.splitlines())}: the byte 0x{stray.hex().upper()}"):
-        Reading().all(tmp_path / "t.fid")
-    assert list(map(str, Reading(skip_malformed=True).all(tmp_path / "t.fid"))) == [CLEAN[0], *CLEAN[2:]]
+        TreeReader().all(tmp_path / "t.fid")
+    assert list(map(str, TreeReader(skip_malformed=True).all(tmp_path / "t.fid"))) == [CLEAN[0], *CLEAN[2:]]
 
 
 @pytest.mark.parametrize(

@@ -17,14 +17,14 @@ from fwberkeley.corpora.ud.tags import ctb_tags, has_ctb_xpos
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.limits import MAX_TRAINING_WORDS
 from fwberkeley.support.reading import Line
-from fwberkeley.treebank.tree import Found, SpanTree, as_word
+from fwberkeley.treebank.tree import LocatedTree, SpanTree, as_word
 
 
-def scan_conllu(lines: Iterable[Line], source: str) -> Iterator[Found | InputError]:
+def scan_conllu(lines: Iterable[Line], source: str) -> Iterator[LocatedTree | InputError]:
     for block in conll_blocks(lines):
         try:
             if rows := read_rows(block, source):
-                yield Found(convert(rows), block[0][0])
+                yield LocatedTree(convert(rows), block[0][0])
         except InputError as error:
             yield error
         except ValueError as fault:

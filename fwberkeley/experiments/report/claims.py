@@ -11,8 +11,7 @@ from fwberkeley.experiments.report.table import Row, Table
 from fwberkeley.experiments.systems import system_name
 from fwberkeley.function_phrases.find import KIND_NAMES, Kind
 from fwberkeley.scoring.boundaries import FunctionWordReport
-from fwberkeley.scoring.counts import Counts, percent
-from fwberkeley.scoring.significance import Difference
+from fwberkeley.scoring.counts import Counts, Difference, percent
 from fwberkeley.support.choices import Choice
 
 _SIGNIFICANT = 0.05

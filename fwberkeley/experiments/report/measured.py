@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from fwberkeley.scoring.counts import Counts, total
-from fwberkeley.scoring.significance import Difference, paired_bootstrap
+from fwberkeley.scoring.counts import Counts, Difference, paired_bootstrap, total
 
 Measured = Sequence[Sequence[Counts]]
 

@@ -20,7 +20,7 @@ from fwberkeley.scoring.brackets import bracket_counts
 from fwberkeley.scoring.counts import Counts
 from fwberkeley.training.jobs import Job, Results
 from fwberkeley.training.steps import dev_scores
-from fwberkeley.treebank.loading import Reading
+from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
 Found = TypeVar("Found")
@@ -43,7 +43,7 @@ class Outcome:
         self.outside_note = _OUTSIDE_NOTE if outside.taggers or outside.parsers else ""
         self.first_baseline = results.folders[plan.first_baseline]
         self._plan, self._folders = plan, results.folders
-        self._load = cache(Reading("utf-8", for_scoring=True).all)
+        self._load = cache(TreeReader("utf-8", for_scoring=True).all)
         self.sentences = cache(self._sentences)
 
     def having(self, names: Sequence[str]) -> list[str]:

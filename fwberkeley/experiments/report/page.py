@@ -24,8 +24,8 @@ from fwberkeley.experiments.run_folder import RESULTS, RUN_FORMAT
 from fwberkeley.grammar.options import Engine
 from fwberkeley.methods.guided import Given
 from fwberkeley.scoring.brackets import bracket_f1
+from fwberkeley.scoring.counts import RESAMPLES
 from fwberkeley.scoring.errors import Errors, error_files
-from fwberkeley.scoring.significance import RESAMPLES
 from fwberkeley.writing.files import write_json, write_lines
 
 

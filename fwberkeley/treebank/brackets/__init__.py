@@ -9,20 +9,20 @@ from collections.abc import Iterable, Iterator
 
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line
-from fwberkeley.treebank.brackets.reader import Reader
+from fwberkeley.treebank.brackets.reader import BracketScanner
 from fwberkeley.treebank.brackets.surroundings import Titles
-from fwberkeley.treebank.tree import Found, SpanTree
+from fwberkeley.treebank.tree import LocatedTree, SpanTree
 
 
 def scan_trees(
     lines: Iterable[Line], source: str, *, eager: bool = True, titles: Titles = Titles.ANY
-) -> Iterator[Found | InputError]:
+) -> Iterator[LocatedTree | InputError]:
     """Yield each tree, or what is wrong with it.
 
     An `eager` scan yields a tree as soon as its line ends, so that pipes work line by line. A caller that goes on
     after errors must not be eager: a later line can still show that the tree closed too early.
     """
-    reader = Reader(source, eager, titles)
+    reader = BracketScanner(source, eager, titles)
     for number, text in _with_labels_joined(lines):
         yield from reader.read_line(number, text)
     yield from reader.end()

@@ -7,7 +7,7 @@ from fwberkeley.support.reading import decoding_fault
 _SPACE = re.compile(r"\s*")
 
 
-class Cursor:
+class LineCursor:
     def __init__(self, number: int, text: str) -> None:
         self.number, self.text = number, text
         self.position = 0

@@ -3,13 +3,13 @@
 import re
 
 from fwberkeley.treebank.brackets.builder import ROOT_LABELS, TreeBuilder
-from fwberkeley.treebank.brackets.cursor import Cursor
+from fwberkeley.treebank.brackets.cursor import LineCursor
 
 # After damage, reading goes on at the next root or at markup that is not a word.
 FRESH_START = re.compile(r"\(\s*(?:ROOT|TOP)\b|(?<![^\s()])</?[^\W\d][^<>()]*>(?!\s*\))")
 
 
-def interrupts(unclosed: TreeBuilder, line: Cursor, one_tree_a_line: bool) -> bool:
+def interrupts(unclosed: TreeBuilder, line: LineCursor, one_tree_a_line: bool) -> bool:
     """Whether `line` begins the next tree, so that `unclosed` lacks a bracket. A root shows that by itself."""
     if unclosed.has_root or not unclosed.is_a_line_of_words or line.indent != unclosed.column:
         return False
@@ -17,7 +17,7 @@ def interrupts(unclosed: TreeBuilder, line: Cursor, one_tree_a_line: bool) -> bo
     return line.text.startswith(opening, line.indent)
 
 
-def is_new_tree(cursor: Cursor, label: str | None, previous: TreeBuilder, after_damage: bool) -> bool:
+def is_new_tree(cursor: LineCursor, label: str | None, previous: TreeBuilder, after_damage: bool) -> bool:
     """Whether the node that opens at `cursor` is a tree of its own, and not the rest of `previous`."""
     if label in ROOT_LABELS:
         return True

@@ -7,9 +7,9 @@ from fwberkeley.support.progress import log
 from fwberkeley.support.reading import decoding_fault
 from fwberkeley.treebank.brackets import layout, surroundings
 from fwberkeley.treebank.brackets.builder import Malformed, TreeBuilder
-from fwberkeley.treebank.brackets.cursor import Cursor
+from fwberkeley.treebank.brackets.cursor import LineCursor
 from fwberkeley.treebank.brackets.surroundings import Titles
-from fwberkeley.treebank.tree import Found, escape_word
+from fwberkeley.treebank.tree import LocatedTree, escape_word
 
 # The stock parser prints a bracket as a word without escaping it.
 _TOKEN = re.compile(
@@ -24,15 +24,15 @@ _TOKEN = re.compile(
 _REST_OF_TAG_WITH_BRACKET = re.compile(r"\(\s+(?:[^\s()]+|[()])\)")  # TIGER tags quotation marks `$(`
 
 
-class _Results:
+class _Outbox:
     """A finished tree is held back until a surplus ')' can no longer turn up after it."""
 
     def __init__(self, source: str) -> None:
         self._source = source
-        self._held: list[Found] = []
-        self._ready: list[Found | InputError] = []
+        self._held: list[LocatedTree] = []
+        self._ready: list[LocatedTree | InputError] = []
 
-    def hold(self, found: Found) -> None:
+    def hold(self, found: LocatedTree) -> None:
         self._held.append(found)
 
     def release(self) -> None:
@@ -45,17 +45,17 @@ class _Results:
         self.release()
         self._ready.append(InputError(self._source, line, problem))
 
-    def take(self) -> list[Found | InputError]:
+    def take(self) -> list[LocatedTree | InputError]:
         ready, self._ready = self._ready, []
         return ready
 
 
-class Reader:
+class BracketScanner:
     """At any point it is inside a tree, inside markup that runs over lines, or between the two."""
 
     def __init__(self, source: str, eager: bool, titles: Titles) -> None:
         self._source, self._eager, self._titles = source, eager, titles
-        self._results = _Results(source)
+        self._results = _Outbox(source)
         self._tree: TreeBuilder | None = None
         self._previous: TreeBuilder | None = None  # the latest tree, until markup parts it from what follows
         self._after_damage = False  # whether the rest of a malformed tree is still going by
@@ -64,8 +64,8 @@ class Reader:
         self._decodes_entities = False
         self._one_tree_a_line = False
 
-    def read_line(self, number: int, text: str) -> list[Found | InputError]:
-        cursor = Cursor(number, text)
+    def read_line(self, number: int, text: str) -> list[LocatedTree | InputError]:
+        cursor = LineCursor(number, text)
         if self._tree and layout.interrupts(self._tree, cursor, self._one_tree_a_line):
             self._reject_tree(self._tree, "this tree lacks a ')'")
         while not cursor.is_at_end:
@@ -79,7 +79,7 @@ class Reader:
             self._results.release()
         return self._results.take()
 
-    def end(self) -> list[Found | InputError]:
+    def end(self) -> list[LocatedTree | InputError]:
         if self._tree:
             self._reject_tree(self._tree, "this tree lacks a ')'")
         elif self._markup_end:
@@ -87,7 +87,7 @@ class Reader:
         self._results.release()
         return self._results.take()
 
-    def _read_in_tree(self, tree: TreeBuilder, cursor: Cursor) -> None:
+    def _read_in_tree(self, tree: TreeBuilder, cursor: LineCursor) -> None:
         try:
             while token := cursor.match(_TOKEN):
                 if cursor.has_stray_bytes and (fault := decoding_fault(token[0])):
@@ -124,13 +124,13 @@ class Reader:
         if tree.stray_byte:
             self._results.fail(*tree.stray_byte)
         else:
-            self._results.hold(Found(tree.finish(), tree.line))
+            self._results.hold(LocatedTree(tree.finish(), tree.line))
         self._tree = None
         self._one_tree_a_line = tree.is_a_line_of_words
         for word in tree.spaced_words:
             log.warning("%s, line %d: the space in the word '%s' is read as '_'.", self._source, tree.line, word)
 
-    def _read_markup(self, cursor: Cursor) -> bool:
+    def _read_markup(self, cursor: LineCursor) -> bool:
         """False if none begins here."""
         if markup := cursor.skip(surroundings.MARKUP):
             self._note_hidden_tree(cursor, markup[0])
@@ -144,7 +144,7 @@ class Reader:
             cursor.skip_line()
         return markup is not None
 
-    def _read_in_markup(self, cursor: Cursor) -> None:
+    def _read_in_markup(self, cursor: LineCursor) -> None:
         inside, end, _ = cursor.text[cursor.position :].partition(self._markup_end)
         if self._markup_end == ">" and surroundings.cannot_be_inside_a_tag(inside):
             self._reject_markup()
@@ -154,7 +154,7 @@ class Reader:
         if end:
             self._markup_end = ""
 
-    def _read_between(self, cursor: Cursor) -> None:
+    def _read_between(self, cursor: LineCursor) -> None:
         cursor.skip_space()
         if cursor.sees("(") and not cursor.match(surroundings.ASIDE):
             self._start_tree(cursor)
@@ -168,7 +168,7 @@ class Reader:
         else:
             self._read_title(cursor)
 
-    def _start_tree(self, cursor: Cursor) -> None:
+    def _start_tree(self, cursor: LineCursor) -> None:
         token, previous = cursor.match(_TOKEN), self._previous
         assert token
         if previous is None or layout.is_new_tree(cursor, token["label"], previous, self._after_damage):
@@ -182,7 +182,7 @@ class Reader:
             self._reject(previous.line, "this tree closes too early: it has one ')' too many, or lacks a '('")
         cursor.skip_to_next(layout.FRESH_START)
 
-    def _read_title(self, cursor: Cursor) -> None:
+    def _read_title(self, cursor: LineCursor) -> None:
         title = surroundings.title_at(cursor)
         trails_a_tree = self._previous and cursor.text[: cursor.position].rstrip().endswith(")")
         outside = f"'{title[:30].strip()}' stands outside any tree"
@@ -198,7 +198,7 @@ class Reader:
         else:
             cursor.position += len(title)
 
-    def _note_hidden_tree(self, cursor: Cursor, markup: str) -> None:
+    def _note_hidden_tree(self, cursor: LineCursor, markup: str) -> None:
         if surroundings.TREE.search(markup):
             log.warning("%s, line %d: passing over a tree that is commented out.", self._source, cursor.number)
 

@@ -4,7 +4,7 @@ import html
 import re
 from enum import Enum, auto
 
-from fwberkeley.treebank.brackets.cursor import Cursor
+from fwberkeley.treebank.brackets.cursor import LineCursor
 
 TREE = re.compile(r"\([A-Z]+\s*\(")
 _TAG_OPENING = r"<(?:[^\W\d]|[/?!])"
@@ -55,17 +55,17 @@ def cannot_be_inside_a_tag(text: str) -> bool:
     return text.lstrip().startswith("(") or "<" in text or bool(TREE.search(text))
 
 
-def is_comment(cursor: Cursor) -> bool:
+def is_comment(cursor: LineCursor) -> bool:
     return cursor.sees(("#", "%", "//")) and not TREE.search(cursor.text, cursor.position)
 
 
-def title_at(cursor: Cursor) -> str:
+def title_at(cursor: LineCursor) -> str:
     title = cursor.match(_TEXT_BEFORE_MARKUP)
     assert title
     return title[0]
 
 
-def may_be_damaged_tree(title: str, cursor: Cursor) -> bool:
+def may_be_damaged_tree(title: str, cursor: LineCursor) -> bool:
     """Text that fills an element, such as a headline, gets more of the benefit of the doubt."""
     plain = ASIDE.sub("", title)
     if _NODE_OPENING.search(plain):
@@ -73,6 +73,6 @@ def may_be_damaged_tree(title: str, cursor: Cursor) -> bool:
     return not _fills_element(title, cursor) and bool(_OTHER_REMAINS.search(plain))
 
 
-def _fills_element(title: str, cursor: Cursor) -> bool:
+def _fills_element(title: str, cursor: LineCursor) -> bool:
     before, after = cursor.text[: cursor.position], cursor.text[cursor.position + len(title) :]
     return before.rstrip().endswith(">") and after.startswith("</")
