@@ -11,14 +11,13 @@ from fwberkeley.support.hashing import file_hash
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.writing.files import write_json, write_lines
-from fwberkeley.writing.publishing import current_file
 
 CORPUS_FILE = "corpus.json"
 PartCounts = dict[str, dict[str, int]]
 
 
 def part_files(folder: Path) -> dict[str, Path]:
-    return {part: current_file(folder, f"{part}.mrg") for part in PARTS}
+    return {part: folder / f"{part}.mrg" for part in PARTS}
 
 
 def read_description(folder: Path) -> dict[str, Any]:
@@ -48,7 +47,7 @@ def recorded_origin(file: Path, trees: list[SpanTree]) -> str | None:
 
 def _recorded(folder: Path) -> dict[str, Any]:
     try:
-        about = json.loads(current_file(folder, CORPUS_FILE).read_bytes())
+        about = json.loads((folder / CORPUS_FILE).read_bytes())
     except (OSError, ValueError):
         return {}
     return about if isinstance(about, dict) and about.keys() >= {"source", "brackets", "sha256"} else {}

@@ -29,6 +29,7 @@ from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.workers.executors import job_executor
 from fwberkeley.writing.checks import check_output
+from fwberkeley.writing.drafts import check_whole
 from fwberkeley.writing.files import copy_file, write_lines
 
 _TREES_OF_A_LONG_RUN = 1000
@@ -44,6 +45,7 @@ def run_experiment(
     jobs: int,
     scheduler: str | None,
 ) -> dict[str, Any]:
+    check_whole(data)
     sources = part_files(data)
     if not all(source.is_file() for source in sources.values()):
         raise FwberkeleyError(f"{data} must hold train.mrg, dev.mrg and test.mrg, as `fwberkeley prepare` writes them.")

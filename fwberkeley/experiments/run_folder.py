@@ -8,9 +8,8 @@ from pathlib import Path
 from fwberkeley.models.manifest import MANIFEST
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import file_hash
-from fwberkeley.writing.drafts import Draft, drafting
+from fwberkeley.writing.drafts import Draft, drafting, recover
 from fwberkeley.writing.files import write_json
-from fwberkeley.writing.publishing import current_file
 
 RUN_FORMAT = 1
 MODEL, RESULTS = "model", "results.json"
@@ -20,7 +19,8 @@ _MARKER = "run.json"
 @contextmanager
 def drafting_run(folder: Path) -> Iterator[Draft]:
     """Only `jobs/` changes in place. All else is replaced together, when the run has finished."""
-    if not current_file(folder, _MARKER).exists():
+    recover(folder)
+    if not (folder / _MARKER).exists():
         if any(folder.glob("[!.]*")):
             raise FwberkeleyError(f"{folder} is not empty and is not a run folder. Choose another output.")
         with drafting(folder, folder=True) as draft:

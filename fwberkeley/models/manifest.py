@@ -10,8 +10,8 @@ from fwberkeley.grammar.options import Engine
 from fwberkeley.models.request import Method
 from fwberkeley.models.taggers import Tagger
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.writing.drafts import check_whole
 from fwberkeley.writing.files import write_json
-from fwberkeley.writing.publishing import current_file
 
 # Format 2 changed what the segmenter sees, which an earlier release would get wrong unawares.
 MODEL_FORMAT = 2
@@ -38,8 +38,9 @@ class Manifest:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        check_whole(folder)
         try:
-            saved = json.loads(current_file(folder, MANIFEST).read_bytes())
+            saved = json.loads((folder / MANIFEST).read_bytes())
             if saved["format"] > MODEL_FORMAT:
                 raise FwberkeleyError(
                     f"{folder} has model format {saved['format']}, which is newer than the format {MODEL_FORMAT} "

@@ -20,7 +20,6 @@ from fwberkeley.support.progress import log
 from fwberkeley.support.reading import STANDARD_INPUT, PathLike
 from fwberkeley.treebank.loading import TreeReader, Trees, name_of
 from fwberkeley.treebank.normalise import normalise
-from fwberkeley.writing.publishing import current_file
 
 _GZIP = b"\x1f\x8b"
 
@@ -29,7 +28,7 @@ def is_model(name: PathLike) -> bool:
     """As opposed to trees. A grammar is compressed, whatever it is called."""
     path = model_path(name)
     if path.is_dir():
-        return current_file(path, MANIFEST).exists()
+        return (path / MANIFEST).exists()
     if not path.is_file():
         return name != STANDARD_INPUT and not path.exists()  # for the error that says which models there are
     with path.open("rb") as file:

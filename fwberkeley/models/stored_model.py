@@ -23,7 +23,6 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import BoundaryTagger
-from fwberkeley.writing.publishing import current_file
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class StoredModel:
         if not location.is_dir():
             return cls(StoredFiles({BASELINE_GRAMMAR: location, PHRASE_GRAMMAR: location}))
         manifest = Manifest.read(path)
-        files = StoredFiles({name: current_file(location, name) for name in manifest.files}, manifest.files)
+        files = StoredFiles({name: location / name for name in manifest.files}, manifest.files)
         return cls(files, manifest.tagger, tuple(manifest.phrases), manifest)
 
     @classmethod

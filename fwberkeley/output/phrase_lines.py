@@ -8,8 +8,7 @@ from fwberkeley.function_phrases.find import Kind, outermost_phrases
 from fwberkeley.methods.result import Parsed
 from fwberkeley.output.formats import OutputFormat
 from fwberkeley.output.records import FunctionPhrase, phrases_of
-from fwberkeley.writing.files import json_line
-from fwberkeley.writing.spreadsheet import csv_lines
+from fwberkeley.writing.files import csv_lines, json_line
 
 
 def listed_phrases(results: Iterable[Parsed], kinds: Collection[Kind]) -> Iterator[FunctionPhrase]:

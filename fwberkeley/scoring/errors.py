@@ -10,7 +10,7 @@ from fwberkeley.scoring.boundaries import FunctionWord, function_words_of
 from fwberkeley.scoring.counts import Counts, total
 from fwberkeley.support.choices import Choice
 from fwberkeley.treebank.tree import Bracket, SpanTree, unescape_word
-from fwberkeley.writing.spreadsheet import Cell, csv_lines
+from fwberkeley.writing.files import Cell, csv_lines
 
 TextOf = Callable[[int, int], str]
 """Gives the text from one position up to another."""

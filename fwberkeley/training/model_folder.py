@@ -15,16 +15,16 @@ from fwberkeley.training.plan import ModelPlan
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.training.silver import usable_silver
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.writing.drafts import Draft, drafting
+from fwberkeley.writing.drafts import Draft, drafting, recover
 from fwberkeley.writing.files import write_lines
-from fwberkeley.writing.publishing import current_file
 
 
 @contextmanager
 def drafting_model(output: Path, *, replace: bool) -> Iterator[Draft]:
     """Files that a user has added to an earlier model stay."""
+    recover(output)
     has_files = output.is_dir() and any(output.glob("[!.]*"))
-    if has_files and not current_file(output, BASELINE_GRAMMAR).is_file():
+    if has_files and not (output / BASELINE_GRAMMAR).is_file():
         raise FwberkeleyError(f"{output} is not empty and is not a model, so even --force will not replace it.")
     with drafting(output, folder=True, replace=replace) as draft:
         draft.outdated = files_of_model(output)

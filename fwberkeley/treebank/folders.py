@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fwberkeley.writing.drafts import check_whole
+
 _DRAFT = re.compile(r"(?i)^(not-to-release|drafts?|backups?|__macosx)$|\.(bak|orig|old|swp|tmp|partial)$|~$|^draft\b")
 _ABOUT = re.compile(r"(?i)^(readme|licen[cs]e|copying|contributing|changelog)")
 _OTHER_SUFFIXES = re.compile(
@@ -30,6 +32,7 @@ class Listing:
 
 
 def list_folder(folder: Path) -> Listing:
+    check_whole(folder)
     listing = Listing()
     for entry in sorted(folder.iterdir()):
         if reason := _why_no_treebank(entry):

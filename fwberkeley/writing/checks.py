@@ -11,7 +11,7 @@ from fwberkeley.support.reading import STANDARD_INPUT, PathLike
 
 
 def check_output(path: PathLike, inputs: Iterable[object] = (), *, folder: bool = False) -> Path:
-    """Those of `inputs` that are no paths are passed over."""
+    """Return `path` as a `Path`, after checking that it can be written and would overwrite no path among `inputs`."""
     path = Path(path)
     for source in inputs:
         source = "/dev/stdin" if source == STANDARD_INPUT else source
@@ -25,7 +25,7 @@ def check_output(path: PathLike, inputs: Iterable[object] = (), *, folder: bool 
 
 
 def is_device(path: Path) -> bool:
-    """Such as `/dev/null` or a named pipe, which can be written to but not replaced."""
+    """Return whether the path can be written to but not replaced, like `/dev/null` or a named pipe."""
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
@@ -38,7 +38,7 @@ def require_space(folder: Path, size: int) -> None:
 
 
 def _overlap(output: Path, source: Path) -> bool:
-    """Whether they are one file, under any names, or one holds the other."""
+    """Return whether two paths name the same file, or one of them holds the other."""
     if not output.exists() or not source.exists() or is_device(output):
         return False
     if output.samefile(source):

@@ -1,10 +1,18 @@
-"""The one way to write a file or a folder: as a draft in `OUTPUT.partial`, which replaces the output when whole."""
+"""Write a file or a folder so that a kill at any moment loses nothing.
+
+The *draft* is written in a *workspace*, `OUTPUT.partial`, beside any checkpoints. A finished file, or a new folder, is
+then renamed into place. A folder that exists may hold the user's own files, so it is *updated* instead: the whole draft
+is renamed into a hidden folder inside it, and its files are moved up from there. While that hidden folder exists,
+readers refuse the output, and the next writer finishes the move. Checkpoints are deleted last.
+"""
 
 import errno
+import os
 import shutil
 import signal
+import stat
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,19 +22,21 @@ from filelock import FileLock, Timeout
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import content_hash
 from fwberkeley.writing.checks import is_device
-from fwberkeley.writing.publishing import finish_update, flush_to_disk, publish
 
-# Everything in a workspace but these three is kept work.
+# Everything in a workspace but these three is a checkpoint.
 _MARKER, _LOCK, _DISPOSABLE = ".fwberkeley", ".lock", ".disposable"
+_ARRIVING, _UPDATE = ".fwberkeley-arriving", ".fwberkeley-update"
+# An update holds the new files, and an empty file for each old one that is to go.
+_NEW, _OUTDATED = "new", "outdated"
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass
 class Draft:
-    """Write the output at `path`.
+    """An output that is being written.
 
-    Whatever is put into `work` outlives a failure, for the same command to go on from. `outdated` names the files
-    of an earlier output folder that should not stay.
+    Write it at `path`. Checkpoints go into `work`, which outlives a failure. `outdated` names the files of an earlier
+    output folder that are to be deleted; all others that the draft lacks stay.
     """
 
     path: Path
@@ -36,42 +46,78 @@ class Draft:
 
 @contextmanager
 def drafting(output: Path, *, folder: bool = False, replace: bool = True) -> Iterator[Draft]:
-    """Publish the draft if the block ends well. Unless `replace`, an output that exists is refused."""
+    """Yield a draft, and put it in the output's place unless the block raises an error.
+
+    With `replace=False`, an output that exists is refused.
+    """
     if is_device(output):
         raise FwberkeleyError(f"Cannot write {output}: it is neither a file nor a folder.")
+    target = output.resolve()
+    with _workspace(output) as work:
+        is_protected = not replace and _holds_something(target)
+        # If a checkpoint equals the output, a run was killed just after publishing, and the same command may finish.
+        if is_protected and not _equals_a_checkpoint(target, work):
+            raise _exists_error(output)
+        draft = Draft(work / _DISPOSABLE / "draft", work)
+        if folder:
+            draft.path.mkdir()
+        yield draft
+        if is_protected and content_hash(draft.path) != content_hash(target):
+            raise _exists_error(output)
+        _flush_to_disk(draft.path)
+        with _interrupt_deferred():
+            _publish(draft, target)
+            _discard_checkpoints(work)
+
+
+def check_whole(folder: Path) -> None:
+    """Refuse to read a folder that is half-way through an update, by itself or as a part of its parent."""
+    place = folder.resolve()
+    if (place / _UPDATE).exists() or (place.parent / _UPDATE / _NEW / place.name).exists():
+        raise FwberkeleyError(f"{folder} is half replaced. Run the command that was writing it again, to finish it.")
+
+
+def recover(folder: Path) -> None:
+    """Finish the update of a folder if a kill cut it short. `drafting` does so too."""
+    if (folder / _UPDATE).exists():
+        with _workspace(folder):
+            pass
+
+
+@contextmanager
+def blaming(output: object, work: Path | None = None) -> Iterator[None]:
+    """Make a failed write in the block name `output`. Python's own error names no file, or a draft under `work`."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None:
+            is_about_output = error.errno in _OUT_OF_ROOM
+        else:
+            is_about_output = work is not None and Path(str(error.filename)).is_relative_to(work)
+        if is_about_output:
+            raise OSError(error.errno, error.strerror, str(output)) from None
+        raise
+
+
+@contextmanager
+def _workspace(output: Path) -> Iterator[Path]:
+    """Lock `OUTPUT.partial`, clear up after any killed writer, and yield it. It goes unless it holds checkpoints."""
     target = output.resolve()
     work = target.with_name(f"{target.name}.partial")
     with blaming(output, work), _locked(work, output):
         try:
-            _clear_leftovers(work, target)
-            is_protected = not replace and _holds_something(target)
-            if is_protected and not _is_copy_of_kept_work(target, work):
-                raise _exists(output)
-            draft = _new_draft(work, folder)
-            yield draft
-            if is_protected and content_hash(draft.path) != content_hash(target):
-                raise _exists(output)
-            flush_to_disk(draft.path)
-            with _interrupt_deferred():
-                publish(draft.path, target, draft.outdated)
-                _discard_kept_work(work)
+            if target.exists():  # it may be private
+                with suppress(PermissionError):
+                    work.chmod(work.stat().st_mode & ~(stat.S_IRWXG | stat.S_IRWXO))
+            shutil.rmtree(work / _DISPOSABLE, ignore_errors=True)
+            (work / _DISPOSABLE).mkdir()
+            _finish_update(target)
+            yield work
         finally:
             with _interrupt_deferred():
-                _tidy(work)
-
-
-def _exists(output: Path) -> FwberkeleyError:
-    return FwberkeleyError(f"{output} exists. Choose another name, or replace it with --force.")
-
-
-def _holds_something(target: Path) -> bool:
-    return any(target.iterdir()) if target.is_dir() else target.exists()
-
-
-def _is_copy_of_kept_work(target: Path, work: Path) -> bool:
-    """Then a run was killed between publishing and tidying, and the same command may finish that."""
-    kept = [each for entry in _kept_work(work) for each in (entry, *entry.rglob("*"))]
-    return bool(kept) and content_hash(target) in map(content_hash, kept)
+                shutil.rmtree(work / _DISPOSABLE, ignore_errors=True)
+                if not any(file.is_file() for file in work.rglob("[!.]*")):
+                    shutil.rmtree(work, ignore_errors=True)
 
 
 @contextmanager
@@ -99,54 +145,82 @@ def _is_ours(work: Path) -> bool:
     return (work / _MARKER).exists() or all(entry.is_dir() or entry.name == _LOCK for entry in work.rglob("*"))
 
 
-def _clear_leftovers(work: Path, target: Path) -> None:
-    shutil.rmtree(work / _DISPOSABLE, ignore_errors=True)
-    if target.is_dir():
-        finish_update(target)
+def _exists_error(output: Path) -> FwberkeleyError:
+    return FwberkeleyError(f"{output} exists. Choose another name, or replace it with --force.")
 
 
-def _new_draft(work: Path, folder: bool) -> Draft:
-    path = work / _DISPOSABLE / "draft"
-    path.parent.mkdir()
-    if folder:
-        path.mkdir()
-    return Draft(path, work)
+def _holds_something(target: Path) -> bool:
+    return any(target.iterdir()) if target.is_dir() else target.exists()
 
 
-def _kept_work(work: Path) -> list[Path]:
+def _checkpoints(work: Path) -> list[Path]:
     return [entry for entry in work.iterdir() if entry.name not in (_MARKER, _LOCK, _DISPOSABLE)]
 
 
-def _discard_kept_work(work: Path) -> None:
-    """By renaming, so that a kill never leaves half a checkpoint to go on from."""
-    for entry in _kept_work(work):
+def _equals_a_checkpoint(target: Path, work: Path) -> bool:
+    kept = [each for entry in _checkpoints(work) for each in (entry, *entry.rglob("*"))]
+    return bool(kept) and content_hash(target) in map(content_hash, kept)
+
+
+def _discard_checkpoints(work: Path) -> None:
+    """Rename each checkpoint into the disposable folder. A kill while deleting one would leave half of it."""
+    for entry in _checkpoints(work):
         entry.rename(work / _DISPOSABLE / entry.name)
 
 
-def _tidy(work: Path) -> None:
-    shutil.rmtree(work / _DISPOSABLE, ignore_errors=True)
-    if not any(file.is_file() for file in work.rglob("[!.]*")):
-        shutil.rmtree(work, ignore_errors=True)
+def _flush_to_disk(draft: Path) -> None:
+    for name in _files_in(draft):
+        with (draft / name).open("rb+") as opened:
+            os.fsync(opened.fileno())
 
 
-@contextmanager
-def blaming(output: object, work: Path | None = None) -> Iterator[None]:
-    """A failed write names no file, or a draft that the user has never heard of. Name the output instead."""
-    try:
-        yield
-    except OSError as error:
-        if error.filename is None:
-            is_about_output = error.errno in _OUT_OF_ROOM
-        else:
-            is_about_output = work is not None and Path(str(error.filename)).is_relative_to(work)
-        if is_about_output:
-            raise OSError(error.errno, error.strerror, str(output)) from None
-        raise
+def _publish(draft: Draft, target: Path) -> None:
+    """Put the draft in the target's place. Each file keeps the permissions of the one that it replaces."""
+    for name in _files_in(draft.path):
+        if (target / name).exists():
+            shutil.copymode(target / name, draft.path / name)
+    if draft.path.is_dir() and target.exists():
+        _start_update(draft.path, target, draft.outdated)
+        _finish_update(target)
+    else:
+        draft.path.replace(target)
+
+
+def _start_update(draft: Path, folder: Path, outdated: Collection[str]) -> None:
+    arriving = folder / _ARRIVING
+    arriving.mkdir()
+    for name in set(map(Path, outdated)).difference(_files_in(draft)):
+        if not name.is_absolute() and ".." not in name.parts and (folder / name).is_file():
+            (arriving / _OUTDATED / name).parent.mkdir(parents=True, exist_ok=True)
+            (arriving / _OUTDATED / name).touch()
+    shutil.move(draft, arriving / _NEW)  # a copy, if the folder is a disk of its own
+    arriving.rename(folder / _UPDATE)
+
+
+def _finish_update(folder: Path) -> None:
+    """Move the files of the folder's update, if it has one, into place. This can be repeated after a kill."""
+    shutil.rmtree(folder / _ARRIVING, ignore_errors=True)
+    update = folder / _UPDATE
+    if not update.is_dir():
+        return
+    new = _files_in(update / _NEW)
+    # Old files go first, so that no program ever finds parts of two different splits side by side.
+    for name in [*_files_in(update / _OUTDATED), *new]:
+        (folder / name).unlink(missing_ok=True)
+    for name in new:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(update / _NEW / name, folder / name)
+    shutil.rmtree(update)
+
+
+def _files_in(path: Path) -> list[Path]:
+    """List the files at any depth under `path`, relative to it. A file lists itself, as `.`."""
+    return sorted(file.relative_to(path) for file in (path, *path.rglob("*")) if file.is_file())
 
 
 @contextmanager
 def _interrupt_deferred() -> Iterator[None]:
-    """Ctrl-C takes effect after the block."""
+    """Hold Ctrl-C back until the block has ended."""
     handler = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield

@@ -1,26 +1,31 @@
-"""Write lines, JSON or bytes. Each file appears whole or not at all."""
+"""Write lines, JSON, CSV or bytes. Each file appears whole or not at all."""
 
+import csv
+import io
 import json
 import re
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 from fwberkeley.support.reading import BYTE_ORDER_MARK, PathLike
 from fwberkeley.writing.checks import is_device
 from fwberkeley.writing.drafts import blaming, drafting
 
+Cell = str | int | float | None
+_OPENS_A_FORMULA = tuple("=+-@＝＋－＠")
 _OTHER_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
 
 
 def is_replaceable(output: PathLike | None) -> bool:
-    """Whether it is a file, and not standard output or a device."""
+    """Return whether the output is a file, and not standard output or a device."""
     return not _is_standard_output(output) and not is_device(Path(str(output)))
 
 
 def write_lines(output: PathLike | None, lines: Iterable[object]) -> None:
-    """In UTF-8. Without a path, to standard output."""
+    """Write lines in UTF-8 to a file, or to standard output if `output` is None or `-`."""
     if output is None or _is_standard_output(output):
         if sys.stdout.isatty():
             lines = (str(line).removeprefix(BYTE_ORDER_MARK) for line in lines)  # a terminal may show it
@@ -35,14 +40,14 @@ def write_lines(output: PathLike | None, lines: Iterable[object]) -> None:
 
 
 def fill(draft: Path, lines: Iterable[object]) -> None:
-    """For a file that is a draft already."""
+    """Write lines in UTF-8 straight into a file that needs no draft, such as one that is a draft itself."""
     # Only a file's name can fail to encode. In JSON, its escape reads back as that name.
     with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
         file.writelines(f"{line}\n" for line in lines)
 
 
 def json_line(value: object) -> str:
-    """Without the characters that some readers take for line ends."""
+    """Return a value as one line of JSON, escaping the characters that some readers take for line ends."""
     text = json.dumps(value, ensure_ascii=False)
     return _OTHER_LINE_ENDS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
@@ -63,3 +68,26 @@ def copy_file(source: Path, output: Path) -> None:
 
 def _is_standard_output(output: PathLike | None) -> bool:
     return output is None or str(output) in ("-", "/dev/stdout")
+
+
+def csv_lines(columns: Sequence[str], rows: Iterable[Iterable[Cell]]) -> Iterator[str]:
+    """Yield lines of CSV that Excel opens with their Chinese intact, and with no text run as a formula.
+
+    The header waits for the first row, so that a mistake in the input is reported before any output.
+    """
+    rows = iter(rows)
+    first = list(islice(rows, 1))
+    yield BYTE_ORDER_MARK + _csv_line(columns)
+    yield from map(_csv_line, chain(first, rows))
+
+
+def _csv_line(cells: Iterable[Cell]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerow(map(_safe_cell, cells))
+    return text.getvalue().removesuffix("\r\n")
+
+
+def _safe_cell(cell: Cell) -> Cell:
+    if isinstance(cell, str):
+        return f"'{cell}" if cell.lstrip().startswith(_OPENS_A_FORMULA) else cell
+    return round(cell, 4) if isinstance(cell, float) else cell

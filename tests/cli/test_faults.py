@@ -106,7 +106,7 @@ def test_a_training_that_died_after_publishing_is_finished_by_the_same_command(t
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr("fwberkeley.writing.drafts._discard_kept_work", die)
+        patched.setattr("fwberkeley.writing.drafts._discard_checkpoints", die)
         fwberkeley.train_grammar(SAMPLE_TREES[:20], tmp_path / "X.gr", cycles=1)
     assert sorted(entry.name for entry in tmp_path.iterdir()) == ["X.gr", "X.gr.partial"]
     assert [fwberkeley.train_grammar(SAMPLE_TREES[:20], tmp_path / "X.gr", cycles=1)] == list(tmp_path.iterdir())

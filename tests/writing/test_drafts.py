@@ -9,14 +9,15 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from helpers import write
+from helpers import SAMPLE_TREES, write
 
+import fwberkeley
+from fwberkeley.corpora.named import SAMPLE
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.scratch import scratch_folder
 from fwberkeley.writing import drafts
-from fwberkeley.writing.drafts import drafting
+from fwberkeley.writing.drafts import check_whole, drafting
 from fwberkeley.writing.files import write_lines
-from fwberkeley.writing.publishing import current_file
 
 OLD, NEW = {"a": "old", "b": "old", "gone": "old"}, {"a": "new", "b": "new", "c": "new"}
 DIES_AT_A_STEP = """
@@ -46,29 +47,83 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("users_files", [{}, {"notes": "mine"}], ids=["alone", "shared"])
-def test_a_kill_at_any_step_leaves_one_whole_version_and_the_next_writer_tidies(tmp_path, users_files):
+def test_a_folder_killed_at_any_step_is_whole_or_refused_and_the_next_writer_finishes_it(tmp_path, users_files):
     output, seen = tmp_path / "out", set()
     for step in count():
         shutil.rmtree(output, ignore_errors=True)
         for name, text in (OLD | users_files).items():
             write(output / name, text)
         status = subprocess.run([sys.executable, "-c", DIES_AT_A_STEP, output, str(step)]).returncode
-        version = OLD if current_file(output, "a").read_text() == "old" else NEW
-        seen.add(version["a"])
-        assert {name: current_file(output, name).read_text() for name in version} == version
-        assert not {"old", "new"} <= set(contents(output).values())
-        if not users_files and sys.platform == "linux":
-            assert contents(output) == version
-        with drafting(output, folder=True):
-            pass
-        assert contents(output) == version | users_files
+        left = contents(output)
+        assert not {"old", "new"} <= set(left.values())
+        try:
+            check_whole(output)
+            state = "old" if left["a"] == "old" else "new"
+            assert left == (OLD if state == "old" else NEW) | users_files
+        except FwberkeleyError:
+            state = "refused"
+        seen.add(state)
+        with drafting(output, folder=True) as draft:
+            assert state == "new" or (draft.work / "checkpoint").exists()
+        assert contents(output) == (OLD if state == "old" else NEW) | users_files
         assert [*tmp_path.iterdir(), *output.glob(".*")] == [output]
         if status == 0:
             break
-    assert seen == {"old", "new"}
+    assert seen == {"old", "refused", "new"}
 
 
-def test_a_failure_keeps_the_output_and_the_work_but_not_the_draft(tmp_path):
+def stop_half_way(monkeypatch, folder, command):
+    """Run `command` until it has moved one new file into `folder`."""
+    move = shutil.move
+
+    def move_and_stop(source, target):
+        move(source, target)
+        if source.is_relative_to(folder / ".fwberkeley-update"):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(shutil, "move", move_and_stop)
+        command()
+
+
+def test_a_half_replaced_corpus_is_refused_until_prepare_is_run_again(tmp_path, monkeypatch):
+    data = tmp_path / "data"
+    fwberkeley.prepare(SAMPLE, data)
+    stop_half_way(monkeypatch, data, lambda: fwberkeley.prepare(SAMPLE, data, seed=2))
+    for read in (fwberkeley.experiment, fwberkeley.prepare, fwberkeley.train):
+        with pytest.raises(FwberkeleyError, match="data is half replaced"):
+            read(data, tmp_path / "other")
+    fwberkeley.prepare(SAMPLE, data, seed=2)
+    fwberkeley.prepare(SAMPLE, tmp_path / "fresh", seed=2)
+    assert contents(data) == contents(tmp_path / "fresh")
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_a_half_replaced_model_is_refused_until_train_finishes_it_without_training(tmp_path, monkeypatch, force):
+    def train():
+        fwberkeley.train(SAMPLE_TREES[:20], model, cycles=0, tagger="rules", engine="fast", force=force)
+
+    model = tmp_path / "model"
+    model.mkdir()
+    if force:
+        train()
+    stop_half_way(monkeypatch, model, train)
+    with pytest.raises(FwberkeleyError, match="model is half replaced"):
+        fwberkeley.load(model)
+    monkeypatch.delattr("fwberkeley.training.jobs.JobContext")  # which every step needs
+    train()
+    assert fwberkeley.parse(model, ["他 来"])[0].leaves() == ["他", "来"]
+    assert [*tmp_path.iterdir(), *model.glob(".*")] == [model]
+
+
+def test_a_model_inside_a_half_replaced_run_is_refused(tmp_path):
+    write(tmp_path / ".fwberkeley-update" / "new" / "model" / "manifest.json", "{}")
+    with pytest.raises(FwberkeleyError, match="model is half replaced"):
+        check_whole(tmp_path / "model")
+    check_whole(tmp_path / "unrelated")
+
+
+def test_a_failed_write_keeps_the_output_and_the_checkpoints_but_not_the_draft(tmp_path):
     output = write(tmp_path / "out", "old")
     with pytest.raises(ZeroDivisionError), drafting(output) as draft:
         write(draft.path, "half")
@@ -101,20 +156,20 @@ def test_a_full_disk_is_blamed_on_the_output_even_from_a_draft_within_a_draft(tm
 
 
 def test_ctrl_c_while_publishing_leaves_the_output_and_nothing_else(tmp_path, monkeypatch):
-    publish = drafts.publish
+    publish = drafts._publish
 
     def publish_and_interrupt(*arguments):
         publish(*arguments)
         signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(drafts, "publish", publish_and_interrupt)
+    monkeypatch.setattr(drafts, "_publish", publish_and_interrupt)
     with pytest.raises(KeyboardInterrupt), drafting(tmp_path / "out") as draft:
         write(draft.work / "checkpoint", "done")
         write(draft.path, "done")
     assert list(tmp_path.iterdir()) == [tmp_path / "out"]
 
 
-def test_only_the_same_result_may_finish_a_run_that_died_after_publishing(tmp_path):
+def test_after_a_kill_just_past_publishing_only_the_same_output_needs_no_force(tmp_path):
     output = write(tmp_path / "out", "done")
     write(tmp_path / "out.partial" / ".fwberkeley", "")
     write(tmp_path / "out.partial" / "checkpoint", "done")
@@ -134,7 +189,7 @@ def test_a_users_own_partial_folder_is_left_alone(tmp_path):
     assert mine.read_text() == "mine"
 
 
-def test_permissions_links_and_the_working_folder_survive(tmp_path, monkeypatch):
+def test_replacing_an_output_keeps_its_permissions_its_links_and_the_working_folder(tmp_path, monkeypatch):
     private = write(tmp_path / "here" / "a", "old")
     private.chmod(0o600)
     (tmp_path / "link").symlink_to(private)
@@ -142,11 +197,12 @@ def test_permissions_links_and_the_working_folder_survive(tmp_path, monkeypatch)
     monkeypatch.chdir(private.parent)
     with drafting(private.parent, folder=True) as draft:
         write(draft.path / "a", "newer")
+        assert stat.S_IMODE(draft.work.stat().st_mode) == 0o700
     assert Path("a").read_text() == (tmp_path / "link").read_text() == "newer"
     assert stat.S_IMODE(private.stat().st_mode) == 0o600
 
 
-def test_an_outdated_name_cannot_reach_outside_the_folder(tmp_path):
+def test_an_update_deletes_no_file_outside_its_folder(tmp_path):
     outside = write(tmp_path / "outside", "mine")
     write(tmp_path / "out" / "notes", "mine")
     with drafting(tmp_path / "out", folder=True) as draft:

@@ -8,7 +8,7 @@ from typing import Any
 from fwberkeley.experiments.report.measured import Measured, gain, means
 from fwberkeley.experiments.report.paper import Triple
 from fwberkeley.scoring.counts import total
-from fwberkeley.writing.spreadsheet import Cell, csv_lines
+from fwberkeley.writing.files import Cell, csv_lines
 
 Row = dict[str, Cell]
 
