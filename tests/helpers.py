@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from fwberkeley.corpora.named import SAMPLE
+from fwberkeley.corpora.source import SAMPLE
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.jar.java import find_java
 from fwberkeley.treebank.brackets import parse_tree

@@ -8,7 +8,7 @@ import fwberkeley
 from fwberkeley.api.corpora import SPLIT_SEED
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
-from fwberkeley.corpora.ctb import SPLIT_CHOICES
+from fwberkeley.corpora.splits import SPLIT_CHOICES
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.function_phrases.mark import marked_treebank
 from fwberkeley.treebank.loading import TreeReader

@@ -3,9 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from fwberkeley.corpora.ctb import SPLIT_CHOICES, FileRanges, ctb_number
 from fwberkeley.corpora.source import Source
-from fwberkeley.corpora.splits import PARTS, Split, hold_out, random_split, without_overlap
+from fwberkeley.corpora.splits import (
+    PARTS,
+    SPLIT_CHOICES,
+    FileRanges,
+    Split,
+    ctb_number,
+    hold_out,
+    random_split,
+    without_overlap,
+)
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike

@@ -8,7 +8,8 @@ from fwberkeley.support.limits import MAX_TREE_DEPTH
 from fwberkeley.support.reading import Line, decoding_fault
 from fwberkeley.treebank.tree import Bracket, LocatedTree, SpanTree, as_word, escape_word
 
-SINICA_LINE = re.compile(r"\s*#\d\S*\s+(?P<tree>[^\s(]+\(.*\))\s*#\s*(?:(?P<mark>[^\s(]+)\s*\(\w+\))?\s*$")
+SINICA_START = re.compile(r"\s*#\d\S*\s+[^\s(]+\(")
+_LINE = re.compile(r"\s*#\d\S*\s+(?P<tree>[^\s(]+\(.*\))\s*#\s*(?:(?P<mark>[^\s(]+)\s*\(\w+\))?\s*$")
 
 # The first prefix that fits decides.
 _TAGS = {
@@ -35,7 +36,7 @@ def scan_sinica(lines: Iterable[Line], source: str) -> Iterator[LocatedTree | In
 def _convert(line: str) -> SpanTree:
     if fault := decoding_fault(line):
         raise ValueError(fault)
-    match = SINICA_LINE.match(line)
+    match = _LINE.match(line)
     if not match:
         raise ValueError("this is not a Sinica tree of the form '#1:1.[0] S(...)#。(PERIODCATEGORY)'")
     words: list[str] = []

@@ -1,18 +1,116 @@
-"""The files of a corpus, by their names within it, and a record of those that are passed over."""
+"""The corpora that users can fetch by name."""
 
+import re
 import zipfile
 from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from fwberkeley.corpora.ctb import other_layers
-from fwberkeley.corpora.named import SAMPLE, named_corpus
-from fwberkeley.corpora.notations import BRACKETS, Scanned, scan_file
-from fwberkeley.corpora.prepared import recorded_origin
-from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.reading import PathLike
+from fwberkeley.corpora.prepared import CORPUS_FILE, recorded_origin
+from fwberkeley.corpora.sinica import SINICA_START, scan_sinica
+from fwberkeley.corpora.splits import ctb_number, other_layers
+from fwberkeley.corpora.ud import scan_conllu
+from fwberkeley.support.downloads import fetch_from_github
+from fwberkeley.support.errors import FwberkeleyError, InputError
+from fwberkeley.support.progress import log
+from fwberkeley.support.reading import Line, PathLike, UnclearEncoding, decoding_fault, read_unchecked_lines
+from fwberkeley.treebank.brackets import scan_trees
 from fwberkeley.treebank.folders import list_folder
 from fwberkeley.treebank.loading import TreeReader
-from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.treebank.tree import LocatedTree, SpanTree
+
+SAMPLE = Path(__file__).parents[1] / "demo" / "sample.mrg"
+
+
+@dataclass(frozen=True)
+class OpenCorpus:
+    credit: str
+    repository: str
+    commit: str
+    files: dict[str, str]  # path to SHA-256
+
+    def fetch(self) -> list[Path]:
+        log.warning("%s", self.credit)
+        return [fetch_from_github(self.repository, self.commit, *file) for file in self.files.items()]
+
+
+OPEN_CORPORA = {
+    "sinica": OpenCorpus(
+        "Sinica Treebank sample, annotated by CKIP, Academia Sinica. Licence: CC BY-NC-SA 2.5 (non-commercial use).",
+        "nltk/nltk_data",
+        "5db857e6f7df11eabb5e5665836db9ec8df07e28",
+        {"packages/corpora/sinica_treebank.zip": "395958a28f06d92ce1de0f0cf1bb17dc4a5cc882d27487447252ad615641e9ba"},
+    ),
+    "ud-gsd": OpenCorpus(
+        "UD Chinese GSD 1.4, annotated by Google (Shen, McDonald). Licence: CC BY-NC-SA 4.0 (non-commercial use).",
+        "UniversalDependencies/UD_Chinese-GSD",
+        "1daf680fe41f39e71cfe83311121cbd13f954d2e",
+        {
+            "zh-ud-train.conllu": "94c1ad7f8f7d545169bafbef367852b965ec5eada13d614d8e8b6b9297ee6d0d",
+            "zh-ud-dev.conllu": "574a2c826fc4207530be65b9cd9d8d9611a9749716ab1e3349ec681b93c7a42f",
+            "zh-ud-test.conllu": "c5fe2733ca4a118725fc06d6a7dbce9952254a4a174f3bd75e13ab4d504e9970",
+        },
+    ),
+}
+
+
+def named_corpus(source: PathLike) -> OpenCorpus | None:
+    """A file or folder of the user's wins over a name, unless it is empty or an earlier `prepare` wrote it."""
+    path = Path(source)
+    is_users_own = path.is_file() or (any(path.glob("*")) and not (path / CORPUS_FILE).exists())
+    return None if is_users_own or not isinstance(source, str) else OPEN_CORPORA.get(source)
+
+
+_TREE_SUFFIXES = (".mrg", ".fid", ".ptb", ".psd", ".tree", ".trees", ".conllu")
+
+
+@dataclass(frozen=True)
+class Notation:
+    """`sign` matches the start of a line that only this notation has. `origin` completes "The brackets are"."""
+
+    sign: re.Pattern[str]
+    scan: Callable[[Iterable[Line], str], Iterator[LocatedTree | InputError]]
+    origin: str
+
+
+SINICA = Notation(
+    SINICA_START, scan_sinica, "as drawn by the Sinica Treebank's annotators, with labels mapped to CTB's"
+)
+CONLLU = Notation(re.compile(r"\s*1(?:\t[^\t]*){7}|1(?: +\S+){9}\s*$"), scan_conllu, "rule-derived from dependencies")
+BRACKETS = Notation(re.compile(r".*\([A-Z]+\s*\("), partial(scan_trees, eager=False), "as in the source")
+NOTATIONS = (SINICA, CONLLU, BRACKETS)
+
+
+@dataclass(frozen=True)
+class Scanned:
+    notation: Notation
+    found: list[LocatedTree | InputError]
+
+
+def scan_file(file: Path, name: str, encoding: str | None) -> Scanned | None:
+    """None if it is no treebank at all, as opposed to a damaged one. Errors call the file `name`."""
+    is_named_as_treebank = file.suffix.lower() in _TREE_SUFFIXES or ctb_number(file) is not None
+    try:
+        lines = list(read_unchecked_lines(file, encoding))
+    except UnclearEncoding:
+        # Every sign is in ASCII, which any one-byte codec shows.
+        if is_named_as_treebank or _signed_notation(read_unchecked_lines(file, "latin-1")):
+            raise
+        return None
+    signed = _signed_notation(lines)
+    notation = signed or (CONLLU if file.suffix == ".conllu" else BRACKETS)
+    found = list(notation.scan(lines, name))
+    is_binary = 2 * sum(decoding_fault(text) is not None for _, text in lines) > len(lines)
+    has_trees = any(isinstance(each, LocatedTree) and each.tree.words for each in found)
+    if found and (is_named_as_treebank or has_trees or (signed and not is_binary)):
+        return Scanned(notation, found)
+    return None
+
+
+def _signed_notation(lines: Iterable[Line]) -> Notation | None:
+    return next((each for _, text in lines for each in NOTATIONS if each.sign.match(text)), None)
 
 
 class Source:

@@ -5,7 +5,7 @@ from typing import Any
 
 from fwberkeley.api.corpora import prepare
 from fwberkeley.api.training import experiment, train
-from fwberkeley.corpora.named import SAMPLE
+from fwberkeley.corpora.source import SAMPLE
 from fwberkeley.function_phrases.find import Phrase
 from fwberkeley.function_phrases.mark import between, mark_words, with_marks, with_placeholders
 from fwberkeley.input.formats import Format, InputOptions

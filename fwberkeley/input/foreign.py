@@ -2,7 +2,7 @@
 
 import re
 
-from fwberkeley.corpora.notations import SINICA
+from fwberkeley.corpora.sinica import SINICA_START
 from fwberkeley.input.formats import Expectations, Format, Look
 from fwberkeley.input.looks import is_known_tag
 from fwberkeley.treebank.tagsets import ALSO_WORDS
@@ -14,7 +14,7 @@ _SIGNS = {
         "JSON. Put each sentence on a line of its own, after its id and a tab if it has one."
     ),
     re.compile(r"Sentence #\d+ \(\d+ tokens"): "CoreNLP's report. Run it with -outputFormat conll.",
-    SINICA.sign: "the Sinica Treebank's notation. Convert it with `fwberkeley prepare` first.",
+    SINICA_START: "the Sinica Treebank's notation. Convert it with `fwberkeley prepare` first.",
 }
 _NUMBERING = re.compile(r"\s*[A-Za-z_-]*(?P<number>\d{1,9})(?:[.:)]? +|、)(?P<next>\D)")
 _FEWEST_NUMBERED_LINES = 3

@@ -1,16 +1,16 @@
 """Split running text into sentences and words, as the training treebank does."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fwberkeley.learning.crfsuite import Crf, Features, train_crf
-from fwberkeley.segmenting.features import features_of, key_of, zeroed
-from fwberkeley.segmenting.splitting import split_sentences
-from fwberkeley.segmenting.units import Unit, units_of
-from fwberkeley.spelling.characters import is_emoji
-from fwberkeley.spelling.folding import fold_width
+from fwberkeley.segmenting.splitting import Unit, split_sentences, units_of
+from fwberkeley.spelling.characters import fold, fold_width, has_chinese, is_emoji, simplified
 from fwberkeley.spelling.respelling import Respeller
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.treebank.tree import SpanTree, unescape_word
@@ -21,6 +21,15 @@ _FOLDS = 10
 _CLAUSE_MARKS = frozenset(",;:")
 _FEWEST_TREES_FOR_AN_ENDER = 10
 _NEVER_IN_A_WORD = re.compile(r"""[.,!?;、「」『』()\[\]{}《》〈〉【】〔〕〖〗"⋯—]|--""")
+
+
+def sentence_splitter(files: StoredFiles) -> Callable[[str], Iterator[tuple[int, int]]]:
+    """Return a function that yields the start and end of each sentence of a text, as the model in `files` splits it.
+
+    It loads neither the CRF nor jieba.
+    """
+    enders = _CLAUSE_MARKS.intersection(files.json(_LEXICON)["enders"])
+    return lambda text: ((units[0].start, units[-1].end) for units in split_sentences(text, enders))
 
 
 class Segmenter:
@@ -43,6 +52,10 @@ class Segmenter:
 
     def sentences(self, text: str) -> Iterator[list[str]]:
         return map(self._words_of, split_sentences(text, self._clause_enders))
+
+    def words(self, sentence: str) -> list[str]:
+        """Return the words of one sentence, without splitting it into further sentences."""
+        return self._words_of(list(units_of(sentence)))
 
     def _words_of(self, units: list[Unit]) -> list[str]:
         texts = [unit.text for unit in units]
@@ -76,3 +89,82 @@ def _example(tree: SpanTree, listed: set[str]) -> tuple[Features, list[str]]:
             units += own
             labels += "S" if len(own) == 1 else "B" + "M" * (len(own) - 2) + "E"
     return features_of(units, list(map(key_of, units)), listed), labels
+
+
+if TYPE_CHECKING:
+    import rjieba
+
+_NUMBER = re.compile(r"\d+")
+_LONGEST_LISTED_WORD, _LONGEST_JIEBA_WORD = 5, 4
+
+
+def key_of(text: str) -> str:
+    return zeroed(fold(text))
+
+
+def zeroed(text: str) -> str:
+    return _NUMBER.sub("0", text)
+
+
+def features_of(units: Sequence[str], keys: Sequence[str], listed: Container[str]) -> Features:
+    """`listed` has the keys of the treebank's words.
+
+    Jieba's dictionary knows far more words than a treebank. The CRF learns where their conventions differ.
+    """
+    features = _neighbours(keys)
+    _mark_words(features, "listed", keys, listed.__contains__, _LONGEST_LISTED_WORD)
+    # One character for each unit, so that places stay the same.
+    text = simplified(
+        "".join(unit if has_chinese(unit) and len(unit) == 1 else key[0] for unit, key in zip(units, keys))
+    )
+    _mark_words(features, "jieba", text, _jieba().has_word, _LONGEST_JIEBA_WORD)
+    _mark_cut(features, "cut", _jieba().tag(text, hmm=False), keys)
+    _mark_cut(features, "guess", _jieba().tag(text, hmm=True), keys)
+    return features
+
+
+def _neighbours(keys: Sequence[str]) -> Features:
+    padded = ["^", "^", *keys, "$", "$"]
+    classes = [unicodedata.category(key[:1] or " ") + "n" * key.isnumeric() for key in padded]
+    features = []
+    for position in range(len(keys)):
+        c = padded[position : position + 5]
+        features.append(
+            [
+                *(f"c{offset}={c[offset]}" for offset in range(5)),
+                *(f"cc{offset}={c[offset]}{c[offset + 1]}" for offset in range(4)),
+                f"around={c[1]}{c[3]}",
+                f"classes={''.join(classes[position + 1 : position + 4])}",
+                f"doubled={c[1] == c[2]}{c[0] == c[2]}",
+            ]
+        )
+    return features
+
+
+def _mark_words(
+    features: Features, name: str, keys: Sequence[str], is_word: Callable[[str], bool], longest: int
+) -> None:
+    """Each unit's place in each word that could be there."""
+    for start in range(len(keys)):
+        for end in range(start + 2, min(start + longest, len(keys)) + 1):
+            if is_word("".join(keys[start:end])):
+                for position in range(start, end):
+                    features[position].append(f"{name}={position - start}/{end - start}")
+
+
+def _mark_cut(features: Features, name: str, tagged: list[tuple[str, str]], keys: Sequence[str]) -> None:
+    """Each unit's place in its word of one segmentation."""
+    places = [
+        (f"{name}={min(offset, 4)}/{min(len(word) - offset, 5)}", tag)
+        for word, tag in tagged
+        for offset in range(len(word))
+    ]
+    for own, key, (place, tag) in zip(features, keys, places):
+        own += [place, place + tag, place + key]
+
+
+@cache
+def _jieba() -> "rjieba.Jieba":
+    import rjieba
+
+    return rjieba.Jieba()  # its shared one may hold a user's own words

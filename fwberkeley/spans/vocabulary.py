@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fwberkeley.function_phrases.find import Kind, bracket_kinds
-from fwberkeley.spelling.folding import fold_width
+from fwberkeley.spelling.characters import fold_width
 from fwberkeley.treebank.tree import SpanTree
 
 Label = tuple[str, Kind | None]

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from math import prod
 
-from fwberkeley.spelling.characters import has_chinese, is_emoji
-from fwberkeley.spelling.folding import fold
+from fwberkeley.spelling.characters import fold, has_chinese, is_emoji
 from fwberkeley.treebank.tree import escape_word, unescape_word
 
 # Marks that do the same work. One that the model lacks is read as the first of its row that the model has.

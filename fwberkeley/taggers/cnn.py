@@ -18,9 +18,7 @@ from fwberkeley.scoring.boundaries import boundary_counts
 from fwberkeley.scoring.counts import total
 from fwberkeley.support.progress import Report, progress
 from fwberkeley.support.stored import StoredFiles
-from fwberkeley.taggers.bieo import best_path, log_partition
-from fwberkeley.taggers.labels import from_labels, to_labels
-from fwberkeley.taggers.protocol import TaggerOptions
+from fwberkeley.taggers.protocol import TaggerOptions, from_labels, to_labels
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.writing.files import write_json
 
@@ -147,3 +145,31 @@ def _fit(
         else:
             optimiser.param_groups[0]["lr"] *= 0.85
     return best
+
+
+B, I, E, O = range(4)  # noqa: E741
+_IMPOSSIBLE = -1e9
+
+
+def log_partition(scores: Tensor, is_word: Tensor) -> Tensor:
+    """For each sentence of a padded batch, the log of the summed weights of its valid sequences."""
+    # steps[sentence, word, state before, state after]; padding leaves the state as it is.
+    steps = scores[..., [O, B, E, I]].unflatten(-1, (2, 2))
+    unchanged = torch.tensor([[0, _IMPOSSIBLE], [_IMPOSSIBLE, 0]])
+    steps = torch.where(is_word[..., None, None], steps, unchanged)
+    while steps.shape[1] > 1:  # joining neighbours takes a logarithmic number of tensor operations
+        if steps.shape[1] % 2:
+            steps = torch.cat([steps, unchanged.expand(len(steps), 1, 2, 2)], 1)
+        steps = (steps[:, 0::2, :, :, None] + steps[:, 1::2, None, :, :]).logsumexp(3)
+    return steps[:, 0, 0, 0]
+
+
+def best_path(scores: Sequence[Sequence[float]]) -> list[int]:
+    outside: tuple[float, list[int]] = 0.0, []
+    within: tuple[float, list[int]] = _IMPOSSIBLE, []
+    for row in scores:
+        outside, within = [
+            max((outside[0] + row[first], [*outside[1], first]), (within[0] + row[second], [*within[1], second]))
+            for first, second in ((O, E), (B, I))
+        ]
+    return outside[1]

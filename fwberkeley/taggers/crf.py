@@ -7,8 +7,7 @@ from pathlib import Path
 from fwberkeley.function_phrases.find import Kind, Phrase, outermost_phrases
 from fwberkeley.learning.crfsuite import Crf, Features, train_crf
 from fwberkeley.support.stored import StoredFiles
-from fwberkeley.taggers.labels import from_labels, to_labels
-from fwberkeley.taggers.protocol import TaggerOptions
+from fwberkeley.taggers.protocol import TaggerOptions, from_labels, to_labels
 from fwberkeley.treebank.tree import SpanTree
 
 _FILE = "boundaries.crfsuite"

@@ -1,6 +1,6 @@
 """What every boundary tagger offers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -33,3 +33,30 @@ class BoundaryTagger(Protocol):
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
         """The outermost phrases, from left to right. Safe to call from several threads."""
+
+
+OUTSIDE = "O"
+
+
+def to_labels(phrases: Iterable[Phrase], length: int) -> list[str]:
+    """`B-cc:NP` opens a coordination whose node is an NP."""
+    labels = [OUTSIDE] * length
+    for start, end, kind, label in phrases:
+        labels[start:end] = [f"{place}-{kind}:{label or ''}" for place in "B" + "I" * (end - start - 2) + "E"]
+    return labels
+
+
+def from_labels(labels: Sequence[str]) -> list[Phrase]:
+    """Only a whole run of B, I... and E of one type is a phrase."""
+    phrases, start, open_type = [], 0, None
+    for position, label in enumerate(labels):
+        place, _, phrase_type = label.partition("-")
+        if place == "B":
+            start, open_type = position, phrase_type
+        elif phrase_type != open_type:
+            open_type = None
+        elif place == "E":
+            kind, _, node = phrase_type.partition(":")
+            phrases.append(Phrase(start, position + 1, Kind(kind), node or None))
+            open_type = None
+    return phrases

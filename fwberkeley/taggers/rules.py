@@ -21,7 +21,7 @@ _DEFINITION = re.compile(r"([A-Z_]+)\s*=\s*(\S+)")
 
 
 @dataclass(frozen=True)
-class _Rule:
+class _PhraseRule:
     """The patterns match a sentence written as `word\\ttag\\n` for each word; `before` matches it backwards."""
 
     kind: Kind
@@ -57,14 +57,14 @@ class RuleTagger:
         return outermost(found)
 
 
-def _first_match(rules: list[_Rule], position: int, backward: str, onward: str) -> Phrase | None:
+def _first_match(rules: list[_PhraseRule], position: int, backward: str, onward: str) -> Phrase | None:
     for rule in rules:
         if (right := rule.onward.match(onward)) and (left := rule.before.match(backward)):
             return Phrase(position - left[0].count("\n"), position + right[0].count("\n"), rule.kind, rule.label)
     return None
 
 
-def _read_rules(tables: Mapping[str, Iterable[Line]]) -> list[_Rule]:
+def _read_rules(tables: Mapping[str, Iterable[Line]]) -> list[_PhraseRule]:
     lines = [(source, number, text.strip()) for source, table in tables.items() for number, text in table]
     names: dict[str, str] = {}
     for *_, text in lines:
@@ -80,7 +80,7 @@ def _read_rules(tables: Mapping[str, Iterable[Line]]) -> list[_Rule]:
     return rules
 
 
-def _compile(text: str, names: dict[str, str]) -> _Rule:
+def _compile(text: str, names: dict[str, str]) -> _PhraseRule:
     rule = _RULE.fullmatch(text)
     if not rule:
         raise ValueError("a rule looks like this: pp : [ 在/P ] $INSIDE+? 中")
@@ -90,7 +90,7 @@ def _compile(text: str, names: dict[str, str]) -> _Rule:
         return "".join(_item(item, names) for item in items)
 
     onward = pattern([function_word, *after.split()]) + (f"(?={pattern(outside.split())})" if outside else "")
-    return _Rule(Kind(kind), label, re.compile(pattern(reversed(before.split()))), re.compile(onward))
+    return _PhraseRule(Kind(kind), label, re.compile(pattern(reversed(before.split()))), re.compile(onward))
 
 
 def _item(item: str, names: dict[str, str]) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from fwberkeley.spelling.folding import fold
+from fwberkeley.spelling.characters import fold
 from fwberkeley.spelling.respelling import Respeller
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS

@@ -18,11 +18,10 @@ import click
 import opencc
 
 import fwberkeley
-from fwberkeley.corpora.named import OpenCorpus
+from fwberkeley.corpora.source import OpenCorpus
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.models.ready import READY_FOLDER
-from fwberkeley.spelling.characters import has_chinese
-from fwberkeley.spelling.folding import fold
+from fwberkeley.spelling.characters import fold, has_chinese
 from fwberkeley.spelling.respelling import Respeller
 from fwberkeley.support.progress import muted
 from fwberkeley.treebank.loading import load_trees

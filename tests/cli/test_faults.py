@@ -13,7 +13,7 @@ import pytest
 from helpers import SAMPLE_TREES, cli, refusal, start, unzipped, wait_for, write_trees
 
 import fwberkeley
-from fwberkeley.corpora.named import SAMPLE
+from fwberkeley.corpora.source import SAMPLE
 from fwberkeley.grammar.jar import jvm
 from fwberkeley.grammar.jar.grammar_file import serialise
 from fwberkeley.support.errors import FwberkeleyError

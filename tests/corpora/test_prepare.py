@@ -10,7 +10,7 @@ import pytest
 from helpers import CLEAN, SAMPLE_TREES, cli, refusal, write, write_trees
 
 import fwberkeley
-from fwberkeley.corpora import named as corpora
+from fwberkeley.corpora import source as corpora
 from fwberkeley.corpora.sinica import scan_sinica
 from fwberkeley.corpora.ud import scan_conllu
 from fwberkeley.support.errors import FwberkeleyError, InputError

@@ -4,8 +4,8 @@ import pytest
 from helpers import CLEAN, SAMPLE_TREES, write, write_trees
 
 import fwberkeley
-from fwberkeley.corpora.named import SAMPLE
 from fwberkeley.corpora.prepared import read_description
+from fwberkeley.corpora.source import SAMPLE
 from fwberkeley.corpora.splits import PARTS, hold_out
 from fwberkeley.treebank.loading import load_trees
 

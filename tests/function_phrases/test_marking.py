@@ -7,7 +7,7 @@ from helpers import CLEAN, SAMPLE_TREES, cli, one_line, random_tree
 import fwberkeley
 from fwberkeley.function_phrases.find import KINDS, all_phrases, outermost_phrases, window_size
 from fwberkeley.function_phrases.mark import mark_tree, splice, strip_marks
-from fwberkeley.taggers.labels import from_labels, to_labels
+from fwberkeley.taggers.protocol import from_labels, to_labels
 from fwberkeley.treebank.brackets import parse_tree
 
 GENERATOR = random.Random(5)

@@ -1,8 +1,10 @@
+import random
+
 import opencc
 import pytest
 from helpers import SAMPLE_TREES
 
-from fwberkeley.segmenting.segmenter import Segmenter
+from fwberkeley.segmenting.segmenter import Segmenter, sentence_splitter
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.treebank.tree import flat_tree
 
@@ -17,8 +19,21 @@ def cut(segmenter, text):
 
 
 @pytest.fixture(scope="module")
-def segmenter(tmp_path_factory):
-    return trained(SAMPLE_TREES[0::2], tmp_path_factory.mktemp("segmenter"))
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("segmenter")
+
+
+@pytest.fixture(scope="module")
+def segmenter(folder):
+    return trained(SAMPLE_TREES[0::2], folder)
+
+
+def test_splitting_and_then_cutting_each_sentence_gives_the_same_words(segmenter, folder):
+    generator, split = random.Random(5), sentence_splitter(StoredFiles.in_folders([folder]))
+    pieces = [*"他说好一。！？.!，：“”「」《》()\"'… 1aA\u200d", "学校", "http://a.org/", "🎉", "Mr.", "U.S."]
+    for _ in range(1000):
+        text = "".join(generator.choices(pieces, k=generator.randint(0, 20)))
+        assert [segmenter.words(text[start:end]) for start, end in split(text)] == cut(segmenter, text), text
 
 
 def test_either_script_is_cut_in_the_same_places(segmenter):

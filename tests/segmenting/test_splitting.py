@@ -5,8 +5,7 @@ from itertools import islice
 
 import pytest
 
-from fwberkeley.segmenting.splitting import split_sentences
-from fwberkeley.segmenting.units import units_of
+from fwberkeley.segmenting.splitting import split_sentences, units_of
 from fwberkeley.support.limits import MAX_RAW_SENTENCE_UNITS
 
 

@@ -14,7 +14,7 @@ from fwberkeley.scoring.boundaries import boundary_counts
 from fwberkeley.scoring.counts import total
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.stored import StoredFiles
-from fwberkeley.taggers.bieo import best_path, log_partition
+from fwberkeley.taggers.cnn import best_path, log_partition
 from fwberkeley.taggers.protocol import TaggerOptions
 
 TRAIN, DEV, TEST = SAMPLE_TREES[0::2] + SAMPLE_TREES[1::4], SAMPLE_TREES[3::8], SAMPLE_TREES[7::8]

@@ -12,7 +12,7 @@ import pytest
 from helpers import SAMPLE_TREES, write
 
 import fwberkeley
-from fwberkeley.corpora.named import SAMPLE
+from fwberkeley.corpora.source import SAMPLE
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.scratch import scratch_folder
 from fwberkeley.writing import drafts

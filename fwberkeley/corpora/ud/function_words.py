@@ -4,8 +4,8 @@ The treebanks differ in this, with each other and within themselves. Afterwards 
 is a bare dependent of its phrase's head, and a measure word heads its number.
 """
 
-from fwberkeley.corpora.ud import words
 from fwberkeley.corpora.ud.dependencies import NO_HEAD, VERB_TAGS, Dependencies
+from fwberkeley.corpora.ud.tags import COVERBS, LOCALIZERS, POSTVERBAL_PREPOSITIONS
 
 _OBJECTS = ("obj", "dobj", "obl", "nmod")
 _NOMINAL_TAGS = frozenset({"NN", "NR", "NT", "PN", "M", "FW"})
@@ -41,7 +41,7 @@ def _put_measure_word_over_number(sentence: Dependencies, position: int) -> None
 def _put_localizer_under_noun(sentence: Dependencies, position: int) -> None:
     """Some treebanks take 裡 in 廚房裡 for a noun, and even for the head of 廚房."""
     token = sentence[position]
-    if token.tag not in ("NN", "P") or token.word not in words.LOCALIZERS:
+    if token.tag not in ("NN", "P") or token.word not in LOCALIZERS:
         return
     if position == 0 or sentence[position - 1].tag not in _NOMINAL_TAGS:
         return
@@ -78,7 +78,7 @@ def _make_agent_marker_a_preposition(sentence: Dependencies, position: int) -> N
 
 def _make_coverb_a_preposition(sentence: Dependencies, position: int) -> None:
     token = sentence[position]
-    if token.tag != "VV" or token.word not in words.COVERBS or token.base_relation in _PREDICATES:
+    if token.tag != "VV" or token.word not in COVERBS or token.base_relation in _PREDICATES:
         return
     dependents = [sentence[each] for each in sentence.dependents(position)]
     if any(each.is_subject or each.tag == "AS" for each in dependents):
@@ -86,7 +86,7 @@ def _make_coverb_a_preposition(sentence: Dependencies, position: int) -> None:
     has_object = _object_of(sentence, position) is not None
     if position < token.head:
         is_preposition = has_object
-    elif token.word not in words.POSTVERBAL_PREPOSITIONS:
+    elif token.word not in POSTVERBAL_PREPOSITIONS:
         is_preposition = False
     else:
         following = sentence.next_sibling(position)
@@ -125,7 +125,7 @@ def _narrow_preposition(sentence: Dependencies, position: int) -> None:
     if following is None or following > token.head:
         return
     head = sentence[token.head]
-    is_object = head.base_relation in ("obj", "dobj") and token.word not in words.POSTVERBAL_PREPOSITIONS
+    is_object = head.base_relation in ("obj", "dobj") and token.word not in POSTVERBAL_PREPOSITIONS
     particles = [each for each in sentence.dependents(following) if sentence[each].tag in ("DEG", "DEC")]
     if (head.is_subject or is_object) and particles:
         sentence.attach(position, following)
