@@ -14,7 +14,7 @@ from fwberkeley.writing.files import write_bytes
 Features = list[list[str]]
 
 
-class _Trainer(pycrfsuite.Trainer):
+class _ReportingTrainer(pycrfsuite.Trainer):
     report: Report
     iterations: int
 
@@ -32,9 +32,9 @@ def train_crf(
     iterations: int,
     penalties: tuple[float, float] = (0.05, 0.2),
 ) -> None:
-    """`penalties` are for the weights' sizes (L1), and for their squares (L2)."""
+    """Train a CRF with L-BFGS and write it to `path`. `penalties` are the coefficients of L1 and L2 regularisation."""
     l1, l2 = penalties
-    trainer = _Trainer(
+    trainer = _ReportingTrainer(
         "lbfgs", {"c1": l1, "c2": l2, "max_iterations": iterations, "feature.possible_transitions": True}
     )
     with progress(title) as report, scratch_folder() as scratch:
@@ -51,6 +51,8 @@ def train_crf(
 
 
 class Crf:
+    """A trained CRF, which several threads may share."""
+
     def __init__(self, content: bytes) -> None:
         self._content = content  # the tagger points into this
         self._tagger, self._busy = pycrfsuite.Tagger(), threading.Lock()

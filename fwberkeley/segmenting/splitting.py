@@ -1,23 +1,23 @@
-"""Cut running text into the smallest pieces that a word can be made of."""
+"""Cut running text into units, the smallest pieces of a word, and those into sentences by the rules of docs/text.md.
+
+Every decision looks only a fixed way ahead, so a novel on one line takes linear time.
+"""
 
 import re
 from collections.abc import Collection, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
 from fwberkeley.spelling.characters import HAN, fold_width, is_emoji, is_invisible
 from fwberkeley.support.limits import MAX_RAW_SENTENCE_UNITS
 
-if TYPE_CHECKING:
-    from linkify_it import LinkifyIt
-
 _LETTER, _LETTER_OR_DIGIT = r"[\p{L}--\p{Han}]", r"[[\p{L}\p{M}\d\u00ad]--\p{Han}]"
 _NUMERAL = "[零〇一二三四五六七八九十]"
 _PATTERNS = {
     "Chinese decimal": f"{_NUMERAL}[．‧]{_NUMERAL}",
-    "Chinese character": r"(?P<han>\p{Han})(?![\p{M}\p{Cf}])",
+    "Chinese character": r"(\p{Han})(?![\p{M}\p{Cf}])",
     "U.S.A.": r"(?:\p{Latin}\.){2,8}(?!\p{Ll})",
     "abbreviation": r"(?:Mrs?|Ms|Dr|Prof|Col|Gen|St|Jr|Inc|Ltd|Co|vs|etc|al)\.(?![a-z])|Ph\.D\.?",
     "initial": r"\p{Lu}\.(?= \p{Latin})",
@@ -48,7 +48,7 @@ class Unit(NamedTuple):
 
 
 def units_of(text: str) -> Iterator[Unit]:
-    """White space and invisible characters are in none."""
+    """Yield the units of a text in order, leaving out white space and invisible characters."""
     position = 0
     for link in _links(text):
         yield from _units_between(text, position, link.start)
@@ -60,10 +60,10 @@ def units_of(text: str) -> Iterator[Unit]:
 def _units_between(text: str, start: int, end: int) -> Iterator[Unit]:
     for found in _UNIT.finditer(text, start, end):
         unit = found[0]
-        if not found["han"]:
+        if not found.lastindex:  # it is no plain Chinese character
             if is_invisible(unit):
                 continue
-            if not is_emoji(unit):  # whose joiners show
+            if not is_emoji(unit):  # an emoji needs its joiners
                 unit = _FORMATTING.sub("", unit)
         yield Unit(unit, *found.span())
 
@@ -76,7 +76,7 @@ def _links(text: str) -> Iterator[Unit]:
 
 
 @cache
-def _link_finder() -> "LinkifyIt":
+def _link_finder() -> Any:
     from linkify_it import LinkifyIt
 
     return LinkifyIt(options={"fuzzy_link": True, "fuzzy_email": True})
@@ -95,19 +95,20 @@ _BEFORE_SPEECH = "：:，,說说道問问曰"
 _NUMBER = "(?:[0-9]{1,2}|[一二三四五六七八九十]{1,3}|[A-Za-z]|[IVX]{2,4})"
 _LIST_NUMBER = re.compile(rf"(?:^\s*[0-9.]+|(?:^|[\s：:；;，。！？]){_NUMBER})$")
 _DOT_WITHIN_LATIN = re.compile(r"(?<=[A-Za-z0-9])\.(?:[A-Za-z]| ?[a-z0-9(])")
-_HALF_WIDTH_MARK = re.compile(f"[{HAN}][{_DOTS},!?]")
+# `regex` compiles a class as large as HAN much faster than `re` does.
+_HALF_WIDTH_MARK = regex.compile(f"[{HAN}][{_DOTS},!?]")
 _CITATION = re.compile(rf"\[[^]]{{0,8}}[0-9]\]|[⁰¹²³⁴-⁹]+|[（(](?!{_NUMBER}[）)])[^{_STOPS}（(）)]{{1,30}}[）)]")
 _SPEECH_BROKEN_OFF = re.compile(r"[…⋯.—][”」』]\s*[“「『]")
 _CLAUSE_GOES_ON = re.compile("[，、；：,;:]")
-_QUOTATION_GOES_ON = re.compile(
+_QUOTATION_GOES_ON = regex.compile(
     f"""的(?![確确士]) | 是(?![的啊呀嗎吗不否次日]) | [a-z] | [和與与及或][“「『]
     | [{HAN}]{{1,12}} (?: [說说問问喊答] [著着道]? | [叫笑]道 ) (?: [。.] | $ )      # who said it""",
-    re.VERBOSE,
+    regex.VERBOSE,
 )
 
 
 def split_sentences(text: str, clause_enders: Collection[str] = ()) -> Iterator[list[Unit]]:
-    """`clause_enders` are further marks, in ASCII, at which a treebank ends its trees."""
+    """Yield the units of each sentence. `clause_enders` are further ASCII marks at which a treebank ends its trees."""
     splitter = _Splitter(text, clause_enders)
     sentence: list[Unit] = []
     has_ended = False
@@ -120,14 +121,15 @@ def split_sentences(text: str, clause_enders: Collection[str] = ()) -> Iterator[
             sentence, has_ended = [], False
         if unit.text in _PARTNERS:
             splitter.note_opening(unit, sentence)
-        has_ended = has_ended or splitter.ends(unit, sentence)
+        if not has_ended and not unit.text.isalpha():
+            has_ended = splitter.ends(unit, sentence)
         sentence.append(unit)
     if sentence:
         yield sentence
 
 
 class _Splitter:
-    """Knows what is open at the place that has been reached. `before` is always the sentence so far."""
+    """The quotations and brackets that are open so far in a text. In its methods, `before` is the sentence so far."""
 
     def __init__(self, text: str, clause_enders: Collection[str]) -> None:
         self._text, self._clause_enders = text, clause_enders
@@ -136,6 +138,7 @@ class _Splitter:
         self._closing_places: dict[str, int | None] = {}
 
     def ends(self, unit: Unit, before: list[Unit]) -> bool:
+        """Return whether this unit is a mark that ends the sentence."""
         if unit.start < self._no_end_before:
             return False
         if unit.text in _DOTS:
@@ -145,7 +148,7 @@ class _Splitter:
         return self._is_ender(unit) or bool(_SPEECH_BROKEN_OFF.match(self._text, unit.end - 1))
 
     def trails(self, unit: Unit) -> bool:
-        """Whether it still belongs to a sentence whose end mark has come."""
+        """Return whether a unit after an end mark, such as a closing quotation mark, belongs to the same sentence."""
         if citation := _CITATION.match(self._text, unit.start):
             self._end_of_citation = citation.end()
         if unit.start < self._end_of_citation:
@@ -157,13 +160,14 @@ class _Splitter:
         return unit.text in _CLOSERS or self._is_ender(unit) or is_emoji(unit.text)
 
     def goes_on_with(self, unit: Unit, last: Unit) -> bool:
-        """Whether this shows that the end mark before it ended no sentence."""
+        """Return whether a unit after an end mark, such as a comma, shows that the sentence has not ended."""
         if _CLAUSE_GOES_ON.match(unit.text):
             return True
         is_after_quotation = last.text in _QUOTES.values() and not self._speaker_is_named
         return is_after_quotation and bool(_QUOTATION_GOES_ON.match(self._text, unit.start))
 
     def note_opening(self, unit: Unit, before: list[Unit]) -> None:
+        """Find where a bracket or quotation closes. If it is part of the sentence, allow no end before then."""
         if _QUOTES.get(unit.text) != unit.text:
             partner = self._next(_PARTNERS[unit.text], unit.end, _NEAR)
         elif self._closing_places.get(unit.text) == unit.start:
@@ -193,15 +197,11 @@ class _Splitter:
         return self._text[max(0, unit.start - _NEAR) : unit.end + _NEAR]
 
     def _straight_partner(self, quote: Unit) -> int | None:
-        """Where the quotation would close, if this mark can open one."""
+        """Return the position of the mark that closes a straight quotation mark, or None if it opens nothing."""
         following = self._text[quote.end : quote.end + 1]
         partner = self._next(quote.text, quote.end, _FAR)
-        if (
-            partner is None
-            or following.isspace()
-            or following in "，。、；！？,;!?"
-            or self._text[partner - 1] in "：:"
-        ):
+        looks_like_closing = following.isspace() or following in "，。、；！？,;!?"
+        if partner is None or looks_like_closing or self._text[partner - 1] in "：:":
             return None
         means_inches = self._text[quote.start - 1 : quote.start].isdigit() and "。" in self._text[quote.end : partner]
         return None if means_inches else partner
@@ -212,7 +212,7 @@ class _Splitter:
 
 
 def _is_part_of_sentence(opener: str, inside: str, before: list[Unit]) -> bool:
-    """As a title is, whatever marks it holds. Speech, and an aside by itself, have sentences of their own."""
+    """Return whether enclosed text, such as a title, stays in its sentence. Speech and a lone aside have their own."""
     if opener in _TITLES:
         return True
     if opener in _BRACKETS:

@@ -1,4 +1,4 @@
-"""Classes of characters."""
+"""Classify characters, and fold a word so that its width and its script make no difference."""
 
 import re
 import unicodedata
@@ -14,6 +14,15 @@ HAN_CHARACTER = re.compile(f"[{HAN}]")
 _EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
 # Joiners, soft hyphens, marks of direction and the like.
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]+")
+_MARKS = str.maketrans("。“”‘’〝〞", ".「」『』「」")
+# Text from a PDF often has radicals in place of characters. NFKC mends all but these.
+_RADICALS = str.maketrans(
+    "⺠⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻨⻩⻬⻮⻰⻳", "民西见角贝车長长门青韦页风飞食马骨鬼鱼鸟麦黄齐齿龙龟"
+)
+# OpenCC leaves these alone, since each script has both, but writers of the two use them for the same word.
+_VARIANTS = str.maketrans("著妳牠衹麽幺", "着你它只么么")
+
+_converter = cache(opencc.OpenCC)
 
 
 def has_chinese(text: str) -> bool:
@@ -28,38 +37,31 @@ def is_invisible(text: str) -> bool:
     return bool(_INVISIBLE.fullmatch(text))
 
 
-_MARKS = str.maketrans("。“”‘’〝〞", ".「」『』「」")
-# Text from a PDF often has radicals in place of characters. NFKC mends all but these.
-_RADICALS = str.maketrans(
-    "⺠⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻨⻩⻬⻮⻰⻳", "民西见角贝车長长门青韦页风飞食马骨鬼鱼鸟麦黄齐齿龙龟"
-)
-# OpenCC leaves these alone, since each script has both, but writers of the two use them for the same word.
-_VARIANTS = str.maketrans("著妳牠衹麽幺", "着你它只么么")
-
-
 @lru_cache(maxsize=1 << 16)
 def fold_width(word: str) -> str:
+    """Return the word in NFKC, with brackets unescaped and one form for full stops, quotation marks and radicals."""
     return unicodedata.normalize("NFKC", unescape_word(word)).translate(_MARKS).translate(_RADICALS)
+
+
+class _FoldingTable(dict[int, str]):
+    """A table for `str.translate` that folds each character when it first meets it."""
+
+    def __missing__(self, code: int) -> str:
+        plain = fold_width(chr(code))
+        folded = (_converter("t2s").convert(each) if has_chinese(each) else each for each in plain)
+        return self.setdefault(code, "".join(folded).translate(_VARIANTS))
+
+
+_FOLDED = _FoldingTable()
 
 
 @lru_cache(maxsize=1 << 13)
 def fold(word: str) -> str:
-    """The same for a word in traditional and in simplified script, and for full-width and ASCII characters."""
-    return "".join(map(_simplified_character, fold_width(word)))
+    """Return a form of the word that is the same in either script, and in full-width and ASCII characters."""
+    # NFC joins a letter to its combining accent, which a table of single characters cannot.
+    return unicodedata.normalize("NFC", unescape_word(word).translate(_FOLDED))
 
 
 def simplified(text: str) -> str:
-    """As a writer of simplified script would spell it, which for a few characters depends on their word."""
+    """Convert text to simplified script. Unlike `fold`, this chooses some characters by the word that they are in."""
     return _converter("tw2s").convert(text).replace("幺", "么")
-
-
-@cache
-def _simplified_character(character: str) -> str:
-    if not has_chinese(character):
-        return character
-    return _converter("t2s").convert(character).translate(_VARIANTS)
-
-
-@cache
-def _converter(name: str) -> opencc.OpenCC:
-    return opencc.OpenCC(name)

@@ -34,19 +34,28 @@ _SHARE_OF_ANOTHER_SCRIPT = 0.1
 
 
 class Respeller:
-    """`words` are those of the training data. A sentence that has no others is never changed."""
+    """The vocabulary of some training data, which gives any sentence that data's spelling.
+
+    A word's *twin* is the known word that differs from it only in script or width.
+    """
 
     def __init__(self, words: Collection[str]) -> None:
         self._words = words
 
     def __contains__(self, word: object) -> bool:
-        """Whether the training data has it in any spelling."""
+        """Return whether the training data has this word in any spelling."""
         return word in self._words or self.twin(str(word)) is not None
 
     def respell(self, typed: Sequence[str]) -> tuple[str, ...]:
+        """Return the words as the training data would spell them. A sentence of known words is never changed."""
+        unknown = [word for word in typed if word not in self._words]
+        if not unknown:
+            return tuple(typed)
         in_other_script = bool(self._of_other_script(typed))
+        if any(fold(word) in _STRAIGHT_QUOTES for word in unknown):
+            typed = list(self._with_directed_quotes(typed))
         words: list[str] = []
-        for word in self._with_directed_quotes(typed):
+        for word in typed:
             if word in self._words:
                 # 后 is a rare word in traditional script. In a simplified sentence it stands for 後.
                 words.append(self._twins[fold(word)] if in_other_script and has_chinese(word) else word)
@@ -57,25 +66,25 @@ class Respeller:
         return tuple(words)
 
     def twin(self, word: str) -> str | None:
-        """The training data's usual spelling of this word, if it has the word at all."""
+        """Return the training data's usual spelling of a word, or None if it lacks the word."""
         return self._twins.get(fold(word))
 
     def telltale(self, words: Sequence[str]) -> str | None:
-        """A word that plainly shows another script or punctuation than the training data's."""
+        """Return a word that shows a sentence to be in another script or punctuation than the data's, or None."""
         foreign = self._of_other_script(words)
         marks = [word for word in words if word in _COMMONEST_MARKS and self._has_only_a_twin(word)]
         return next(iter(foreign if len(set(foreign)) > 1 else marks), None)
 
     def _of_other_script(self, words: Sequence[str]) -> list[str]:
-        """Empty unless the sentence as a whole is in the other script."""
-        chinese = list(filter(has_chinese, words))
-        foreign = list(filter(self._has_only_a_twin, chinese))
-        return foreign if len(foreign) > _SHARE_OF_ANOTHER_SCRIPT * len(chinese) else []
+        """Return the words that are known only in the other script, or none if too few of the sentence's are."""
+        foreign = [word for word in words if self._has_only_a_twin(word) and has_chinese(word)]
+        return foreign if foreign and len(foreign) > _SHARE_OF_ANOTHER_SCRIPT * sum(map(has_chinese, words)) else []
 
     def _has_only_a_twin(self, word: str) -> bool:
         return word not in self._words and self.twin(word) is not None
 
     def _with_directed_quotes(self, words: Sequence[str]) -> Iterable[str]:
+        """Yield the words, with each unknown straight quotation mark turned into an opening or a closing one."""
         seen: Counter[str] = Counter()
         for place, word in enumerate(words, 1):
             pair = None if word in self._words else _STRAIGHT_QUOTES.get(fold(word))
@@ -91,7 +100,7 @@ class Respeller:
         return next(filter(None, map(self.twin, row)), None)
 
     def _by_characters(self, word: str) -> str:
-        """The span model, and the rules for unknown words, still see something that they know."""
+        """Respell an unknown word one character at a time, since the models still read its characters."""
         respelled = (
             character if character in self._characters else self._character_twins.get(fold(character), character)
             for character in unescape_word(word)
@@ -100,7 +109,7 @@ class Respeller:
 
     @cached_property
     def _characters(self) -> Counter[str]:
-        """In how many words each occurs. This stands in for the words' own counts, which not every grammar gives."""
+        """Count the characters of the vocabulary. These stand in for word counts, which not every grammar gives."""
         return Counter(unescape_word("".join(self._words)))
 
     @cached_property
@@ -112,6 +121,8 @@ class Respeller:
         return self._commonest_by_fold(self._characters)
 
     def _commonest_by_fold(self, spellings: Iterable[str]) -> dict[str, str]:
+        """Map each folded form to that one of its spellings whose characters are commonest."""
+
         def commonness(spelling: str) -> tuple[int, str]:
             return prod(self._characters[character] for character in unescape_word(spelling)), spelling
 

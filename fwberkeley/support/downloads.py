@@ -1,9 +1,8 @@
 """The user's cache of verified downloads."""
 
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
-
-from filelock import FileLock
 
 from fwberkeley.support.errors import FwberkeleyError
 
@@ -18,13 +17,16 @@ def cache_folder() -> Path:
     return Path(os.environ.get("FWBERKELEY_CACHE") or platformdirs.user_cache_dir("fwberkeley")).expanduser()
 
 
-def cache_lock() -> FileLock:
-    """Held while the cache is filled, so that commands that start together fetch a file once."""
+def cache_lock() -> AbstractContextManager[object]:
+    """Return the lock to hold while filling the cache, so that commands that start together fetch a file once."""
+    from filelock import FileLock
+
     cache_folder().mkdir(parents=True, exist_ok=True)
     return FileLock(cache_folder() / ".lock", is_singleton=True)
 
 
 def fetch_from_github(repository: str, commit: str, path: str, sha256: str) -> Path:
+    """Return the cached copy of a file at a pinned commit, downloading and verifying it first if need be."""
     import pooch
 
     host = os.environ.get("FWBERKELEY_GITHUB_MIRROR") or "https://raw.githubusercontent.com"

@@ -7,8 +7,6 @@ import sys
 from collections.abc import Iterator
 from typing import BinaryIO
 
-import chardet
-
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log
 
@@ -96,6 +94,9 @@ def check_decoded(number: int, text: str, source: str) -> None:
 
 
 def _detect(sample: bytes, name: str) -> str:
+    """Return the encoding of a file that starts with `sample`. Warn unless it is UTF-8, and raise if it is unclear."""
+    import chardet
+
     sample = _undamaged(sample)
     found = chardet.detect(
         sample,

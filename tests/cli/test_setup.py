@@ -22,7 +22,7 @@ sys.exit(jpype.isJVMStarted() or "torch" in sys.modules)
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
-def test_doctor_reports_and_says_how_to_mend(tmp_path):
+def test_doctor_reports_the_setup_and_gives_a_remedy_for_each_problem(tmp_path):
     healthy = cli("doctor", "--heap", "100m")
     assert healthy.returncode == 0
     assert re.search(r"(?s)Java +\d+.*SHA-256 verified.*Heap +up to \d\d\d? MB.*torch", healthy.stdout)
@@ -32,7 +32,7 @@ def test_doctor_reports_and_says_how_to_mend(tmp_path):
     assert "is not BerkeleyParser-1.7.jar" in broken.stdout and "such as 800m" in broken.stdout
 
 
-def test_an_old_java_is_named_with_the_remedy(tmp_path, monkeypatch):
+def test_the_error_for_an_old_java_names_its_version_and_the_remedy(tmp_path, monkeypatch):
     (tmp_path / "release").write_text('JAVA_VERSION="11.0.2"')
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     monkeypatch.setenv("PATH", str(tmp_path))

@@ -68,7 +68,7 @@ def test_sinica_in_windows_big5_keeps_its_de_phrases(tmp_path):
     assert fwberkeley.prepare(source, tmp_path / "out")["test"]["de"] == 4
 
 
-def test_every_file_of_a_folder_is_read_and_edited_output_is_kept(tmp_path):
+def test_prepare_reads_every_file_of_a_folder_and_refuses_to_replace_edited_output(tmp_path):
     for number, name in enumerate(["raw/a.mrg", "chtb_001.fid", "b.txt"]):
         write_trees(tmp_path / "in" / name, SAMPLE_TREES[10 * number : 10 * number + 10])
     for seed in (1, 2):
@@ -109,12 +109,12 @@ def test_ctb_is_split_by_file_number(tmp_path, name, split, expected):
     ("split", "message"),
     [(None, "--split: ctb5"), ("ctb7", "Cannot read"), ("dev=1-60;test=50", "both"), ("dev=2;test=1", "no trees")],
 )
-def test_ctb_needs_a_sound_split(tmp_path, split, message):
+def test_prepare_refuses_a_missing_unreadable_overlapping_or_empty_ctb_split(tmp_path, split, message):
     with pytest.raises(FwberkeleyError, match=message):
         fwberkeley.prepare(made_up_ctb(tmp_path / "ctb", "chtb_{:04}.nw"), tmp_path / "out", split=split)
 
 
-def test_the_command_prints_counts_and_spares_its_input(tmp_path):
+def test_prepare_command_prints_counts_and_refuses_to_overwrite_its_input(tmp_path):
     source = write_trees(tmp_path / "train.mrg", CLEAN)
     assert "overwrite the input" in refusal(cli("prepare", source, "-o", tmp_path, "--force"))
     header, *rows = (line.split() for line in cli("prepare", source, "-o", tmp_path / "out").stdout.splitlines())
@@ -153,7 +153,7 @@ def test_a_named_corpus_is_fetched_with_its_licence(upstream, tmp_path, caplog, 
     assert "CC BY-NC-SA" in caplog.text
 
 
-def test_a_changed_download_is_refused(upstream, tmp_path):
+def test_a_download_with_the_wrong_hash_is_refused(upstream, tmp_path):
     next(upstream.rglob("*.zip")).write_bytes(b"other bytes")
     with pytest.raises(FwberkeleyError, match="SHA-256"):
         fwberkeley.prepare("sinica", tmp_path / "out")

@@ -22,7 +22,7 @@ def test_a_named_split_keeps_test_whole_and_trains_on_none_of_dev_or_test(tmp_pa
     ]
 
 
-def test_every_copy_of_a_held_out_sentence_is_held_out():
+def test_hold_out_puts_every_copy_of_a_sentence_on_the_same_side():
     train, dev = hold_out(SAMPLE_TREES * 2, seed=1)
     assert (len(train), len(dev)) == (432, 48)
     assert not {tree.words for tree in train} & {tree.words for tree in dev}
@@ -57,7 +57,7 @@ def trees(start, end):
     ],
 )
 @pytest.mark.parametrize("is_zipped", [False, True])
-def test_a_named_split_is_honoured_whatever_lies_beside_it(tmp_path, caplog, names, is_zipped):
+def test_prepare_follows_a_named_split_whatever_other_files_there_are(tmp_path, caplog, names, is_zipped):
     source = folder_of(tmp_path, names)
     write(source / "stats.xml", "<treebank><size>30 (all)</size></treebank>")
     write(source / "tools" / "zh-test.txt", "他 (未) 來。")
@@ -76,13 +76,13 @@ def test_a_named_split_is_honoured_whatever_lies_beside_it(tmp_path, caplog, nam
         assert said in caplog.text
 
 
-def test_a_missing_dev_part_comes_out_of_train(tmp_path):
+def test_prepare_holds_out_training_trees_when_there_is_no_dev_part(tmp_path):
     fwberkeley.prepare(folder_of(tmp_path, "train.mrg test.mrg"), tmp_path / "out")
     assert part(tmp_path, "test") == trees(10, 20) and len(part(tmp_path, "dev")) == 1
     assert sorted(part(tmp_path, "train") + part(tmp_path, "dev")) == sorted(trees(0, 10))
 
 
-def test_a_treebank_that_is_all_test_stays_so_unless_a_random_split_is_asked_for(tmp_path, caplog):
+def test_prepare_keeps_a_test_only_treebank_whole_unless_asked_for_a_random_split(tmp_path, caplog):
     source = folder_of(tmp_path, "zh-ud-test.mrg not-to-release/draft.mrg")
     fwberkeley.prepare(source, tmp_path / "out")
     assert [part(tmp_path, name) for name in PARTS] == [[], [], trees(0, 10)]
@@ -91,7 +91,7 @@ def test_a_treebank_that_is_all_test_stays_so_unless_a_random_split_is_asked_for
 
 
 @pytest.mark.parametrize("odd", ["extra.mrg", "train_and_dev.mrg", "train/test.mrg"])
-def test_a_file_in_no_one_part_is_asked_about(tmp_path, odd):
+def test_prepare_refuses_a_file_whose_name_gives_no_part_or_two(tmp_path, odd):
     source = folder_of(tmp_path, f"train.mrg dev.mrg test.mrg {odd}")
     with pytest.raises(fwberkeley.FwberkeleyError, match=rf"no one part of it: {odd}.*--split files.*--split random"):
         fwberkeley.prepare(source, tmp_path / "out")
@@ -99,7 +99,7 @@ def test_a_file_in_no_one_part_is_asked_about(tmp_path, odd):
     assert part(tmp_path, "train") == trees(0, 10)
 
 
-def test_a_second_file_of_the_same_sentences_is_asked_about(tmp_path):
+def test_prepare_refuses_two_files_of_the_same_sentences_in_one_part(tmp_path):
     source = folder_of(tmp_path, "train.mrg test.mrg")
     shutil.copy(source / "test.mrg", source / "test.pred.mrg")
     with pytest.raises(fwberkeley.FwberkeleyError, match=r"test\.pred\.mrg repeats"):
@@ -107,7 +107,7 @@ def test_a_second_file_of_the_same_sentences_is_asked_about(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["train.list", "test.ids", "splits.json", "test.mrg.gz"])
-def test_lists_of_file_names_are_a_sign_of_a_split(tmp_path, name):
+def test_prepare_refuses_to_split_at_random_when_a_file_name_hints_at_a_split(tmp_path, name):
     source = folder_of(tmp_path, "latest.mrg constraints.mrg")
     assert fwberkeley.prepare(source, tmp_path / "out")["test"]["trees"] == 2
     write(source / name, "latest.mrg\n")
@@ -115,7 +115,7 @@ def test_lists_of_file_names_are_a_sign_of_a_split(tmp_path, name):
         fwberkeley.prepare(source, tmp_path / "out")
 
 
-def test_a_file_whose_only_tree_is_damaged_is_not_passed_over(tmp_path):
+def test_prepare_reports_a_file_whose_only_tree_is_damaged(tmp_path):
     source = folder_of(tmp_path, "a.txt")
     write(source / "b.txt", str(SAMPLE_TREES[99])[:-1])
     with pytest.raises(fwberkeley.FwberkeleyError, match=r"b\.txt, line 1"):

@@ -76,13 +76,13 @@ def test_parse_gives_words_the_tags_that_prepare_does(loaded, tmp_path):
     assert [tree.id for tree in trees] == [f"s{number}" for number in range(len(CASES))]
 
 
-def test_a_grammar_with_other_tags_gets_the_xpos(tmp_path):
+def test_parse_gives_conllu_xpos_to_a_grammar_with_another_tag_set(tmp_path):
     grammar = fwberkeley.train_grammar(["(S (NP (NNS birds)) (VP (VBP fly)))"], tmp_path / "X.gr", cycles=0)
     (tree,) = fwberkeley.parse(grammar, rows("birds NOUN NNS 2 nsubj|fly VERB VBP 0 root"))
     assert (tree.pos(), tree.fallback) == ([("birds", "NNS"), ("fly", "VBP")], None)
 
 
-def test_any_dependency_tree_keeps_its_words_and_is_no_pp_or_lcp():
+def test_converting_any_dependency_tree_keeps_its_words_and_gives_no_pp_or_lcp_root():
     generator = random.Random(11)
     words = [word.split() for sentence in CASES for word in sentence.split("|")]
     for _ in range(4000):

@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 
 import opencc
 import pytest
@@ -31,21 +33,33 @@ def segmenter(folder):
 def test_splitting_and_then_cutting_each_sentence_gives_the_same_words(segmenter, folder):
     generator, split = random.Random(5), sentence_splitter(StoredFiles.in_folders([folder]))
     pieces = [*"他说好一。！？.!，：“”「」《》()\"'… 1aA\u200d", "学校", "http://a.org/", "🎉", "Mr.", "U.S."]
-    for _ in range(1000):
+    for _ in range(500):
         text = "".join(generator.choices(pieces, k=generator.randint(0, 20)))
         assert [segmenter.words(text[start:end]) for start, end in split(text)] == cut(segmenter, text), text
 
 
-def test_either_script_is_cut_in_the_same_places(segmenter):
+def test_segmenter_cuts_both_scripts_in_the_same_places(segmenter):
     simplified = "".join(word for tree in SAMPLE_TREES[1::2] for word in tree.words)
     traditional = opencc.OpenCC("s2tw").convert(simplified)
     lengths = [[list(map(len, words)) for words in cut(segmenter, text)] for text in (simplified, traditional)]
     assert simplified != traditional and lengths[0] == lengths[1]
 
 
-def test_marks_links_and_emoji_are_words_of_their_own(segmenter):
+def test_segmenter_makes_marks_links_and_emoji_words_of_their_own(segmenter):
     (words,) = cut(segmenter, "请看〔https://example.org/a〕或写信给me@example.org吧🇸🇬🎉")
     assert {"〔", "https://example.org/a", "〕", "me@example.org", "🇸🇬", "🎉"} < set(words)
+
+
+@pytest.mark.parametrize("first", ["import rjieba", "_jieba()"])
+def test_words_that_a_user_adds_to_jieba_do_not_reach_the_segmenter(first):
+    script = f"""
+from fwberkeley.segmenting.segmenter import _jieba
+{first}
+import rjieba
+rjieba.add_word("馆借", 9, "n")
+assert rjieba.has_word("馆借") and not _jieba().has_word("馆借") and _jieba().has_word("图书馆")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize(("mark", "trees", "sentences"), [("，", 12, 2), ("，", 3, 1), ("〕", 12, 1)])

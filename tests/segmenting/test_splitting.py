@@ -101,7 +101,7 @@ def test_a_treebanks_clause_marks_end_sentences_in_either_width():
         "1️⃣",
     ],
 )
-def test_what_is_never_cut(unit):
+def test_links_latin_words_numbers_and_emoji_are_single_units(unit):
     assert [each.text for each in units_of(f"看{unit}，好")] == ["看", unit, "，", "好"]
 
 
@@ -109,7 +109,7 @@ def test_invisible_characters_are_in_no_unit():
     assert [unit.text for unit in units_of("\u2060他\u200c说 \u200e\ufe0f co\u00adop")] == ["他", "说", "coop"]
 
 
-def test_no_character_is_lost_or_moved():
+def test_splitting_loses_and_moves_no_character():
     generator = random.Random(4)
     pieces = [*"他说好。！？.，：“”「」《》()\"'… 1aA", "http://a.org/", "🎉", "Mr.", "\u0301"]
     for _ in range(2000):
@@ -118,11 +118,11 @@ def test_no_character_is_lost_or_moved():
         assert found == text.replace(" ", "")
 
 
-def test_a_sentence_is_given_before_the_rest_of_its_line_is_read():
+def test_splitting_yields_a_sentence_before_it_reads_the_rest_of_the_line():
     text = '他说："好。"' * 2_000_000
     assert [len(units) for units in islice(split_sentences(text), 2)] == [7, 7]
 
 
-def test_text_with_no_end_is_cut_at_the_limit():
+def test_text_with_no_end_mark_is_split_at_the_length_limit():
     lengths = [len(units) for units in split_sentences("好" * (2 * MAX_RAW_SENTENCE_UNITS + 1))]
     assert lengths == [MAX_RAW_SENTENCE_UNITS, MAX_RAW_SENTENCE_UNITS, 1]

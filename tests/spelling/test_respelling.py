@@ -1,5 +1,6 @@
 import pytest
 
+from fwberkeley.spelling.characters import fold
 from fwberkeley.spelling.respelling import Respeller
 
 
@@ -27,24 +28,29 @@ def respelled(respeller, text):
         ("看 🎉", "看 🎉"),
     ],
 )
-def test_words_get_the_spelling_of_the_training_data(typed, expected):
+def test_respeller_gives_words_the_spelling_of_traditional_training_data(typed, expected):
     assert respelled(TRADITIONAL, typed) == expected
 
 
-def test_it_works_the_other_way_too():
+def test_respeller_gives_words_the_spelling_of_simplified_training_data():
     assert respelled(SIMPLIFIED, "「 我們 看 著 書 後 」 , -LRB- 3 -RRB- .") == "“ 我们 看 着 书 后 ” ， （ ３ ） 。"
 
 
-def test_a_known_word_changes_only_in_a_sentence_of_the_other_script():
+def test_a_known_word_is_respelled_only_in_a_sentence_of_the_other_script():
     assert respelled(TRADITIONAL, "我們 看 后 ， 未知") == "我們 看 后 , 未知"
     assert respelled(TRADITIONAL, "我们 看 后") == "我們 看 後"
 
 
-def test_a_stray_byte_is_left_for_the_reader_to_report():
+def test_looking_up_a_word_with_a_stray_byte_raises_no_error():
     assert "书\udcff" not in TRADITIONAL
 
 
-def test_only_plain_cases_tell_of_another_spelling():
+@pytest.mark.parametrize(("word", "folded"), [("圖書-LRB-", "图书("), ("Ｇo\u0308del", "Gödel"), ("㈱⻑", "(株)长")])
+def test_fold_evens_out_script_width_and_combining_accents(word, folded):
+    assert fold(word) == folded
+
+
+def test_telltale_names_a_word_only_when_the_script_or_punctuation_plainly_differs():
     def telltale(text):
         return TRADITIONAL.telltale(text.split())
 

@@ -49,7 +49,7 @@ def test_each_tagger_finds_most_phrases_in_new_sentences(tmp_path, name):
         ("是/VC 很/AD 新/VA 的/DEC 书/NN", "是 <DE> 很 新 的 </DE> 书"),
     ],
 )
-def test_built_in_rules(tmp_path, text, expected):
+def test_built_in_rules_mark_each_kind_of_phrase(tmp_path, text, expected):
     assert marks(trained(tmp_path, "rules"), text) == expected
 
 
@@ -72,7 +72,7 @@ def test_the_same_seed_gives_the_same_cnn_and_extra_text_changes_it(tmp_path):
     assert a == b and len({a, c, d}) == 3
 
 
-def test_only_valid_label_sequences_are_summed_and_chosen():
+def test_cnn_decoder_and_partition_function_agree_with_brute_force():
     generator = random.Random(9)
     for length in range(1, 7):
         scores = [[generator.gauss(0, 2) for _ in range(4)] for _ in range(length)]
