@@ -8,7 +8,7 @@ from fwberkeley.grammar.options import Engine, ParserModes
 from fwberkeley.grammar.parser import ChartParser, GrammarFile
 
 if TYPE_CHECKING:
-    from fwberkeley.grammar.jar.run import Run
+    from fwberkeley.grammar.jar.training_run import TrainingRun
 
 
 class _Code(NamedTuple):
@@ -22,7 +22,7 @@ _ENGINES = {
 }
 
 
-def trainer_of(engine: Engine) -> Callable[["Run"], None]:
+def trainer_of(engine: Engine) -> Callable[["TrainingRun"], None]:
     return resolve_name(f"{__package__}.{_ENGINES[engine].trainer}")
 
 

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from fwberkeley.grammar.compiled.chart.first_pass import complete_allowed
 from fwberkeley.grammar.compiled.chart.max_rule import best_tree
-from fwberkeley.grammar.compiled.chart.plausible import complete_allowed
-from fwberkeley.grammar.compiled.chart.search import Search, product_of
+from fwberkeley.grammar.compiled.chart.passes import CoarseToFine, product_of
 from fwberkeley.grammar.labels import Labels
 from fwberkeley.grammar.options import ParserModes
 from fwberkeley.grammar.parser import Candidate, GrammarFile, SpanScores
@@ -34,7 +34,7 @@ class FastParser:
                     f"{grammar.name} cannot be multiplied with {grammars[0].name}: "
                     "a product needs grammars from the same trees."
                 )
-        self._searches = [Search(each) for each in (tables, *others)]
+        self._searches = [CoarseToFine(each) for each in (tables, *others)]
         self._leniencies = _ACCURATE_LENIENCIES if modes.accurate else _LENIENCIES
         self._labels, self._between = Labels(tables, modes), tables.between
         self._places_among = lru_cache(self._labels.places_among)

@@ -6,10 +6,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from fwberkeley.grammar.engines import trainer_of
-from fwberkeley.grammar.jar.checkpoints import Checkpoints
 from fwberkeley.grammar.jar.flags import read_flags
 from fwberkeley.grammar.jar.jvm import Classes
-from fwberkeley.grammar.jar.run import Run
+from fwberkeley.grammar.jar.training_run import Checkpoints, TrainingRun
 from fwberkeley.grammar.options import FAST_ENGINE_HINT, FEWEST_PRODUCT_CYCLES, Engine, TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import code_hash, file_hash, fingerprint
@@ -59,7 +58,9 @@ def best_cycle(scores: dict[int, float]) -> int:
 
 
 @contextmanager
-def _prepared_run(corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int) -> Iterator[Run]:
+def _prepared_run(
+    corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int
+) -> Iterator[TrainingRun]:
     classes = Classes()
     flags = read_flags(classes, options)
     if options.engine != Engine.BERKELEY and flags.irregular:
@@ -77,7 +78,7 @@ def _prepared_run(corpus: Corpus, options: TrainerOptions, work: Path, name: str
         with progress(f"Training {name}") as report:
             if options.engine == Engine.BERKELEY and not flags.irregular:
                 report = _mentioning_fast_engine(report)
-            yield Run(classes, flags, trees, scratch, checkpoints, done, threads, report)
+            yield TrainingRun(classes, flags, trees, scratch, checkpoints, done, threads, report)
 
 
 def _checkpoint_key(trees: Path, options: TrainerOptions) -> str:
@@ -88,14 +89,14 @@ def _checkpoint_key(trees: Path, options: TrainerOptions) -> str:
     return fingerprint(key)
 
 
-def _finished_cycles(run: Run, engine: Engine) -> Generator[int, None, None]:
+def _finished_cycles(run: TrainingRun, engine: Engine) -> Generator[int, None, None]:
     if run.done:
         log.info("Resuming after cycle %d, which an earlier run finished.", run.done)
         yield from range(1, run.done + 1)
         if run.done == run.flags.cycles:
             return
     train = trainer_of(engine if run.flags.cycles else Engine.BERKELEY)  # without cycles there is no EM to speed up
-    yield from run.background.run(lambda: train(run))
+    yield from run.thread.run(lambda: train(run))
 
 
 def _space_needed(trees: Path, cycles: int) -> int:

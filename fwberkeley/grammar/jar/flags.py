@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fwberkeley.grammar.jar.console import listening
-from fwberkeley.grammar.jar.jvm import Classes, JavaObject
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, listening
 from fwberkeley.grammar.options import MOST_CYCLES, TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
 
@@ -88,3 +87,19 @@ def _check(classes: Classes, arguments: Sequence[str]) -> list[str]:
 def _parse(classes: Classes, arguments: Sequence[str]) -> JavaObject:
     with listening():
         return classes["OptionParser"](classes["GrammarTrainer$Options"]).parse([*arguments, "-out", "unused"], True)
+
+
+def binarised_trees(classes: Classes, trees: Path, flags: StockFlags) -> JavaObject:
+    values, reader = flags.values, classes["Corpus"]
+    corpus = reader(
+        str(trees), values.treebank, values.trainingFractionToKeep, False, -1, False, values.keepFunctionLabels
+    )
+    markovisation = values.verticalMarkovization, values.horizontalMarkovization
+    result = reader.binarizeAndFilterTrees(
+        corpus.getTrainTrees(), *markovisation, values.maxSentenceLength, values.binarization, False, False
+    )
+    if result.isEmpty():
+        raise FwberkeleyError("The flags -maxL and -trfr leave no trees to train on.")
+    if values.lowercase:
+        reader.lowercaseWords(result)
+    return result

@@ -8,8 +8,7 @@ from pathlib import Path
 import jpype
 import numpy as np
 
-from fwberkeley.grammar.jar.console import listening
-from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, memory_errors
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, listening, memory_errors
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.writing.files import write_bytes
@@ -99,6 +98,17 @@ def serialise(value: JavaObject) -> bytes:
 def save_grammar(data: JavaObject, path: Path) -> None:
     # The lowest level, since the fast engine saves after every cycle.
     write_bytes(path, gzip.compress(serialise(data), compresslevel=1, mtime=0))
+
+
+def share_numbers(grammar: JavaObject) -> None:
+    """Loaded numbers are copies of Java's shared ones, which would show in the bytes of the next saved grammar."""
+    method = grammar.splitTrees[0].getClass().getMethod("setLabel", jpype.JObject)
+    set_label = jpype.JClass("java.lang.invoke.MethodHandles").publicLookup().unreflect(method)
+    # Taking a primitive makes Java do the boxing. JPype's would be one more copy.
+    set_label = set_label.asType(set_label.type().changeParameterType(1, jpype.JShort))
+    for tree in grammar.splitTrees:
+        for node in tree.getPreOrderTraversal():
+            set_label.invokeWithArguments(node, jpype.JShort(node.getLabel()))
 
 
 def labels_of(data: JavaObject) -> list[str]:

@@ -6,14 +6,14 @@ import locale
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import jpype
 import jpype.config
 
-from fwberkeley.grammar.jar import console
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.jar.java import find_java
 from fwberkeley.support.errors import FwberkeleyError
@@ -33,6 +33,7 @@ _OPTIONS = [
     "--enable-native-access=ALL-UNNAMED",
 ]
 _starting = threading.Lock()
+_thread = threading.local()
 _compiler_options: list[str] = []
 
 
@@ -82,7 +83,7 @@ def start() -> None:
             options = [*_OPTIONS, *_collector_options(), *_compiler_options, _heap_option()]
             with _utf8_file_names():
                 jpype.startJVM(*options, jvmpath=str(find_java().library), interrupt=False)
-        console.install()
+        _capture_console()
         forbid_use_after_fork(_remove_jpype_hooks)
 
 
@@ -157,3 +158,52 @@ def java_array(element_class: JavaObject, items: list[JavaObject]) -> JavaObject
     """`JArray` would look the class up by name, which fails for one from a loader of ours."""
     empty = jpype.JClass("java.lang.reflect.Array").newInstance(element_class.class_, 0)
     return jpype.JClass("java.util.ArrayList")(items).toArray(empty)
+
+
+@contextmanager
+def listening(listener: Callable[[str], None] = lambda line: None) -> Iterator[None]:
+    outer = getattr(_thread, "listener", None)
+    _thread.listener, _thread.pending = listener, ""
+    try:
+        yield
+    finally:
+        _thread.listener = outer
+
+
+@cache
+def _capture_console() -> None:
+    system = jpype.JClass("java.lang.System")
+    _Channel(system.out, system.setOut).attach()
+    _Channel(system.err, system.setErr).attach()
+
+
+class _Channel:
+    def __init__(self, original: Any, replace: Callable[[Any], None]) -> None:
+        self._original, self._replace = original, replace
+        self._utf8 = jpype.JClass("java.nio.charset.StandardCharsets").UTF_8
+
+    def attach(self) -> None:
+        channel = jpype.JProxy("java.nio.channels.WritableByteChannel", inst=self)
+        stream = jpype.JClass("java.nio.channels.Channels").newOutputStream(channel)
+        self._replace(jpype.JClass("java.io.PrintStream")(stream, True, self._utf8))
+
+    def write(self, buffer: Any) -> int:
+        size, text = buffer.remaining(), str(self._utf8.decode(buffer).toString())
+        listener = getattr(_thread, "listener", None)
+        if listener is None:  # someone else's Java code in the same process
+            self._original.print_(text)
+            return size
+        *lines, _thread.pending = (_thread.pending + text).split("\n")
+        try:
+            for line in lines:
+                listener(line.rstrip())
+        except BaseException:
+            self.attach()  # the exception leaves the old stream's buffers half written
+            raise
+        return size
+
+    def isOpen(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        pass

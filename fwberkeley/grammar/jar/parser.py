@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import jpype
 
-from fwberkeley.grammar.jar.console import listening
 from fwberkeley.grammar.jar.grammar_file import labels_of, load_grammar
 from fwberkeley.grammar.jar.jvm import (
     Classes,
     JavaObject,
     java_array,
     java_list,
+    listening,
     memory_errors,
     releasing_on_memory_error,
 )

@@ -1,41 +1,43 @@
-"""Run the jar's own `GrammarTrainer.main` inside this process, steering it by the lines that it prints."""
+"""Run the jar's own `GrammarTrainer.main` inside this process, monitor it by the lines that it prints."""
 
 import re
 from pathlib import Path
 
-from fwberkeley.grammar.jar.background import Leave
-from fwberkeley.grammar.jar.console import listening
-from fwberkeley.grammar.jar.grammar_file import load_grammar
-from fwberkeley.grammar.jar.jvm import Classes
-from fwberkeley.grammar.jar.resuming import Resumption
-from fwberkeley.grammar.jar.run import STAGES, Run
+import jpype
+
+from fwberkeley.grammar.jar.flags import StockFlags, binarised_trees
+from fwberkeley.grammar.jar.grammar_file import load_grammar, save_grammar, share_numbers
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, listening
+from fwberkeley.grammar.jar.training_run import STAGES, StopTraining, TrainingRun
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.writing.files import copy_file, write_bytes
 
 _STAGE_BEGINS = re.compile(r"After (\w+) in the (\d+)th round")
 _ITERATION_BEGINS = re.compile(r"Beginning iteration (\d+)")
+_GRAMMAR_KEY = "resumed grammar"
+_RULE_MAPS = "binaryRuleMap", "unaryRuleMap"
 
 
-def train_stock(run: Run) -> None:
+def train_stock(run: TrainingRun) -> None:
     """Announce each cycle once its checkpoint is on disk; with irregular flags, only the last."""
-    steering = _Steering(run)
+    monitor = _LogMonitor(run)
     start = run.scratch / "start.gr"
-    arguments = [*run.flags.arguments, "-path", str(run.trees), "-out", str(steering.output)]
+    arguments = [*run.flags.arguments, "-path", str(run.trees), "-out", str(monitor.output)]
     if run.done:
-        steering.resumption = Resumption(run, start)
+        monitor.resumption = Resumption(run, start)
         arguments += ["-in", str(start), "-SMcycles", str(run.flags.cycles - run.done)]
     elif run.flags.start_grammar:
         given = GrammarFile.read(run.flags.start_grammar)
         load_grammar(Classes(), given)  # the trainer itself loads without an allow-list
         write_bytes(start, given.content)
         arguments += ["-in", str(start)]
-    with listening(steering.on_line):
+    with listening(monitor.on_line):
         run.classes["GrammarTrainer"].main(arguments)
 
 
-class _Steering:
-    def __init__(self, run: Run) -> None:
+class _LogMonitor:
+    def __init__(self, run: TrainingRun) -> None:
         self.output = self._saving = run.scratch / "out"
         self.resumption: Resumption | None = None
         self._run = run
@@ -43,7 +45,7 @@ class _Steering:
         self._last_line = ""
 
     def on_line(self, line: str) -> None:
-        self._run.background.check()
+        self._run.thread.check()
         if self.resumption:
             self.resumption.on_line(line)
         if stage := _STAGE_BEGINS.match(line):
@@ -65,7 +67,56 @@ class _Steering:
             cycle = run.flags.cycles if is_final else self._cycle
             run.checkpoints.save_random(cycle, run.classes["GrammarTrainer"].RANDOM)
             copy_file(self._saving, run.checkpoints.grammar(cycle))
-            run.background.announce(cycle)
+            run.thread.announce(cycle)
             if cycle == run.flags.cycles:
-                raise Leave
+                raise StopTraining
         self._saving.unlink()
+
+
+class Resumption:
+    def __init__(self, run: TrainingRun, start: Path) -> None:
+        """Writes the grammar to give to `-in` as `start`."""
+        self._run = run
+        classes = run.classes
+        self._own_numberers: JavaObject = None
+        unsplit = _unsplit_grammar(classes, run.trees, run.flags)
+        self._rule_order = {name: [_identity(rule) for rule in getattr(unsplit, name).keySet()] for name in _RULE_MAPS}
+        data = run.checkpoints.load(classes, run.done)
+        # The trainer keeps its grammar in a local variable, but publishes this map: that is our way to reach it.
+        data.getNumbs().put(_GRAMMAR_KEY, data.getGrammar())
+        save_grammar(data, start)
+
+    def on_line(self, line: str) -> None:
+        run, numberer = self._run, self._run.classes["util.Numberer"]
+        if line.startswith("Loading old grammar from"):
+            self._own_numberers = numberer.getNumberers()
+        elif line == "Loading old grammar complete.":
+            self._restore(numberer.getNumberers().get(_GRAMMAR_KEY))
+            numberer.setNumberers(self._own_numberers)
+            run.classes["GrammarTrainer"].RANDOM = run.checkpoints.load_random(run.done)
+
+    def _restore(self, grammar: JavaObject) -> None:
+        for name, order in self._rule_order.items():
+            rules = {_identity(rule): rule for rule in getattr(grammar, name).values()}
+            ordered = jpype.JClass("java.util.LinkedHashMap")()
+            for identity in order:
+                ordered.put(rules[identity], rules[identity])
+            setattr(grammar, name, ordered)
+        share_numbers(grammar)
+
+
+def _identity(rule: JavaObject) -> tuple[int, ...]:
+    children = (rule.childState,) if rule.isUnary() else (rule.leftChildState, rule.rightChildState)
+    return rule.parentState, *children
+
+
+def _unsplit_grammar(classes: Classes, trees: Path, flags: StockFlags) -> JavaObject:
+    """Every EM step meets the rules in the order of the corpus, so this grammar's maps are ordered like any other's."""
+    binarised = binarised_trees(classes, trees, flags)
+    labels = classes["util.Numberer"].getGlobalNumberer("tags")
+    numbered = classes["StateSetTreeList"](binarised, [1], True, labels)
+    grammar = classes["Grammar"]([1] * labels.total(), True, classes["PCFGLA.smoothing.NoSmoothing"](), None, 0.0)
+    for tree in numbered:
+        grammar.tallyUninitializedStateSetTree(tree)
+    grammar.optimize(0.0)
+    return grammar

@@ -6,9 +6,8 @@ from itertools import chain
 import jpype
 import numpy as np
 
-from fwberkeley.grammar.jar.console import listening
 from fwberkeley.grammar.jar.grammar_file import labels_of, load_grammar, rectangular_scores
-from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, memory_errors
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, listening, memory_errors
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.signatures import SCHEMES
 from fwberkeley.grammar.tables import FAINT_PRIOR, NO_LABEL, Array, RuleTable, Tables, WordTable, expected_counts

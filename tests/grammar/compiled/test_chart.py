@@ -11,7 +11,7 @@ from helpers import SAMPLE_TREES
 
 from fwberkeley.grammar.compiled.chart.forest import NONE, PLACE
 from fwberkeley.grammar.compiled.chart.max_rule import best_tree
-from fwberkeley.grammar.compiled.chart.search import Search, product_of
+from fwberkeley.grammar.compiled.chart.passes import CoarseToFine, product_of
 from fwberkeley.grammar.compiled.chart.words import WordScorer
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.table_cache import tables_of
@@ -92,7 +92,7 @@ def by_place(edges):
 
 
 def assert_equal_posteriors(tables, words):
-    ours, naive = by_place(Search(tables).forest(words, None, None, NO_PRUNING)), naive_posteriors(tables, words)
+    ours, naive = by_place(CoarseToFine(tables).forest(words, None, None, NO_PRUNING)), naive_posteriors(tables, words)
     assert ours.keys() <= naive.keys()
     np.testing.assert_allclose([ours.get(place, 0) for place in naive], list(naive.values()), rtol=1e-4, atol=1e-9)
 
@@ -128,7 +128,7 @@ def test_the_first_pass_keeps_exactly_the_labels_above_its_threshold():
             as_bottom[span_index(start, end, 20), parent] += posterior
     allowed = np.maximum(as_bottom, as_top) > math.exp(-9 * leniency)
     assert 0.1 < allowed.mean() < 0.5
-    search = Search(tables)
+    search = CoarseToFine(tables)
     assert by_place(search.forest(words, None, None, leniency)) == by_place(
         search.forest(words, None, allowed, leniency)
     )
@@ -137,7 +137,7 @@ def test_the_first_pass_keeps_exactly_the_labels_above_its_threshold():
 def test_a_sentence_far_below_the_smallest_double_does_not_underflow():
     tables = random_tables(2, 2, labels=4, rules=80)
     faint = replace(tables, binary=RuleTable(tables.binary.substates, tables.binary.weights * 1e-4))
-    edges = Search(faint).forest(sentence(120), None, None, 2.0)
+    edges = CoarseToFine(faint).forest(sentence(120), None, None, 2.0)
     tags = edges[edges["left"] == NONE]
     np.testing.assert_allclose(np.bincount(tags["start"], tags["posterior"]), np.ones(120), atol=1e-2)
 
@@ -145,7 +145,7 @@ def test_a_sentence_far_below_the_smallest_double_does_not_underflow():
 @pytest.mark.parametrize("seed", range(5))
 def test_the_tree_has_the_highest_product_of_posteriors_and_bonuses(seed):
     tables, length = random_tables(seed, 2), 6
-    edges = Search(tables).forest(sentence(length), None, None, NO_PRUNING)
+    edges = CoarseToFine(tables).forest(sentence(length), None, None, NO_PRUNING)
     bonuses = np.random.default_rng(seed).normal(0, 2, (21, len(tables.labels))).astype(np.float32)
 
     @cache
@@ -166,7 +166,7 @@ def test_the_tree_has_the_highest_product_of_posteriors_and_bonuses(seed):
 
 
 def test_a_product_has_the_common_edges_with_their_geometric_means():
-    forests = [Search(random_tables(seed, 1)).forest(sentence(6), None, None, 1.0) for seed in (1, 2)]
+    forests = [CoarseToFine(random_tables(seed, 1)).forest(sentence(6), None, None, 1.0) for seed in (1, 2)]
     first, second = map(by_place, forests)
     expected = {place: math.sqrt(first[place] * second[place]) for place in first if place in second}
     assert 0 < len(expected) < len(first)

@@ -1,5 +1,4 @@
 import re
-from contextlib import closing
 from dataclasses import replace
 from functools import cache
 
@@ -10,12 +9,10 @@ from helpers import QUICK_FLAGS, SAMPLE_TREES, stock, unzipped, write_trees
 import fwberkeley
 from fwberkeley.grammar.compiled.training import shards
 from fwberkeley.grammar.compiled.training.lexicon import FAINT_PRIOR
-from fwberkeley.grammar.jar.console import listening
-from fwberkeley.grammar.jar.corpus import binarised_trees
-from fwberkeley.grammar.jar.fast_trainer import Training
-from fwberkeley.grammar.jar.flags import read_flags
+from fwberkeley.grammar.jar.fast_trainer import prepare_trainer
+from fwberkeley.grammar.jar.flags import binarised_trees, read_flags
 from fwberkeley.grammar.jar.grammar_file import grammar_as_text
-from fwberkeley.grammar.jar.jvm import Classes, field
+from fwberkeley.grammar.jar.jvm import Classes, field, listening
 from fwberkeley.grammar.options import TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
 
@@ -23,26 +20,23 @@ from fwberkeley.support.errors import FwberkeleyError
 LONG_TREE = f"(ROOT (IP {' '.join(f'(NP (NN 词{number}))' for number in range(200))}))"
 
 
-class Pair:
+class MidTraining:
     """A model in the middle of its second cycle, in our arrays and as the jar's objects."""
 
     def __init__(self, trees, smoothed):
         self.classes = classes = Classes()
         flags = read_flags(classes, TrainerOptions())
-        self.ours = ours = Training(classes, trees, flags, 2)
-        for begin in (ours.split, ours.merge, ours.split, *[ours.smooth] * smoothed):
+        self.ours, self.editor = ours, editor = prepare_trainer(classes, trees, flags, None, 2)
+        for begin in (ours.split, ours.merge, ours.split, *[ours.start_smoothing] * smoothed):
             begin()
             for _ in range(12):
-                ours.step(prune=True)
-            ours.grammar = ours.bridge.to_grammar(ours.rules, ours.grammar)
-        self.grammar = ours.grammar
-        self.lexicon = ours.bridge.to_lexicon(ours.lexicon, ours.word_smoother if smoothed else None)
+                ours.iterate(prune=True)
+            editor.take_rules(ours.rules)
+        self.grammar = editor.grammar
+        self.lexicon = editor.to_lexicon(ours.lexicon)
         numberer = classes["util.Numberer"].getGlobalNumberer("tags")
         binarised = binarised_trees(classes, trees, flags)
         self.trees = classes["StateSetTreeList"](binarised, self.grammar.numSubStates, False, numberer)
-
-    def close(self):
-        self.ours.close()
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +52,7 @@ def log_likelihood(training, emissions):
     tokens, tags = classes.entry_tokens[rare], classes.entry_tag[rare]
     share = tokens / np.bincount(tags, tokens)[tags] + FAINT_PRIOR / tokens.sum()
     total = tokens @ np.log(share / (1 + FAINT_PRIOR / classes.word_counts[classes.entry_word[rare]]))
-    for chart in training.estimator.charts_for(training.rules, training.lexicon.layout):
+    for chart in training.e_step.charts_for(training.rules, training.lexicon.layout):
         scores = chart.score(training.rules, emissions)
         occurrences = np.add.reduceat(scores.inside * scores.outside, chart.cells[:, 0])
         total -= occurrences[-len(scores.scales) :] @ np.log(scores.scales)
@@ -72,22 +66,23 @@ def lexicon_table(lexicon, name):
 
 @pytest.mark.parametrize("smoothed", [False, True])
 def test_one_em_step_equals_the_jars(trees, smoothed):
-    with listening(), closing(Pair(trees, smoothed)) as pair:
-        ours, classes = pair.ours, pair.classes
-        smoother = ours.rule_smoother if smoothed else pair.grammar.smoother
-        counted = classes["Grammar"](pair.grammar.numSubStates, True, smoother, pair.grammar, 1e-30)
-        words = classes["SophisticatedLexicon"](pair.grammar.numSubStates, 10, [0.5, 0.1], smoother, 1e-30)
+    with listening():
+        state = MidTraining(trees, smoothed)
+        ours, classes = state.ours, state.classes
+        smoother = state.editor.rule_smoother
+        counted = classes["Grammar"](state.grammar.numSubStates, True, smoother, state.grammar, 1e-30)
+        words = classes["SophisticatedLexicon"](state.grammar.numSubStates, 10, [0.5, 0.1], smoother, 1e-30)
         likelihood = classes["GrammarTrainer"].doOneEStep(
-            pair.grammar, pair.lexicon, counted, words, pair.trees, False, 20
+            state.grammar, state.lexicon, counted, words, state.trees, False, 20
         )
 
-        emissions = ours.lexicon.emissions(ours.word_mixing)
+        emissions = ours.lexicon.emissions(ours.word_smoothing)
         our_likelihood = log_likelihood(ours, emissions)
         assert our_likelihood == pytest.approx(likelihood, rel=1e-12)
 
-        expected = ours.estimator.expect(ours.rules, ours.lexicon, emissions)
+        rule_counts, _ = ours.e_step.expected_counts(ours.rules, ours.lexicon, emissions)
         unary, binary = (field(counted, name).get(counted) for name in ("unaryRuleCounter", "binaryRuleCounter"))
-        our_counts = replace(ours.rules, weights=expected.rule_counts)
+        our_counts = replace(ours.rules, weights=rule_counts)
         for (parent, left, right), tensor in zip(ours.rules.labels.tolist(), our_counts.dense()):
             rows = (
                 binary.getCount(parent, left, right) if right >= 0 else [[row] for row in unary.getCount(parent, left)]
@@ -95,11 +90,11 @@ def test_one_em_step_equals_the_jars(trees, smoothed):
             theirs = [[list(row or [0] * tensor.shape[2]) for row in block] for block in rows]
             np.testing.assert_allclose(tensor, theirs, rtol=1e-9, atol=1e-12)
 
-        ours.step()
+        ours.iterate()
         counted.optimize(0.0)
-        for tensor, theirs in zip(ours.rules.dense(), ours.bridge.from_grammar(counted).dense()):
+        for tensor, theirs in zip(ours.rules.dense(), state.editor.rules_of(counted).dense()):
             np.testing.assert_allclose(tensor, theirs, rtol=1e-9, atol=1e-12)
-        exported = ours.bridge.to_lexicon(ours.lexicon, None)
+        exported = state.editor.to_lexicon(ours.lexicon)
         for name in ("wordToTagCounters", "unseenWordToTagCounters"):
             theirs = lexicon_table(words, name)
             assert lexicon_table(exported, name) == {key: pytest.approx(row, abs=1e-9) for key, row in theirs.items()}
@@ -108,11 +103,12 @@ def test_one_em_step_equals_the_jars(trees, smoothed):
 
 
 def test_merge_losses_equal_the_jars(trees):
-    with listening(), closing(Pair(trees, False)) as pair:
-        merger, ours = pair.classes["GrammarMerger"], pair.ours
-        weights = merger.computeMergeWeights(pair.grammar, pair.lexicon, pair.trees)
-        deltas = np.array(merger.computeDeltas(pair.grammar, pair.lexicon, weights, pair.trees))
-        shares, losses = ours.estimator.merge_evidence(ours.rules, ours.lexicon, ours.lexicon.emissions(None, 0.1))
+    with listening():
+        state = MidTraining(trees, False)
+        merger, ours = state.classes["GrammarMerger"], state.ours
+        weights = merger.computeMergeWeights(state.grammar, state.lexicon, state.trees)
+        deltas = np.array(merger.computeDeltas(state.grammar, state.lexicon, weights, state.trees))
+        shares, losses = ours.e_step.merge_losses(ours.rules, ours.lexicon, ours.lexicon.emissions(None, 0.1))
     for label, (first, size) in enumerate(zip(ours.lexicon.layout.first_substate, ours.rules.substates)):
         np.testing.assert_allclose(shares[first : first + size], weights[label][:size], atol=1e-9)
         np.testing.assert_allclose(

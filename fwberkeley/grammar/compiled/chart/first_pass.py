@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fwberkeley.grammar.compiled.chart.grammars import XBarGrammar
 from fwberkeley.grammar.compiled.chart.items import cell_of
 from fwberkeley.grammar.compiled.chart.scaling import EMPTY, LARGEST_OUTSIDE, power_of_two
 from fwberkeley.grammar.compiled.chart.squares import (
@@ -23,9 +24,8 @@ from fwberkeley.grammar.compiled.chart.squares import (
     store_at,
     zero_squares,
 )
-from fwberkeley.grammar.compiled.chart.unsplit import Unsplit
-from fwberkeley.grammar.compiled.jit import helper, inner_loop, unsigned
-from fwberkeley.grammar.tables import Array
+from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel, unsigned
+from fwberkeley.grammar.tables import ROOT_LABEL, Array
 
 
 class _DenseChart(NamedTuple):
@@ -38,7 +38,7 @@ class _DenseChart(NamedTuple):
     outside_top: Array
 
 
-class _Batch(NamedTuple):
+class _SpanBatch(NamedTuple):
     """Copies of what one batch needs. They are vectors, unless they say otherwise."""
 
     exponent: Array  # a number for each span
@@ -52,7 +52,7 @@ class _Batch(NamedTuple):
 
 
 @helper
-def likely_labels(grammar: Unsplit, emissions: Array, threshold: float) -> Array:
+def likely_labels(grammar: XBarGrammar, emissions: Array, threshold: float) -> Array:
     """For each cell and label, whether its posterior is above the threshold."""
     length, labels = len(emissions), len(grammar.is_tag)
     scores = np.zeros((3, (length + 1) * labels * (length + CELLS)), np.float32)
@@ -60,7 +60,9 @@ def likely_labels(grammar: Unsplit, emissions: Array, threshold: float) -> Array
     chart = _DenseChart(length, labels, exponents, scores[0], scores[1], scores[2])
     children = zero_squares(4 * labels * length).reshape(4, -1)
     scale, bottom, top = zero_squares(length), zero_squares(labels), zero_squares(labels)
-    batch = _Batch(np.zeros(CELLS, np.int32), scale, children[0], children[1], children[2], children[3], bottom, top)
+    batch = _SpanBatch(
+        np.zeros(CELLS, np.int32), scale, children[0], children[1], children[2], children[3], bottom, top
+    )
     is_likely = np.zeros((length * (length + 1) // 2, labels), np.bool_)
     _inside_pass(grammar, chart, batch, emissions)
     root = _at(chart, length, 0, 0)
@@ -82,7 +84,7 @@ def _splits(width: int, has_left_tag: bool, has_right_tag: bool) -> range:
 
 
 @inner_loop
-def _inside_pass(grammar: Unsplit, chart: _DenseChart, batch: _Batch, emissions: Array) -> None:
+def _inside_pass(grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch, emissions: Array) -> None:
     for width in range(1, chart.length + 1):
         for first in range(0, chart.length - width + 1, CELLS):
             for label in range(chart.labels):
@@ -106,7 +108,7 @@ def _add(vectors: Array, index: int, value: Square) -> None:
 
 
 @inner_loop
-def _take_words(grammar: Unsplit, batch: _Batch, emissions: Array, first: int) -> None:
+def _take_words(grammar: XBarGrammar, batch: _SpanBatch, emissions: Array, first: int) -> None:
     for span in range(min(CELLS, len(emissions) - first)):
         batch.exponent[span] = 0
         for substate in range(len(grammar.share)):
@@ -115,7 +117,7 @@ def _take_words(grammar: Unsplit, batch: _Batch, emissions: Array, first: int) -
 
 
 @inner_loop
-def _gather_children(grammar: Unsplit, chart: _DenseChart, batch: _Batch, width: int, first: int) -> None:
+def _gather_children(grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch, width: int, first: int) -> None:
     for span in range(CELLS):
         start, largest = first + span, EMPTY
         for split in range(1, width):
@@ -135,7 +137,7 @@ def _gather_children(grammar: Unsplit, chart: _DenseChart, batch: _Batch, width:
 
 
 @inner_loop
-def _apply_binary_rules(grammar: Unsplit, chart: _DenseChart, batch: _Batch, width: int) -> None:
+def _apply_binary_rules(grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch, width: int) -> None:
     for pair in range(len(grammar.pairs)):
         left, right = grammar.pairs[pair, 0], grammar.pairs[pair, 1]
         splits, children = _splits(width, grammar.is_tag[left], grammar.is_tag[right]), filled(0)
@@ -148,7 +150,7 @@ def _apply_binary_rules(grammar: Unsplit, chart: _DenseChart, batch: _Batch, wid
 
 
 @inner_loop
-def _keep_rescaled(chart: _DenseChart, batch: _Batch, width: int, first: int) -> None:
+def _keep_rescaled(chart: _DenseChart, batch: _SpanBatch, width: int, first: int) -> None:
     totals = filled(0)
     for label in range(chart.labels):
         totals += load(batch.top, label)
@@ -165,7 +167,9 @@ def _keep_rescaled(chart: _DenseChart, batch: _Batch, width: int, first: int) ->
 
 
 @inner_loop
-def _outside_pass(grammar: Unsplit, chart: _DenseChart, batch: _Batch, threshold: float, is_likely: Array) -> None:
+def _outside_pass(
+    grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch, threshold: float, is_likely: Array
+) -> None:
     for width in range(chart.length, 0, -1):
         for first in range(0, chart.length - width + 1, CELLS):
             for label in range(chart.labels):
@@ -183,7 +187,9 @@ def _outside_pass(grammar: Unsplit, chart: _DenseChart, batch: _Batch, threshold
 
 
 @inner_loop
-def _mark_likely(chart: _DenseChart, batch: _Batch, width: int, first: int, threshold: float, is_likely: Array) -> None:
+def _mark_likely(
+    chart: _DenseChart, batch: _SpanBatch, width: int, first: int, threshold: float, is_likely: Array
+) -> None:
     for label in range(chart.labels):
         place = _at(chart, width, label, first)
         as_top = load(batch.top, label) * load_at(chart.inside_top, place)
@@ -195,7 +201,7 @@ def _mark_likely(chart: _DenseChart, batch: _Batch, width: int, first: int, thre
 
 
 @inner_loop
-def _undo_binary_rules(grammar: Unsplit, chart: _DenseChart, batch: _Batch, width: int, first: int) -> None:
+def _undo_binary_rules(grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch, width: int, first: int) -> None:
     for span in range(CELLS):
         exponent = chart.exponent[width, first + span]
         batch.scale[span] = power_of_two(batch.exponent[span] - exponent) if exponent > EMPTY else 0
@@ -215,7 +221,7 @@ def _undo_binary_rules(grammar: Unsplit, chart: _DenseChart, batch: _Batch, widt
 
 
 @inner_loop
-def _scatter_children(grammar: Unsplit, chart: _DenseChart, batch: _Batch, width: int, first: int) -> None:
+def _scatter_children(grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch, width: int, first: int) -> None:
     for label in grammar.lefts:
         for split in _splits(width, grammar.is_tag[label], False):
             own, place = label * chart.length + split, _at(chart, split, label, first)
@@ -227,3 +233,27 @@ def _scatter_children(grammar: Unsplit, chart: _DenseChart, batch: _Batch, width
             own, place = label * chart.length + split, _at(chart, width - split, label, first + split)
             store_at(chart.outside_top, place, load_at(chart.outside_top, place) + load(batch.right_outside, own))
             store(batch.right_outside, own, filled(0))
+
+
+@kernel
+def complete_allowed(allowed: Array, length: int, parts: Array, tag_factors: Array) -> None:
+    """`allowed[cell, label]` has the phrases. Add the root, the tags that have a factor, and each phrase's parts.
+
+    Rows of `parts` have a label such as `@NP`, that of its phrase, and whether it can be a left and a right child.
+    """
+    allowed[cell_of(0, length, length), ROOT_LABEL] = True
+    for position in range(length):
+        for label in range(allowed.shape[1]):
+            allowed[cell_of(position, position + 1, length), label] |= tag_factors[position, label] > 0
+    for width in range(length - 1, 0, -1):
+        for start in range(length - width + 1):
+            end = start + width
+            cell = cell_of(start, end, length)
+            for row in range(len(parts)):
+                part, whole, is_left, is_right = parts[row]
+                if is_left > 0 and end < length:
+                    longer = cell_of(start, end + 1, length)
+                    allowed[cell, part] |= allowed[longer, part] | allowed[longer, whole]
+                if is_right > 0 and start > 0:
+                    longer = cell_of(start - 1, end, length)
+                    allowed[cell, part] |= allowed[longer, part] | allowed[longer, whole]

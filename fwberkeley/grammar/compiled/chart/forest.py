@@ -4,12 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.chart.cascade import Cascade
-from fwberkeley.grammar.compiled.chart.items import Chart, cell_of, mass, survivors
+from fwberkeley.grammar.compiled.chart.grammars import Cascade
+from fwberkeley.grammar.compiled.chart.inside import common_exponent
+from fwberkeley.grammar.compiled.chart.items import (
+    ABSENT,
+    Chart,
+    Scratch,
+    cell_of,
+    forget_items,
+    mass,
+    note_items,
+    survivors,
+)
 from fwberkeley.grammar.compiled.chart.outside import find_parents, seen_from_children, spread_outside_scores
-from fwberkeley.grammar.compiled.chart.pairs import common_exponent
 from fwberkeley.grammar.compiled.chart.scaling import power_of_two
-from fwberkeley.grammar.compiled.chart.scratch import ABSENT, Scratch, forget_items, note_items
 from fwberkeley.grammar.compiled.chart.squares import by_column, by_row, load, total
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, signed, unsigned
 from fwberkeley.grammar.tables import Array

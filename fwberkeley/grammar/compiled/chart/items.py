@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.chart.cascade import EITHER_SIDE, NEVER_LEFT, Cascade
+from fwberkeley.grammar.compiled.chart.grammars import EITHER_SIDE, NEVER_LEFT, Cascade
 from fwberkeley.grammar.compiled.chart.scaling import EMPTY
-from fwberkeley.grammar.compiled.chart.squares import LANES
+from fwberkeley.grammar.compiled.chart.squares import LANES, zero_squares
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, single, unsigned
 from fwberkeley.grammar.tables import Array
 
@@ -114,3 +114,30 @@ def _chart_of(grammar: Cascade, length: int, first: Array, symbols: Array) -> Ch
     scores = np.zeros((4, len(symbols) * LANES), np.float32)
     exponent = np.full(cells, EMPTY, np.int32)
     return Chart(length, first, first_right, left_end, exponent, symbols, scores[0], scores[1], scores[2], scores[3])
+
+
+ABSENT = 2**32 - 1
+
+
+class Scratch(NamedTuple):
+    item_of: Array  # each symbol's, or ABSENT
+    by_kind: Array  # a square for each kind of pair
+    by_lane: Array  # a square for each lane of the cell
+
+
+def new_scratch(grammar: Cascade) -> Scratch:
+    symbols = len(grammar.side)
+    by_kind, by_lane = zero_squares(len(grammar.first_tile)), zero_squares(symbols * LANES)
+    return Scratch(np.full(symbols, ABSENT, np.uint32), by_kind, by_lane)
+
+
+@inner_loop
+def note_items(chart: Chart, cell: int, scratch: Scratch) -> None:
+    for item in range(chart.first[cell], chart.first[cell + 1]):
+        scratch.item_of[chart.symbol[item]] = item
+
+
+@inner_loop
+def forget_items(chart: Chart, cell: int, scratch: Scratch) -> None:
+    for item in range(chart.first[cell], chart.first[cell + 1]):
+        scratch.item_of[chart.symbol[item]] = ABSENT

@@ -1,10 +1,9 @@
 """The outside pass."""
 
-from fwberkeley.grammar.compiled.chart.cascade import Cascade
-from fwberkeley.grammar.compiled.chart.items import Chart, cell_of, mass
-from fwberkeley.grammar.compiled.chart.pairs import Pairs, common_exponent, list_pairs
+from fwberkeley.grammar.compiled.chart.grammars import Cascade
+from fwberkeley.grammar.compiled.chart.inside import Pairs, common_exponent, list_pairs
+from fwberkeley.grammar.compiled.chart.items import ABSENT, Chart, Scratch, cell_of, forget_items, mass, note_items
 from fwberkeley.grammar.compiled.chart.scaling import LARGEST_OUTSIDE, power_of_two
-from fwberkeley.grammar.compiled.chart.scratch import ABSENT, Scratch, forget_items, note_items
 from fwberkeley.grammar.compiled.chart.squares import (
     LANES,
     Square,

@@ -1,87 +1,119 @@
-"""Expectation over all shards, on a pool of threads."""
+"""The E step of EM: inside-outside over each shard of the treebank, on several threads."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import TypeVar
+import threading
+from typing import NamedTuple
 
 import numpy as np
 
 from fwberkeley.grammar.compiled.indexing import runs, starts_of
 from fwberkeley.grammar.compiled.training import kernels
+from fwberkeley.grammar.compiled.training.doubles import LANES
 from fwberkeley.grammar.compiled.training.lexicon import Lexicon, LexiconLayout, WordClasses
 from fwberkeley.grammar.compiled.training.rules import Rules
-from fwberkeley.grammar.compiled.training.shards import Chart, cut
+from fwberkeley.grammar.compiled.training.shards import Shard, cut_into_shards
 from fwberkeley.grammar.compiled.training.treebank import FlatTreebank
+from fwberkeley.grammar.compiled.vectors import aligned_zeros
 from fwberkeley.grammar.tables import Array
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from fwberkeley.workers.threads import map_on_threads
 
 
-@dataclass(frozen=True)
-class Expectation:
-    rule_counts: Array
-    lexicon: Lexicon
+class ShardScores(NamedTuple):
+    """One shard's inside and outside scores, each node's scaling factor, and each rule weight's gradient."""
+
+    inside: Array
+    outside: Array
+    scales: Array
+    uses: Array  # times the weights, these are the expected rule counts
 
 
-class Estimator:
+class ShardChart:
+    """The layout of a shard's scores under one grammar, with a place for each substate of each item."""
+
+    def __init__(self, shard: Shard, rules: Rules, layout: LexiconLayout) -> None:
+        labels = np.concatenate([layout.classes.tag[shard.leaf_class], rules.labels[shard.rule, 0]])
+        sizes = rules.substates[labels]
+        starts, leaves = starts_of(sizes), len(shard.leaf_class)
+        # NO_CHILD indexes the dummy right child. It is moved clear of what the kernels write past the last node.
+        self.size = int(starts[-1])
+        starts[-1] += LANES
+        columns = shard.rule, starts[leaves:-1], starts[shard.left], starts[shard.right]
+        self.nodes, self.batches = np.stack(columns, 1).astype(np.uint32), shard.batches
+        self.cells = np.stack([starts[:-1], sizes, layout.first_substate[labels]], 1).astype(np.int32)
+        self.leaf_cells = runs(layout.starts[shard.leaf_class], sizes[:leaves]).astype(np.int32)
+        self.roots = starts[shard.roots]
+
+    def score(self, rules: Rules, emissions: Array) -> ShardScores:
+        """Run inside-outside over the shard. This thread's next call overwrites the inside and outside scores."""
+        inside, outside = _buffer(2 * (self.size + 2 * LANES)).reshape(2, -1)
+        outside[:] = 0
+        inside[: len(self.leaf_cells)], inside[-LANES] = emissions[self.leaf_cells], 1
+        scales, uses = np.empty(len(self.nodes)), aligned_zeros(len(rules.weights), np.float64)
+        grammar = self.nodes, self.batches, rules.table, rules.pairs, rules.weights
+        kernels.inside_pass(*grammar, inside, scales)
+        np.add.at(outside, self.roots, 1.0)
+        kernels.outside_pass(*grammar, inside, scales, outside, uses)
+        return ShardScores(inside[: self.size], outside[: self.size], scales, uses)
+
+
+_of_this_thread = threading.local()
+
+
+def _buffer(size: int) -> Array:
+    """Return memory that this thread reuses. Fresh memory would cost a page fault for every few dozen nodes."""
+    if len(getattr(_of_this_thread, "buffer", ())) < size:
+        _of_this_thread.buffer = np.empty(size)
+    return _of_this_thread.buffer[:size]
+
+
+class EStep:
+    """Sums expectations over a treebank's shards, always in the same order, so that threads change no result."""
+
     def __init__(self, treebank: FlatTreebank, classes: WordClasses, threads: int) -> None:
-        self._shared = cut(treebank, classes, shared=True)
+        self._shared = cut_into_shards(treebank, classes, shared=True)
         # The loss from a merge is not linear in outside scores, so it needs every node by itself.
-        self._unshared = cut(treebank, classes, shared=False)
-        self._pool, self._threads = ThreadPoolExecutor(threads), threads
-        self._charts: list[Chart] = []
+        self._unshared = cut_into_shards(treebank, classes, shared=False)
+        self._threads = threads
+        self._charts: list[ShardChart] = []
         self._layout: LexiconLayout | None = None
 
-    def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+    def expected_counts(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> tuple[Array, Lexicon]:
+        """Return the expected count of each rule weight, and a lexicon with the expected counts of words."""
 
-    def expect(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> Expectation:
-        def count(chart: Chart) -> tuple[Array, Array]:
-            scores = chart.score(rules, emissions)
-            return scores.uses, chart.word_counts(scores, len(emissions))
+        def count(chart: ShardChart) -> tuple[Array, Array]:
+            scores, leaves = chart.score(rules, emissions), slice(len(chart.leaf_cells))
+            posteriors = scores.inside[leaves] * scores.outside[leaves]
+            return scores.uses, np.bincount(chart.leaf_cells, posteriors, len(emissions))
 
-        results = self._in_order(count, self.charts_for(rules, lexicon.layout))
+        results = map_on_threads(count, self.charts_for(rules, lexicon.layout), self._threads)
         uses, words = next(results)
         for more_uses, more_words in results:
             uses += more_uses
             words += more_words
         uses *= rules.weights
-        return Expectation(uses, Lexicon(lexicon.layout, words))
+        return uses, Lexicon(lexicon.layout, words)
 
-    def merge_evidence(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> tuple[Array, Array]:
-        """Each substate's share of its label, and the loss from merging each even substate with the next."""
+    def merge_losses(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> tuple[Array, Array]:
+        """Return each substate's share of its label, and the likelihood lost by merging each even one with the next."""
         substates = int(rules.substates.sum())
 
-        def count(chart: Chart) -> Array:
+        def count(chart: ShardChart) -> Array:
             scores = chart.score(rules, emissions)
             cell_substates = runs(chart.cells[:, 2], chart.cells[:, 1])
             return np.bincount(cell_substates, scores.inside * scores.outside, substates)
 
-        counts = np.sum(list(self._in_order(count, self.charts_for(rules, lexicon.layout))), 0)
+        counts = np.sum(list(map_on_threads(count, self.charts_for(rules, lexicon.layout), self._threads)), 0)
         shares = counts / np.repeat(np.add.reduceat(counts, starts_of(rules.substates)[:-1]), rules.substates)
 
-        def lose(chart: Chart) -> Array:
+        def loss(chart: ShardChart) -> Array:
             scores, losses = chart.score(rules, emissions), np.zeros(substates)
             kernels.add_merge_losses(chart.cells, scores.inside, scores.outside, shares, losses)
             return losses
 
-        charts = (Chart(shard, rules, lexicon.layout) for shard in self._unshared)
-        return shares, np.sum(list(self._in_order(lose, charts)), 0)
+        charts = (ShardChart(shard, rules, lexicon.layout) for shard in self._unshared)
+        return shares, np.sum(list(map_on_threads(loss, charts, self._threads)), 0)
 
-    def charts_for(self, rules: Rules, layout: LexiconLayout) -> list[Chart]:
+    def charts_for(self, rules: Rules, layout: LexiconLayout) -> list[ShardChart]:
+        """Return a chart for each shard. They are laid out anew only when the substates have changed."""
         if layout is not self._layout:
-            self._charts, self._layout = [Chart(shard, rules, layout) for shard in self._shared], layout
+            self._charts, self._layout = [ShardChart(shard, rules, layout) for shard in self._shared], layout
         return self._charts
-
-    def _in_order(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Like `map`, but only a few results, each the size of the grammar, exist at a time."""
-        pending: deque[Future[Result]] = deque()
-        for item in items:
-            pending.append(self._pool.submit(function, item))
-            if len(pending) > self._threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -34,7 +34,7 @@ _RULE, _OWN, _LEFT, _RIGHT = range(4)
 _LARGEST_OUTSIDE = 1e200
 
 
-class Rule(NamedTuple):
+class RuleShape(NamedTuple):
     """A row of the table of rules."""
 
     parents: int  # substates
@@ -48,12 +48,12 @@ class Rule(NamedTuple):
 
 
 @inner_loop
-def rule_at(rules: Array, number: int) -> Rule:
+def rule_at(rules: Array, number: int) -> RuleShape:
     row = rules[number]
-    return Rule(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7])
+    return RuleShape(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7])
 
 
-class _Batch(NamedTuple):
+class _NodeBatch(NamedTuple):
     """A vector for each substate, except where it says otherwise."""
 
     left: Array
@@ -67,14 +67,14 @@ class _Batch(NamedTuple):
 
 
 @helper
-def _new_batch(rules: Array) -> _Batch:
+def _new_batch(rules: Array) -> _NodeBatch:
     substates = rows = 0
     for number in range(len(rules)):
         rule = rule_at(rules, number)
         substates, rows = max(substates, rule.parents, rule.lefts, rule.rights), max(rows, rule.rows)
     space = aligned_zeros(6 * (substates + LANES) * LANES, np.float64).reshape(6, -1)
     by_row = aligned_zeros(2 * (rows + 1) * LANES, np.float64).reshape(2, -1)
-    return _Batch(space[0], space[1], space[2], space[3], space[4], space[5], by_row[0], by_row[1])
+    return _NodeBatch(space[0], space[1], space[2], space[3], space[4], space[5], by_row[0], by_row[1])
 
 
 @kernel
@@ -105,7 +105,9 @@ def _gather(scores: Array, nodes: Array, members: range, column: int, substates:
 
 
 @inner_loop
-def _multiply_children(nodes: Array, members: range, rule: Rule, pairs: Array, inside: Array, batch: _Batch) -> None:
+def _multiply_children(
+    nodes: Array, members: range, rule: RuleShape, pairs: Array, inside: Array, batch: _NodeBatch
+) -> None:
     _gather(inside, nodes, members, _LEFT, rule.lefts, batch.left)
     _gather(inside, nodes, members, _RIGHT, rule.rights, batch.right)
     own_pairs = pairs[rule.first_row :]
@@ -115,7 +117,7 @@ def _multiply_children(nodes: Array, members: range, rule: Rule, pairs: Array, i
 
 
 @inner_loop
-def _apply_rule(rule: Rule, weights: Array, products: Array, parents: Array) -> None:
+def _apply_rule(rule: RuleShape, weights: Array, products: Array, parents: Array) -> None:
     # Four parents at a time keep four chains of additions in flight. Those past the last have weights of zero.
     for parent in range(0, rule.parents, 4):
         a = b = c = d = splat(0.0)
@@ -132,7 +134,9 @@ def _apply_rule(rule: Rule, weights: Array, products: Array, parents: Array) -> 
 
 
 @inner_loop
-def _keep_rescaled(nodes: Array, members: range, rule: Rule, inside: Array, scales: Array, batch: _Batch) -> None:
+def _keep_rescaled(
+    nodes: Array, members: range, rule: RuleShape, inside: Array, scales: Array, batch: _NodeBatch
+) -> None:
     """What spills past a node's last substate lands on later nodes, which overwrite it."""
     totals = splat(0.0)
     for parent in range(rule.parents):
@@ -172,7 +176,9 @@ def outside_pass(
 
 
 @inner_loop
-def _gather_parents(nodes: Array, members: range, rule: Rule, scales: Array, outside: Array, batch: _Batch) -> None:
+def _gather_parents(
+    nodes: Array, members: range, rule: RuleShape, scales: Array, outside: Array, batch: _NodeBatch
+) -> None:
     """Spare lanes get zeros, so that they count for nothing."""
     for block in range(0, rule.parents, LANES):
         for lane in range(LANES):
@@ -203,7 +209,7 @@ def _add_mixtures(vectors: Array, amounts: Array, amount_step: int, totals: Arra
 
 
 @inner_loop
-def _count_uses(rule: Rule, uses: Array, batch: _Batch) -> None:
+def _count_uses(rule: RuleShape, uses: Array, batch: _NodeBatch) -> None:
     """Here the lanes are parent substates, so that no vector has to be summed."""
     for block in range(0, rule.parents, LANES):
         above, own_uses = batch.parent_by_node[block * LANES :], uses[rule.first_weight + block :]
@@ -211,7 +217,7 @@ def _count_uses(rule: Rule, uses: Array, batch: _Batch) -> None:
 
 
 @inner_loop
-def _pass_down(rule: Rule, pairs: Array, weights: Array, batch: _Batch) -> None:
+def _pass_down(rule: RuleShape, pairs: Array, weights: Array, batch: _NodeBatch) -> None:
     for block in range(0, rule.parents, LANES):
         above, own_weights = batch.parent[block * LANES :], weights[rule.first_weight + block :]
         _add_mixtures(above, own_weights, rule.stride, batch.flows, LANES, rule.rows)

@@ -69,7 +69,7 @@ class Lexicon:
         counts = self.counts * layout.is_rare if rare_only else self.counts
         return np.bincount(layout.substate, counts, layout.first_substate[-1])
 
-    def emissions(self, mixing: Array | None, prior: float = FAINT_PRIOR) -> Array:
+    def emissions(self, smoothing: Array | None, prior: float = FAINT_PRIOR) -> Array:
         """P(word | substate) for each cell; for a rare class, up to a factor that no posterior depends on.
 
         A word's counts get a little of the rare words' distribution, weighted by `prior`, before Bayes' rule turns
@@ -83,12 +83,12 @@ class Lexicon:
         joint = np.where(layout.is_rare, own_rare[layout.substate], frequent)
         totals = self.by_substate()[layout.substate]
         scores = np.divide(joint, totals, out=np.zeros_like(joint), where=totals > 0)
-        if mixing is not None:
+        if smoothing is not None:
             for tag in np.unique(layout.classes.tag):
                 first, last = layout.starts[np.searchsorted(layout.classes.tag, [tag, tag + 1])]
                 size, row = layout.substates[tag], layout.first_substate[tag]
                 block = scores[first:last].reshape(-1, size)
-                block[:] = np.einsum("wk,ik->wi", block, mixing[row : row + size, :size])
+                block[:] = np.einsum("wk,ik->wi", block, smoothing[row : row + size, :size])
         return scores
 
     def split(self, substates: Array) -> "Lexicon":

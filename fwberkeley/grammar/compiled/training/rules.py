@@ -10,7 +10,7 @@ import numpy as np
 from fwberkeley.grammar.compiled.indexing import starts_of
 from fwberkeley.grammar.compiled.jit import inner_loop, kernel, unsigned
 from fwberkeley.grammar.compiled.training.doubles import LANES
-from fwberkeley.grammar.compiled.training.kernels import Rule, rule_at
+from fwberkeley.grammar.compiled.training.kernels import RuleShape, rule_at
 from fwberkeley.grammar.compiled.training.treebank import NO_CHILD
 from fwberkeley.grammar.tables import Array
 
@@ -41,7 +41,7 @@ class Rules:
 
     @cached_property
     def table(self) -> Array:
-        """With the columns of `Rule`."""
+        """With the columns of `RuleShape`."""
         parent, left, right = self.labels.T
         parents, rights = self.substates[parent], np.where(right == NO_CHILD, 1, self.substates[right])
         strides = _padded(parents)
@@ -55,12 +55,12 @@ class Rules:
             tensor[pairs[:, 0], pairs[:, 1]] = stored[:, :parents]
             yield tensor
 
-    def reestimated(self, counts: Array, mixing: Array | None) -> Self:
+    def reestimated(self, counts: Array, smoothing: Array | None) -> Self:
         """The M step. It takes `counts` over."""
         _normalise(self.table, counts, np.zeros(self.substates.sum()))
-        if mixing is not None:
+        if smoothing is not None:
             counts, unsmoothed = np.zeros_like(counts), counts
-            _smooth(self.table, unsmoothed, mixing, counts)
+            _smooth(self.table, unsmoothed, smoothing, counts)
             _normalise(self.table, counts, np.zeros(self.substates.sum()))
         return replace(self, weights=counts)
 
@@ -77,7 +77,7 @@ def _padded(parents: Any) -> Any:
 
 
 @inner_loop
-def _row_starts(rule: Rule) -> range:
+def _row_starts(rule: RuleShape) -> range:
     return range(rule.first_weight, rule.first_weight + rule.rows * rule.stride, rule.stride)
 
 
@@ -99,12 +99,12 @@ def _normalise(rules: Array, weights: Array, totals: Array) -> None:
 
 
 @kernel
-def _smooth(rules: Array, weights: Array, mixing: Array, smoothed: Array) -> None:
-    """Mix each row's weights across parent substates. `mixing` has one row for each substate of each label."""
+def _smooth(rules: Array, weights: Array, smoothing: Array, smoothed: Array) -> None:
+    """Mix each row's weights across parent substates. `smoothing` has one row for each substate of each label."""
     for number in range(len(rules)):
         rule = rule_at(rules, number)
         for row in _row_starts(rule):
             for other in range(rule.parents):
                 weight = weights[unsigned(row + other)]
                 for parent in range(rule.parents):
-                    smoothed[unsigned(row + parent)] += mixing[rule.first_parent + parent, other] * weight
+                    smoothed[unsigned(row + parent)] += smoothing[rule.first_parent + parent, other] * weight

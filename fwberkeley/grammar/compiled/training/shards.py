@@ -5,25 +5,22 @@ of threads. Within a shard, equal subtrees are stored once: their inside scores 
 linear in outside scores, so those can be summed.
 """
 
-import threading
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.indexing import number_distinct, runs, starts_of
-from fwberkeley.grammar.compiled.training import kernels
-from fwberkeley.grammar.compiled.training.batches import schedule
+from fwberkeley.grammar.compiled.indexing import number_distinct
+from fwberkeley.grammar.compiled.jit import kernel
 from fwberkeley.grammar.compiled.training.doubles import LANES
-from fwberkeley.grammar.compiled.training.lexicon import LexiconLayout, WordClasses
-from fwberkeley.grammar.compiled.training.rules import Rules
+from fwberkeley.grammar.compiled.training.lexicon import WordClasses
 from fwberkeley.grammar.compiled.training.treebank import NO_CHILD, FlatTreebank
-from fwberkeley.grammar.compiled.vectors import aligned_zeros
 from fwberkeley.grammar.tables import Array
 
 # Larger shards share more subtrees; smaller ones keep more cores busy.
 _NODES_IN_A_SHARD = 100_000
-_of_this_thread = threading.local()
+# How many nodes of a rule are looked at to fill a batch, which keeps the time linear.
+_LOOK_AHEAD = 200
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ class Shard:
     batches: Array  # the first inner node of each, and last their total
 
 
-def cut(treebank: FlatTreebank, classes: WordClasses, *, shared: bool) -> list[Shard]:
+def cut_into_shards(treebank: FlatTreebank, classes: WordClasses, *, shared: bool) -> list[Shard]:
     nodes = len(treebank.label)
     count = 2 * -(-nodes // (2 * _NODES_IN_A_SHARD))
     first_trees = np.unique(np.searchsorted(treebank.roots, np.arange(count) * nodes / count, "right") - 1)
@@ -70,51 +67,45 @@ def _shard(treebank: FlatTreebank, classes: WordClasses, first: int, last: int, 
     return Shard(leaf_class, rule[inner], item[left[inner]], item[right[inner]], item[roots], batches)
 
 
-@dataclass(frozen=True)
-class Scores:
-    """One shard's inside and outside scores, and how much each rule weight was used."""
+def schedule(rule: Array, children: Array) -> tuple[Array, Array]:
+    """The nodes in their new order, and where each batch begins, with their total last.
 
-    inside: Array
-    outside: Array
-    scales: Array
-    uses: Array
-
-
-class Chart:
-    """A shard with a place for each substate of each item."""
-
-    def __init__(self, shard: Shard, rules: Rules, layout: LexiconLayout) -> None:
-        labels = np.concatenate([layout.classes.tag[shard.leaf_class], rules.labels[shard.rule, 0]])
-        sizes = rules.substates[labels]
-        starts, leaves = starts_of(sizes), len(shard.leaf_class)
-        # The dummy is what NO_CHILD indexes. It stands clear of the kernels' spill past the last node.
-        self.size = int(starts[-1])
-        starts[-1] += LANES
-        columns = shard.rule, starts[leaves:-1], starts[shard.left], starts[shard.right]
-        self.nodes, self.batches = np.stack(columns, 1).astype(np.uint32), shard.batches
-        self.cells = np.stack([starts[:-1], sizes, layout.first_substate[labels]], 1).astype(np.int32)
-        self.leaf_cells = runs(layout.starts[shard.leaf_class], sizes[:leaves]).astype(np.int32)
-        self.roots = starts[shard.roots]
-
-    def score(self, rules: Rules, emissions: Array) -> Scores:
-        """The inside and outside scores last until this thread's next call."""
-        inside, outside = _room(2 * (self.size + 2 * LANES)).reshape(2, -1)
-        outside[:] = 0
-        inside[: len(self.leaf_cells)], inside[-LANES] = emissions[self.leaf_cells], 1
-        scales, uses = np.empty(len(self.nodes)), aligned_zeros(len(rules.weights), np.float64)
-        grammar = self.nodes, self.batches, rules.table, rules.pairs, rules.weights
-        kernels.inside_pass(*grammar, inside, scales)
-        np.add.at(outside, self.roots, 1.0)
-        kernels.outside_pass(*grammar, inside, scales, outside, uses)
-        return Scores(inside[: self.size], outside[: self.size], scales, uses)
-
-    def word_counts(self, scores: Scores, cells: int) -> Array:
-        leaves = slice(len(self.leaf_cells))
-        return np.bincount(self.leaf_cells, scores.inside[leaves] * scores.outside[leaves], cells)
+    Children must come first already. A child that is negative is no node, and is not waited for.
+    """
+    deepest_first = np.argsort(-_depths(children), kind="stable")
+    by_rule = deepest_first[np.argsort(rule[deepest_first], kind="stable")]
+    return _fill_batches(rule, children, deepest_first, by_rule, np.argsort(by_rule))
 
 
-def _room(size: int) -> Array:
-    """Fresh memory would cost a page fault for every few dozen nodes, at every step."""
-    if len(getattr(_of_this_thread, "room", ())) < size:
-        _of_this_thread.room = np.empty(size)
-    return _of_this_thread.room[:size]
+@kernel
+def _depths(children: Array) -> Array:
+    depths = np.zeros(len(children), np.int64)
+    for node in range(len(children) - 1, -1, -1):
+        for child in children[node]:
+            if child >= 0:
+                depths[child] = max(depths[child], depths[node] + 1)
+    return depths
+
+
+@kernel
+def _fill_batches(
+    rule: Array, children: Array, deepest_first: Array, by_rule: Array, place: Array
+) -> tuple[Array, Array]:
+    """The deepest node that is left opens a batch, and takes along any of its rule whose children are done."""
+    order, starts = np.empty(len(rule), np.int64), np.zeros(len(rule) + 1, np.int64)
+    batch_of, batches, placed = np.full(len(rule), len(rule)), 0, 0
+    for first in deepest_first:
+        if batch_of[first] < batches:
+            continue
+        for node in by_rule[place[first] : place[first] + _LOOK_AHEAD]:
+            if rule[node] != rule[first] or placed - starts[batches] == LANES:
+                break
+            is_ready = batch_of[node] > batches
+            for child in children[node]:
+                is_ready &= child < 0 or batch_of[child] < batches
+            if is_ready:
+                order[placed], batch_of[node] = node, batches
+                placed += 1
+        batches += 1
+        starts[batches] = placed
+    return order, starts[: batches + 1]

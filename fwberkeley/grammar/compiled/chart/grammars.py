@@ -1,10 +1,9 @@
-"""The grammars of the passes with substates, with their rules laid out as tiles."""
+"""Coarser grammars, in which several substates are one."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.chart.projection import shares_in
 from fwberkeley.grammar.compiled.chart.squares import CELLS, LANES, zero_squares
 from fwberkeley.grammar.compiled.indexing import starts_of
 from fwberkeley.grammar.tables import Array, RuleTable, Tables
@@ -14,6 +13,62 @@ from fwberkeley.support.errors import FwberkeleyError
 LEFT_ONLY, EITHER_SIDE, NEVER_LEFT = range(3)
 NO_PAIR = 0
 _CYCLES_IN_A_PASS = 2
+
+
+def shares_in(groups: Array, counts: Array) -> Array:
+    """Each substate's part in its group."""
+    return counts / np.bincount(groups, counts)[groups]
+
+
+def projected(rules: RuleTable, groups: Array, shares: Array) -> RuleTable:
+    """The rules between groups, sorted by their children and then by their parent."""
+    parent, *children = groups[rules.substates].T
+    shape = [groups.max() + 1] * (len(children) + 1)
+    distinct, which = np.unique(np.ravel_multi_index([*children, parent], shape), return_inverse=True)
+    *children, parent = np.unravel_index(distinct, shape)
+    weights = np.bincount(which, rules.weights * shares[rules.substates[:, 0]], len(distinct))
+    return RuleTable(np.stack([parent, *children], 1), weights)
+
+
+class XBarGrammar(NamedTuple):
+    # For each substate
+    label_of: Array
+    share: Array
+    # Labels
+    is_tag: Array
+    lefts: Array  # those that can be a left child
+    rights: Array
+    # Binary rules, by their pair of children
+    pairs: Array
+    first_rule: Array
+    parent: Array
+    weight: Array
+    # Unary rules
+    unaries: Array  # rows of parent and child
+    unary_weight: Array
+
+
+def build_xbar(tables: Tables) -> XBarGrammar:
+    shares = shares_in(tables.label_of, tables.counts)
+    # With tags numbered apart, the pairs that have them come together, and their loops are predictable.
+    labels = len(tables.labels)
+    groups = tables.label_of + labels * tables.is_tag[tables.label_of]
+    binary, unary = projected(tables.binary, groups, shares), projected(tables.unary, groups, shares)
+    _, first_rule = np.unique(binary.substates[:, 1:], axis=0, return_index=True)
+    rules = (binary.substates % labels).astype(np.uint32)
+    return XBarGrammar(
+        label_of=tables.label_of,
+        share=shares,
+        is_tag=tables.is_tag,
+        lefts=np.unique(rules[:, 1]),
+        rights=np.unique(rules[:, 2]),
+        pairs=np.ascontiguousarray(rules[first_rule, 1:]),
+        first_rule=np.append(first_rule, len(rules)).astype(np.uint32),
+        parent=rules[:, 0].copy(),
+        weight=binary.weights.astype(np.float32),
+        unaries=(unary.substates % labels).astype(np.uint32),
+        unary_weight=unary.weights.astype(np.float32),
+    )
 
 
 class Cascade(NamedTuple):
