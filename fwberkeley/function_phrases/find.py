@@ -1,10 +1,15 @@
-"""Which nodes of a tree are function-word phrases."""
+"""Find the function-word phrases of a tree.
+
+A node is one if a function word is its own child: a PP that opens with a preposition (P), a DNP or CP that ends in
+的 (DEG or DEC), or any node with a conjunction (CC) between other children. A node that is a coordination and also
+of another kind counts as the other kind, unless that kind is not asked for.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from fwberkeley.support.choices import Choice
-from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.treebank.tree import Bracket, SpanTree
 
 
 class Kind(Choice):
@@ -17,8 +22,9 @@ class Kind(Choice):
 
 KINDS = tuple(Kind)
 KIND_NAMES = {Kind.PP: "prepositional phrases", Kind.CC: "coordinations", Kind.DE: "的 phrases"}
-_CLOSING_PARTICLE = {"DNP": "DEG", "CP": "DEC"}
-FUNCTION_TAGS = frozenset({"P", "CC", *_CLOSING_PARTICLE.values()})
+_KIND_OF_TAG = {"P": Kind.PP, "CC": Kind.CC, "DEG": Kind.DE, "DEC": Kind.DE}
+_LABEL_OVER_PARTICLE = {"DEG": "DNP", "DEC": "CP"}
+FUNCTION_TAGS = frozenset(_KIND_OF_TAG)
 
 
 class Phrase(NamedTuple):
@@ -30,48 +36,68 @@ class Phrase(NamedTuple):
     label: str | None = None
 
 
-def bracket_kinds(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Kind | None]:
-    """For each bracket, the kind of phrase that it is, if any."""
-    return [
-        _kind_of(bracket.label, _tags_of(tree, children), kinds)
-        for bracket, children in zip(tree.brackets, tree.children())
-    ]
+def attachments(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[tuple[int, int, Kind]]:
+    """Return (bracket's index, word's position, kind) for each function word that makes its parent a phrase, sorted."""
+    found = []
+    for position, tag in enumerate(tree.tags):
+        if tag in _KIND_OF_TAG and _KIND_OF_TAG[tag] in kinds:
+            parent = tree.parent(position)
+            if parent is not None and _makes_phrase(tag, position, tree.brackets[parent]):
+                found.append((parent, position, _KIND_OF_TAG[tag]))
+    return sorted(found)
 
 
-def _tags_of(tree: SpanTree, children: list[int]) -> list[str]:
-    """A child that is a phrase has none."""
-    return [tree.tags[~child] if child < 0 else "" for child in children]
+def _makes_phrase(tag: str, position: int, parent: Bracket) -> bool:
+    is_first, is_last = position == parent.start, position == parent.end - 1
+    if tag == "P":
+        return parent.label == "PP" and is_first and not is_last
+    if tag == "CC":
+        return not is_first and not is_last
+    return parent.label == _LABEL_OVER_PARTICLE[tag] and is_last and not is_first
 
 
-def _kind_of(label: str, child_tags: list[str], kinds: Collection[Kind]) -> Kind | None:
-    if len(child_tags) < 2:
-        return None
-    if Kind.PP in kinds and label == "PP" and child_tags[0] == "P":
-        return Kind.PP
-    if Kind.DE in kinds and _CLOSING_PARTICLE.get(label) == child_tags[-1]:
-        return Kind.DE
-    if Kind.CC in kinds and "CC" in child_tags[1:-1]:
-        return Kind.CC
-    return None
+def _phrase_nodes(tree: SpanTree, kinds: Collection[Kind]) -> dict[int, tuple[Kind, list[int]]]:
+    """Map the index of each phrase's bracket to its kind and the positions of its function words."""
+    nodes: dict[int, tuple[Kind, list[int]]] = {}
+    for index, position, kind in attachments(tree, kinds):
+        if index not in nodes or kind != Kind.CC:
+            nodes[index] = kind, [position]
+        elif nodes[index][0] == Kind.CC:
+            nodes[index][1].append(position)
+    return nodes
 
 
-def kinds_allowed_by(tags: Sequence[str]) -> list[Kind]:
-    """Those that a phrase over words with these tags could be of."""
-    has_its_word = {
-        Kind.PP: tags[0] == "P",
-        Kind.CC: "CC" in tags[1:-1],
-        Kind.DE: tags[-1] in _CLOSING_PARTICLE.values(),
-    }
-    return [kind for kind in KINDS if has_its_word[kind]]
+def phrases_with_function_words(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[tuple[Phrase, list[int]]]:
+    """Return every phrase, outer ones first and from left to right, with the positions of its function words."""
+    phrases = []
+    for index, (kind, positions) in _phrase_nodes(tree, kinds).items():
+        start, end, label = tree.brackets[index]
+        phrases.append((Phrase(start, end, kind, label), positions))
+    return phrases
 
 
 def all_phrases(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Phrase]:
-    """Nested phrases too, outer ones first."""
-    return [
-        Phrase(start, end, kind, label)
-        for (start, end, label), kind in zip(tree.brackets, bracket_kinds(tree, kinds))
-        if kind
-    ]
+    """Return every function-word phrase of these kinds, nested ones too, outer ones first."""
+    return [phrase for phrase, _ in phrases_with_function_words(tree, kinds)]
+
+
+def function_words(tree: SpanTree, kind: Kind) -> list[tuple[int, Phrase]]:
+    """Return the position of each function word of this kind, with the phrase that is built on it."""
+    return [(place, phrase) for phrase, places in phrases_with_function_words(tree, [kind]) for place in places]
+
+
+def bracket_kinds(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Kind | None]:
+    """Return, for each of the tree's brackets, the kind of function-word phrase that it is, or None."""
+    found: list[Kind | None] = [None] * len(tree.brackets)
+    for index, (kind, _) in _phrase_nodes(tree, kinds).items():
+        found[index] = kind
+    return found
+
+
+def kinds_allowed_by(tags: Sequence[str]) -> list[Kind]:
+    """Return the kinds whose function word stands in its proper place among these tags of a phrase's words."""
+    has_its_word = {Kind.PP: tags[0] == "P", Kind.CC: "CC" in tags[1:-1], Kind.DE: tags[-1] in _LABEL_OVER_PARTICLE}
+    return [kind for kind in KINDS if has_its_word[kind]]
 
 
 def of_kind(phrases: Iterable[Phrase], kind: Kind) -> list[Phrase]:
@@ -92,36 +118,17 @@ def outermost_phrases(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[P
 
 
 def holding(trees: Iterable[SpanTree], kind: Kind) -> list[SpanTree]:
-    """The trees that have a phrase of this kind."""
-    return [tree for tree in trees if all_phrases(tree, [kind])]
+    """Return the trees that have a phrase of this kind."""
+    return [tree for tree in trees if attachments(tree, [kind])]
 
 
 def window_size(trees: Iterable[SpanTree], kind: Kind) -> int:
-    """The paper's formula 1: the mean length of the phrases of three words or more."""
+    """Return the mean length of the outermost phrases of three words or more, which is the paper's formula 1."""
     lengths = [end - start for tree in trees for start, end, *_ in outermost_phrases(tree, [kind]) if end - start >= 3]
     return round(sum(lengths) / len(lengths)) if lengths else 3
 
 
-def function_words(tree: SpanTree, kind: Kind) -> list[tuple[int, Phrase]]:
-    """The position of each function word of this kind, with the phrase that is built on it."""
-    result = []
-    for bracket, children, found in zip(tree.brackets, tree.children(), bracket_kinds(tree, [kind])):
-        if found:
-            phrase = Phrase(bracket.start, bracket.end, kind, bracket.label)
-            result += [(~child, phrase) for child in _function_word_children(tree, children, kind)]
-    return result
-
-
-def _function_word_children(tree: SpanTree, children: list[int], kind: Kind) -> list[int]:
-    if kind == Kind.PP:
-        return children[:1]
-    if kind == Kind.DE:
-        return children[-1:]
-    inner = children[1:-1]
-    return [child for child, tag in zip(inner, _tags_of(tree, inner)) if tag == "CC"]
-
-
 def orphans(tree: SpanTree) -> int:
-    """How many prepositions and 的 particles stand in no phrase of their own."""
-    tagged = sum(tag in ("P", *_CLOSING_PARTICLE.values()) for tag in tree.tags)
-    return tagged - len(all_phrases(tree, [Kind.PP, Kind.DE]))
+    """Count the prepositions and 的 particles that head no phrase."""
+    tagged = sum(tag == "P" or tag in _LABEL_OVER_PARTICLE for tag in tree.tags)
+    return tagged - len(attachments(tree, [Kind.PP, Kind.DE]))

@@ -2,9 +2,10 @@
 
 import re
 from functools import lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, compress, groupby
+from operator import eq
 
-from fwberkeley.treebank.tree import Bracket, SpanTree
+from fwberkeley.treebank.tree import SpanTree, renumbered, shared_bracket
 
 EMPTY_TAG = "-NONE-"
 # Treebanks in the CorpusSearch format put an empty element straight under its phrase: `(NP-SBJ *pro*)`.
@@ -15,19 +16,23 @@ _FEATURES = "##"  # as in the SPMRL treebanks' `NC##lem=chat|n=s##`
 
 @lru_cache(maxsize=4096)
 def base_label(label: str) -> str:
-    """`NP-SBJ=2` is an `NP`; `-LRB-` stays as it is."""
+    """Strip a label's function tags, index and features: `NP-SBJ=2` gives `NP`, and `-LRB-` stays as it is."""
     label = _without_features(label)
     return label if label[0] in "-=^" else re.split("[-=^]", label, maxsplit=1)[0]
 
 
 def normalise(tree: SpanTree, *, function_labels: bool = False, x_over_x: bool = False) -> SpanTree:
-    """Each option keeps what it names."""
-    tree = _without_empty_elements(tree)
-    clean = _without_features if function_labels else base_label
-    brackets = [Bracket(start, end, clean(label)) for start, end, label in tree.brackets]
-    if not x_over_x:
-        brackets = [bracket for bracket, _ in groupby(brackets)]
-    return SpanTree(tree.words, tuple(map(clean, tree.tags)), tuple(brackets))
+    """Return the tree without empty elements, function tags and X-over-X unaries. Each option keeps what it names."""
+    if EMPTY_TAG in tree.tags or "*" in "".join(tree.words):
+        tree = _without_empty_elements(tree)
+    labels = "".join(tree.tags) + "".join([bracket.label for bracket in tree.brackets])
+    if not labels.isalnum():  # letters and digits alone leave nothing to strip
+        clean = _without_features if function_labels else base_label
+        brackets = [shared_bracket(start, end, clean(label)) for start, end, label in tree.brackets]
+        tree = SpanTree(tree.words, tuple(map(clean, tree.tags)), tuple(brackets))
+    if not x_over_x and any(map(eq, tree.brackets, tree.brackets[1:])):
+        tree = SpanTree(tree.words, tree.tags, tuple(bracket for bracket, _ in groupby(tree.brackets)))
+    return tree
 
 
 def _without_features(label: str) -> str:
@@ -36,20 +41,12 @@ def _without_features(label: str) -> str:
 
 def _without_empty_elements(tree: SpanTree) -> SpanTree:
     kept = [not _is_empty(word, tag) for word, tag in zip(tree.words, tree.tags)]
-    if all(kept):
-        return tree
-    position = [0, *accumulate(kept)]
-    moved = (Bracket(position[start], position[end], label) for start, end, label in tree.brackets)
-    return SpanTree(
-        tuple(word for word, keep in zip(tree.words, kept) if keep),
-        tuple(tag for tag, keep in zip(tree.tags, kept) if keep),
-        tuple(bracket for bracket in moved if bracket.start < bracket.end),
-    )
+    brackets = renumbered(tree.brackets, list(accumulate(kept, initial=0)))
+    return SpanTree(tuple(compress(tree.words, kept)), tuple(compress(tree.tags, kept)), tuple(brackets))
 
 
 def _is_empty(word: str, tag: str) -> bool:
-    if tag == EMPTY_TAG:
-        return True
     if not word.startswith("*"):
-        return False
-    return bool(_EMPTY_WORD.fullmatch(word) or (_BARE_TRACE.fullmatch(word) and tag.startswith("NP")))
+        return tag == EMPTY_TAG
+    is_trace = _BARE_TRACE.fullmatch(word) and tag.startswith("NP")
+    return bool(tag == EMPTY_TAG or is_trace or _EMPTY_WORD.fullmatch(word))

@@ -4,8 +4,10 @@ Marking, splicing, scoring and span models all work on spans, and a flat list ne
 the tree is. The public API converts to `nltk.Tree`, whose import alone takes over a second.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -33,9 +35,22 @@ class Bracket(NamedTuple):
         return Bracket(self.start + offset, self.end + offset, self.label)
 
 
+# The same few thousand brackets recur in any treebank. Looking one up is faster than making it, and saves memory.
+shared_bracket = lru_cache(maxsize=1 << 15)(Bracket)
+
+
+def renumbered(brackets: Iterable[Bracket], position: Sequence[int]) -> list[Bracket]:
+    """Move each end of each bracket from i to `position[i]`, and drop the brackets that then cover nothing."""
+    return [
+        shared_bracket(position[start], position[end], label)
+        for start, end, label in brackets
+        if position[start] < position[end]
+    ]
+
+
 @dataclass(frozen=True, slots=True)
 class SpanTree:
-    """`brackets` holds the nodes between the root and the tags, in the order in which they open."""
+    """A constituency tree. `brackets` holds the nodes between the root and the tags, in the order of their opening."""
 
     words: tuple[str, ...]
     tags: tuple[str, ...]
@@ -43,7 +58,7 @@ class SpanTree:
 
     @classmethod
     def build(cls, words: Iterable[str], tags: Iterable[str], brackets: Iterable[Bracket]) -> "SpanTree":
-        """Brackets may come in any order, except that of two over the same words the outer one comes first."""
+        """Make a tree from brackets in any order. Of two over the same words, the outer one must come first."""
         return cls(tuple(words), tuple(tags), tuple(sorted(brackets, key=lambda each: (each.start, -each.end))))
 
     def __len__(self) -> int:
@@ -57,21 +72,29 @@ class SpanTree:
         return f"({ROOT} {' '.join(parts)})" if parts else f"({ROOT})"
 
     def children(self) -> list[list[int]]:
-        """For each bracket and last for the root, its children: a bracket's index, or `~position` for a word."""
-        children: list[list[int]] = [[] for _ in range(len(self.brackets) + 1)]
-        path, upcoming = [-1], 0
-        for position in range(len(self)):
-            while upcoming < len(self.brackets) and self.brackets[upcoming].start == position:
+        """Return the children of each bracket, and last the root's: a bracket as its index, a word as `~position`."""
+        brackets, count = self.brackets, len(self.brackets)
+        children: list[list[int]] = [[] for _ in range(count + 1)]
+        path, upcoming = [count], 0
+        for position in range(len(self.words)):
+            while upcoming < count and brackets[upcoming].start == position:
                 children[path[-1]].append(upcoming)
                 path.append(upcoming)
                 upcoming += 1
             children[path[-1]].append(~position)
-            while len(path) > 1 and self.brackets[path[-1]].end == position + 1:
+            while path[-1] < count and brackets[path[-1]].end == position + 1:
                 path.pop()
         return children
 
+    def parent(self, position: int) -> int | None:
+        """Return the index of the innermost bracket over a word, or None if the word hangs from the root."""
+        index = bisect_left(self.brackets, (position + 1,)) - 1
+        while index >= 0 and self.brackets[index].end <= position:
+            index -= 1
+        return index if index >= 0 else None
+
     def subtree(self, index: int) -> "SpanTree":
-        """The bracket at `index` and all below it, as a tree of its own."""
+        """Return the bracket at `index` and all below it, as a tree of its own."""
         top = self.brackets[index]
         below = (each.shifted(-top.start) for each in self.brackets[index:] if top.contains(each))
         return SpanTree(self.words[top.start : top.end], self.tags[top.start : top.end], tuple(below))
@@ -94,7 +117,7 @@ class LocatedTree:
 
 
 def flat_tree(words: Sequence[str], tags: Sequence[str] | None) -> SpanTree:
-    """What a sentence gets when nothing better can be had."""
+    """Return one FRAG over all the words, the tree of a sentence that could not be parsed."""
     return SpanTree(tuple(words), tuple(tags or [NO_TAG] * len(words)), (Bracket(0, len(words), "FRAG"),))
 
 
@@ -103,7 +126,7 @@ def escape_word(word: str) -> str:
 
 
 def as_word(text: str) -> str:
-    """As it can stand in a tree: with `_` for any white space, and with its brackets escaped."""
+    """Make text fit to be a word in a tree: write `_` for white space, and escape its brackets."""
     return escape_word("_".join(text.split()))
 
 

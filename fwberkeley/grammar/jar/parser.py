@@ -20,7 +20,7 @@ from fwberkeley.grammar.jar.jvm import (
 from fwberkeley.grammar.options import FEWEST_PRODUCT_CYCLES, ParserModes, Score
 from fwberkeley.grammar.parser import Candidate, GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.treebank.printed import read_printed
+from fwberkeley.treebank.brackets import read_printed
 
 _UNARY_PENALTY, _ALL_LEVELS = 1.0, -1
 

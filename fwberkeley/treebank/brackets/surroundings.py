@@ -1,10 +1,8 @@
-"""What may stand between trees: markup, comments and titles."""
+"""Recognise what may stand between trees: markup, comments and titles."""
 
 import html
 import re
 from enum import Enum, auto
-
-from fwberkeley.treebank.brackets.cursor import LineCursor
 
 TREE = re.compile(r"\([A-Z]+\s*\(")
 _TAG_OPENING = r"<(?:[^\W\d]|[/?!])"
@@ -21,7 +19,7 @@ _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d+|#x[0-9A-Fa-f]+);")
 
 # An aside such as "(第一批)" or "(CTB)" may stand in a title. A failed parse and a `(TAG word)` may not.
 ASIDE = re.compile(r"\((?!\s*(?:ROOT|TOP)?\s*\)|\s*[A-Z][A-Z0-9-]*\s)[^()]+\)")
-_TEXT_BEFORE_MARKUP = re.compile(rf"(?:(?!{_TAG_OPENING}).)+|.+", re.DOTALL)
+TEXT_BEFORE_MARKUP = re.compile(rf"(?:(?!{_TAG_OPENING}).)+|.+", re.DOTALL)
 _NODE_OPENING = re.compile(r"[(（\[]\s*[A-Z]+[\s(（\[]")
 _OTHER_REMAINS = re.compile(
     r"""[()]                                  # a bracket that is in no aside
@@ -32,8 +30,34 @@ _OTHER_REMAINS = re.compile(
 )
 
 
+class LineCursor:
+    """A position in a numbered line."""
+
+    def __init__(self, number: int, text: str) -> None:
+        self.number, self.text, self.position = number, text, 0
+        self.indent, self.end = len(text) - len(text.lstrip()), len(text.rstrip())
+
+    @property
+    def is_at_line_start(self) -> bool:
+        return self.position == self.indent
+
+    def sees(self, prefix: str | tuple[str, ...]) -> bool:
+        return self.text.startswith(prefix, self.position)
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.match(self.text, self.position)
+
+    def skip_space(self) -> None:
+        while self.text[self.position].isspace():
+            self.position += 1
+
+    def skip_to_next(self, pattern: re.Pattern[str]) -> None:
+        found = pattern.search(self.text, self.position + 1)
+        self.position = found.start() if found else self.end
+
+
 class Titles(Enum):
-    """Which plain text between trees is passed over. Input to parse may hold sentences, and must lose none."""
+    """The rule for which plain text between trees is skipped. Input to `parse` is strict, to lose no sentence."""
 
     ANY = auto()
     ON_TOP = auto()  # a few words before the first tree, if they do not end as a sentence does
@@ -59,20 +83,9 @@ def is_comment(cursor: LineCursor) -> bool:
     return cursor.sees(("#", "%", "//")) and not TREE.search(cursor.text, cursor.position)
 
 
-def title_at(cursor: LineCursor) -> str:
-    title = cursor.match(_TEXT_BEFORE_MARKUP)
-    assert title
-    return title[0]
-
-
 def may_be_damaged_tree(title: str, cursor: LineCursor) -> bool:
-    """Text that fills an element, such as a headline, gets more of the benefit of the doubt."""
+    """Tell whether text between trees looks like the remains of one. A headline that fills an element seldom does."""
     plain = ASIDE.sub("", title)
-    if _NODE_OPENING.search(plain):
-        return True
-    return not _fills_element(title, cursor) and bool(_OTHER_REMAINS.search(plain))
-
-
-def _fills_element(title: str, cursor: LineCursor) -> bool:
     before, after = cursor.text[: cursor.position], cursor.text[cursor.position + len(title) :]
-    return before.rstrip().endswith(">") and after.startswith("</")
+    fills_element = before.rstrip().endswith(">") and after.startswith("</")
+    return bool(_NODE_OPENING.search(plain) or (not fills_element and _OTHER_REMAINS.search(plain)))
