@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice, repeat
 from pathlib import Path
 
-from fwberkeley.drawing.marks import Numbered
+from fwberkeley.drawing.layout import NumberedTree
 from fwberkeley.scoring.gold import Gold, Prediction
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_DRAWN_TREES
@@ -42,7 +42,7 @@ def draw(
         >>> fwberkeley.draw(["(IP (NP (PN 他)) (VP (VV 来)))"], "tree.svg").name
         'tree.svg'
     """
-    from fwberkeley.drawing.formats import DRAWERS
+    from fwberkeley.drawing.pages import DRAWERS
 
     path = Path(output)
     drawer = DRAWERS.get(path.suffix.lower())
@@ -61,7 +61,7 @@ def draw(
     return path.absolute().parent if separate else path
 
 
-def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, reading: TreeReader) -> list[Numbered]:
+def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, reading: TreeReader) -> list[NumberedTree]:
     pairs: Iterable[tuple[SpanTree, SpanTree | None]]
     if gold is None:
         pairs = zip(reading.stream(trees), repeat(None))
@@ -69,7 +69,9 @@ def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, rea
         wanted = Gold(gold, reading.encoding)
         pairs = zip(wanted.aligned(Prediction(trees, reading.encoding)), wanted.trees)
     most = min(count or MAX_DRAWN_TREES + 1, MAX_DRAWN_TREES + 1)
-    numbered = [Numbered(number, *pair) for number, pair in islice(enumerate(pairs, 1), start - 1, start - 1 + most)]
+    numbered = [
+        NumberedTree(number, *pair) for number, pair in islice(enumerate(pairs, 1), start - 1, start - 1 + most)
+    ]
     if not numbered:
         raise FwberkeleyError(f"{name_of(trees)} has fewer than {start} trees.")
     if len(numbered) > MAX_DRAWN_TREES:

@@ -114,7 +114,7 @@ def train(
         >>> fwberkeley.train("data/train.mrg", "crf-model", dev="data/dev.mrg", tagger="crf", engine="fast").name
         'crf-model'
     """
-    from fwberkeley.training.model_folder import drafting_model, train_model
+    from fwberkeley.training.plan import drafting_model, train_model
 
     check_not_forked()
     recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text, Tagger.named(tagger))

@@ -1,1 +1,1 @@
-"""Pictures of trees, and the templates of every page."""
+"""Pictures of trees, as SVG, HTML and LaTeX."""

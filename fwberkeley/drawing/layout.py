@@ -1,19 +1,46 @@
-"""Place a tree's nodes. Words share one baseline, so two trees of a sentence line up."""
+"""Choose what to highlight in a tree, and place its nodes. Words share one line, so that two trees line up."""
 
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
+from typing import NamedTuple, Self
 
-from fwberkeley.drawing.marks import Marks, missed_brackets
-from fwberkeley.function_phrases.find import Kind
+from fwberkeley.function_phrases.find import KINDS, Kind, bracket_kinds, function_words
+from fwberkeley.scoring.brackets import scored_brackets
 from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree, unescape_word
 
 _LEVEL, _WIDE, _NARROW, _GAP, _BAR = 30, 15, 8.5, 10, 22
 
 
+class NumberedTree(NamedTuple):
+    """A tree to draw, and the gold tree to draw beside it."""
+
+    number: int
+    tree: SpanTree
+    gold: SpanTree | None
+
+
+class Highlights(NamedTuple):
+    """What any picture marks in a tree.
+
+    `phrases` and `wrong` go by the index of a bracket, and `function_words` by the position of a word.
+    """
+
+    phrases: dict[int, Kind]
+    function_words: dict[int, Kind]
+    wrong: list[int]
+
+    @classmethod
+    def of(cls, tree: SpanTree, gold: SpanTree | None = None) -> Self:
+        phrases = {index: kind for index, kind in enumerate(bracket_kinds(tree)) if kind}
+        words = {place: kind for kind in KINDS for place, _ in function_words(tree, kind)}
+        return cls(phrases, words, unmatched(tree, gold, gold) if gold else [])
+
+
 @dataclass(frozen=True)
 class Text:
-    """`kind` is set for the node of a function-word phrase, and for the word that it is built on."""
+    """A word or a label in a picture. `kind` is set for a function-word phrase and for its function word."""
 
     x: float
     y: float
@@ -28,7 +55,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Bar:
-    """Under the words of a bracket that the tree lacks."""
+    """A bar under the words of a gold bracket that the tree lacks."""
 
     left: float
     right: float
@@ -46,12 +73,13 @@ class Picture:
 
 
 def lay_out(tree: SpanTree, gold: SpanTree | None = None) -> Picture:
-    """With `gold`, the brackets that cost precision get the role `wrong`, and those that cost recall a bar."""
+    """Place a tree's nodes, in pixels. With `gold`, wrong brackets get the role `wrong`, and missed ones a bar."""
     if not tree.words:
         return Picture(100, _LEVEL, [Text(50, 18, "(no parse)", "wrong")], [])
     words, children = list(map(unescape_word, tree.words)), tree.children()
     columns = [max(_width(word), _width(tag)) + _GAP for word, tag in zip(words, tree.tags)]
-    marks, missed = Marks.of(tree, gold), missed_brackets(tree, gold)
+    highlights = Highlights.of(tree, gold)
+    missed = [gold.brackets[index] for index in unmatched(gold, tree, gold)] if gold else []
     for start, end, label in (*tree.brackets, *missed):
         if end - start == 1:
             columns[start] = max(columns[start], _width(label) + 2 * _GAP)
@@ -67,12 +95,13 @@ def lay_out(tree: SpanTree, gold: SpanTree | None = None) -> Picture:
     nodes, lines = dict[int, Text](), []
     for index in bottom_up:
         below = [nodes[child] if child >= 0 else tags[~child] for child in children[index]]
-        label, role = tree.brackets[index].label if index >= 0 else ROOT, "wrong" if index in marks.wrong else "node"
+        label = tree.brackets[index].label if index >= 0 else ROOT
+        role = "wrong" if index in highlights.wrong else "node"
         x, y = (below[0].x + below[-1].x) / 2, tag_y - heights[index] * _LEVEL
-        nodes[index] = Text(x, y, label, role, marks.phrases.get(index))
+        nodes[index] = Text(x, y, label, role, highlights.phrases.get(index))
         lines += [(nodes[index], child) for child in below]
     leaves = [
-        Text(x, tag_y + 20, word, "word", marks.function_words.get(place))
+        Text(x, tag_y + 20, word, "word", highlights.function_words.get(place))
         for place, (x, word) in enumerate(zip(centres, words))
     ]
     bars = _bars(missed, edges, tag_y + _LEVEL)
@@ -81,7 +110,7 @@ def lay_out(tree: SpanTree, gold: SpanTree | None = None) -> Picture:
 
 
 def _bars(missed: list[Bracket], edges: list[float], top: float) -> list[Bar]:
-    """Each lies below those of the brackets inside it."""
+    """Place a bar for each missed bracket, below the bars of the brackets inside it."""
     bars, rows_taken = [], [0] * len(edges)
     for start, end, label in reversed(missed):
         row = max(rows_taken[start:end])
@@ -92,3 +121,14 @@ def _bars(missed: list[Bracket], edges: list[float], top: float) -> list[Bar]:
 
 def _width(text: str) -> float:
     return sum(_WIDE if unicodedata.east_asian_width(character) in ("W", "F", "A") else _NARROW for character in text)
+
+
+def unmatched(tree: SpanTree, other: SpanTree, gold: SpanTree) -> list[int]:
+    """Return the indices of the tree's brackets that `other` lacks. `gold` says which words are punctuation."""
+    spare, indices = Counter(scored_brackets(other.brackets, gold)), []
+    for index, bracket in enumerate(tree.brackets):
+        for scored in scored_brackets([bracket], gold):
+            spare[scored] -= 1
+            if spare[scored] < 0:
+                indices.append(index)
+    return indices

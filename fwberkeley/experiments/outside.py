@@ -28,9 +28,10 @@ class NamedFile(NamedTuple):
 
 @dataclass(frozen=True)
 class OutsideTagger:
-    """`outermost` has its boundaries for each kind's tables, and under None for those of all sentences.
+    """Another tagger's boundaries on the test sentences.
 
-    A file of all kinds in one layer cannot show a phrase within another kind's, so it has none for a kind's tables.
+    `outermost` maps a kind to the boundaries for that kind's tables, and None to those for all sentences. A file of all
+    kinds in one layer cannot show a phrase inside another kind's, so it gives only the entry for None.
     """
 
     name: str
@@ -53,7 +54,7 @@ class OutsideParser:
 
 
 @dataclass(frozen=True)
-class Outside:
+class OutsideSystems:
     taggers: list[OutsideTagger]
     parsers: list[OutsideParser]
 
@@ -75,7 +76,7 @@ class Outside:
         return cls(taggers, [_parser(name, Prediction(path, encoding), gold) for name, path in systems])
 
     def files(self, gold: Sequence[SpanTree]) -> dict[str, list[str]]:
-        """The lines of what the jobs read, by each file's name."""
+        """Return the lines of each file that the jobs will read, by its name."""
         files = {each.file_name: [str(tree) if tree else NO_PARSE for tree in each.trees] for each in self.parsers}
         for tagger in self.taggers:
             for kind, phrases in tagger.outermost.items():
@@ -84,6 +85,7 @@ class Outside:
 
 
 def named_files(given: NamedFiles, option: str) -> list[NamedFile]:
+    """Check the values of `--boundaries` or `--system`, and return them as pairs of a name and a path."""
     pairs: list[tuple[str, PathLike]] = []
     if isinstance(given, Mapping):
         for name, files in given.items():
@@ -103,7 +105,7 @@ def named_files(given: NamedFiles, option: str) -> list[NamedFile]:
 
 
 def _check_distinct(names: list[str], option: str) -> None:
-    """Some file systems ignore case."""
+    """Refuse names that are equal but for case, as their files would clash on some file systems."""
     folded = [name.casefold() for name in names]
     for name in names:
         if folded.count(name.casefold()) > 1:
@@ -118,7 +120,7 @@ def _parser(name: str, prediction: Prediction, gold: Gold) -> OutsideParser:
 
 
 def _tagger(name: str, files: list[Prediction], gold: Sequence[SpanTree], kinds: tuple[Kind, ...]) -> OutsideTagger:
-    """Each table takes the file that fits it, or else what the other files have for it."""
+    """Read a tagger's files. Boundaries for one kind, or for all, that no file holds are derived from the rest."""
     by_kind: dict[Kind | None, _Boundaries] = {}
     for file in files:
         held, found = _read_file(file, gold, kinds)
@@ -140,7 +142,7 @@ def _tagger(name: str, files: list[Prediction], gold: Sequence[SpanTree], kinds:
 
 
 def _read_file(file: Prediction, gold: Sequence[SpanTree], kinds: tuple[Kind, ...]) -> tuple[list[Kind], _Boundaries]:
-    """The kinds that it holds, and its phrases of the run's kinds."""
+    """Return the kinds that a file of boundaries holds, and each sentence's phrases of the run's kinds."""
     if not file.is_boundaries:
         raise FwberkeleyError(
             f"{file.name} has neither marks such as <PP> nor a last column of B/I/E/O labels. For trees, give --system."

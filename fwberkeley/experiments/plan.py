@@ -1,32 +1,42 @@
-"""Which systems an experiment has for each seed, and the model that it leaves."""
+"""Plan an experiment: its systems for each seed, its learning curve, and the model that it leaves."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fwberkeley.experiments import steps
-from fwberkeley.experiments.curve import CurvePoint
-from fwberkeley.experiments.outside import Outside
+from fwberkeley.experiments.outside import OutsideSystems
 from fwberkeley.experiments.settings import Settings
-from fwberkeley.experiments.systems import System, Systems, outside_parser
+from fwberkeley.experiments.systems import System, SystemFactory, outside_parser
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import FEWEST_PRODUCT_CYCLES
 from fwberkeley.methods.guided import Given
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, PHRASE_GRAMMAR
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.support.progress import log
-from fwberkeley.training.jobs import Job, Output
+from fwberkeley.training.jobs import Job, JobFile
 from fwberkeley.training.plan import ModelPlan
 
 # The grammars of a product get seeds that no run with `--seeds` will use as well.
 _PRODUCT_SEED_STEP = 1000
+_CURVE_TAGGERS = (Tagger.CRF, Tagger.CNN)
 
 
-class Plan:
-    """The number of cycles is chosen once, with the first seed. `data` has the input files by name."""
+class CurvePoint(NamedTuple):
+    """The jobs for one size of a learning curve: the baseline's parsing, and each tagger's tagging."""
 
-    def __init__(self, data: dict[str, Path], settings: Settings, outside: Outside) -> None:
+    parsing: Job
+    tagging: dict[Tagger, Job]
+
+
+class ExperimentPlan:
+    """All the jobs of an experiment. `data` maps the names of the input files to their paths.
+
+    The number of cycles is chosen once, with the first seed.
+    """
+
+    def __init__(self, data: dict[str, Path], settings: Settings, outside: OutsideSystems) -> None:
         first = ModelPlan(settings.model_recipe, data["train.mrg"], data["dev.mrg"])
         self.model, self.first_baseline = first.model(), first.baseline()
         if settings.product > 1 and first.recipe.trainer_options().cycles < FEWEST_PRODUCT_CYCLES:
@@ -39,17 +49,22 @@ class Plan:
     def jobs(self) -> list[Job]:
         systems = [system for seed in self.seeds for system in seed.systems.values()]
         tagging = [system.tagging for system in systems if system.tagging]
-        curves = [job for seed in self.seeds for point in seed.curve.values() for job in point.jobs()]
+        points = [point for seed in self.seeds for point in seed.curve.values()]
+        curves = [job for point in points for job in (point.parsing, *point.tagging.values())]
         return [*(system.parsing for system in systems), *tagging, *curves, self.model]
 
 
 class SeedPlan:
-    """`grammars` maps the name under which each is published to its file. In `curve`, None is all the trees."""
+    """The systems, grammars and learning curve of one seed.
 
-    def __init__(self, model: ModelPlan, data: dict[str, Path], settings: Settings, outside: Outside) -> None:
+    `grammars` is keyed by the name under which each is published, and `curve` by the number of training trees, with
+    None for all of them.
+    """
+
+    def __init__(self, model: ModelPlan, data: dict[str, Path], settings: Settings, outside: OutsideSystems) -> None:
         self.seed = model.recipe.seed
         self._model, self._data, self._settings, self._outside = model, data, settings, outside
-        self.grammars: dict[str, Output] = {}
+        self.grammars: dict[str, JobFile] = {}
         systems = list(self._on_all_sentences())
         for kind in model.recipe.kinds:
             systems += self._on_one_kind(kind)
@@ -60,7 +75,7 @@ class SeedPlan:
     def _on_all_sentences(self) -> Iterator[System]:
         model, settings = self._model, self._settings
         plain = replace(model, recipe=replace(model.recipe, tagger=Tagger.SPAN, encoder=None))
-        systems = Systems(plain, self._data["test.mrg"])
+        systems = SystemFactory(plain, self._data["test.mrg"])
         self.grammars["baseline"] = model.baseline() / BASELINE_GRAMMAR
         self.grammars["ALL_MODEL"] = model.phrase_grammar() / PHRASE_GRAMMAR
         yield systems.baseline()
@@ -80,16 +95,16 @@ class SeedPlan:
             yield from (systems.baseline_with_tags_of(guided), alone, guided)
         if model.recipe.encoder:
             for given in Given:
-                yield from Systems(model, self._data["test.mrg"]).span_model_alone_and_guided(given)
+                yield from SystemFactory(model, self._data["test.mrg"]).span_model_alone_and_guided(given)
         yield from (outside_parser(parser, self._data[parser.file_name]) for parser in self._outside.parsers)
 
     def _on_one_kind(self, kind: Kind) -> Iterator[System]:
-        """As in the paper, each kind has grammars and taggers of its own, from the sentences that hold it."""
+        """Yield the systems for one kind of phrase. As in the paper, they train on the sentences that hold it."""
         train, dev = (self._sentences_with(kind, part) for part in ("train", "dev"))
         model = replace(_variant(self._model, kinds=(kind,)), train=train, dev=dev, label=kind)
         self.grammars[f"{kind.upper()}_BASELINE"] = model.baseline() / BASELINE_GRAMMAR
         self.grammars[f"{kind.upper()}_MODEL"] = model.phrase_grammar() / PHRASE_GRAMMAR
-        systems = Systems(model, self._data["test.mrg"], kind)
+        systems = SystemFactory(model, self._data["test.mrg"], kind)
         yield systems.baseline()
         yield systems.oracle()
         yield from (systems.splice(tagger) for tagger in self._settings.taggers if not TAGGERS[tagger].has_span_model)
@@ -98,19 +113,24 @@ class SeedPlan:
                 yield systems.outside_splice(tagger.name, self._data[tagger.file_name(kind)])
 
     def _curve_point(self, size: int | None) -> CurvePoint:
-        model = _variant(self._model) if size else self._model
-        return CurvePoint.of(model, self._data["test.mrg"], self._settings.taggers, size)
+        model = self._model
+        if size:
+            sample = Job(f"{size}-train-trees", steps.sample_sentences, {"trees": model.train, "size": size})
+            model = replace(_variant(model), train=sample / steps.TREES, label=str(size))
+        systems = SystemFactory(model, self._data["test.mrg"])
+        tagging = {tagger: systems.tagging(tagger) for tagger in self._settings.taggers if tagger in _CURVE_TAGGERS}
+        return CurvePoint(systems.baseline().parsing, tagging)
 
     def _further_baseline(self, number: int) -> Job:
         job = _variant(self._model, seed=self.seed + number * _PRODUCT_SEED_STEP).baseline()
         self.grammars[f"baseline-{number}"] = job / BASELINE_GRAMMAR
         return job
 
-    def _sentences_with(self, kind: Kind, part: str) -> Output:
+    def _sentences_with(self, kind: Kind, part: str) -> JobFile:
         job = Job(f"{kind}-{part}-trees", steps.select_sentences, {"trees": self._data[f"{part}.mrg"], "kind": kind})
         return job / steps.TREES
 
 
 def _variant(model: ModelPlan, **changes: Any) -> ModelPlan:
-    """With these changes to its recipe, but with the same number of cycles."""
+    """Return the plan with these changes to its recipe, and with the same number of cycles."""
     return replace(model, recipe=replace(model.recipe, **changes), cycles_from=model.cycles_from or model.baseline())

@@ -1,37 +1,42 @@
-"""Run an experiment into a run folder."""
+"""Run an experiment into a run folder, whose marker, `run.json`, lists the files that are ours to replace."""
 
-from collections.abc import Sequence
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fwberkeley.corpora.prepared import part_files
 from fwberkeley.corpora.splits import Split, seen_in_training
-from fwberkeley.experiments.outside import NamedFile, Outside
-from fwberkeley.experiments.plan import Plan
-from fwberkeley.experiments.report.outcome import Outcome
+from fwberkeley.experiments.outside import NamedFile, OutsideSystems
+from fwberkeley.experiments.plan import ExperimentPlan
 from fwberkeley.experiments.report.page import write_report
-from fwberkeley.experiments.report.provenance import describe_run
-from fwberkeley.experiments.run_folder import MODEL, check_inputs_stay, drafting_run
+from fwberkeley.experiments.report.scores import FinishedRun
 from fwberkeley.experiments.settings import Settings
 from fwberkeley.experiments.steps import BOUNDARIES, TREES
 from fwberkeley.function_phrases.find import KIND_NAMES, Kind, holding
 from fwberkeley.function_phrases.mark import check_unmarked
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.options import FAST_ENGINE_HINT, Engine
+from fwberkeley.models.manifest import MANIFEST
 from fwberkeley.scoring.gold import Gold
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.hashing import fingerprint
+from fwberkeley.support.hashing import file_hash, fingerprint
 from fwberkeley.support.progress import log, muted
 from fwberkeley.support.reading import read_lines
-from fwberkeley.training.jobs import Results, run_side_by_side
+from fwberkeley.training.jobs import FinishedJobs, run_side_by_side
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.workers.executors import job_executor
 from fwberkeley.writing.checks import check_output
-from fwberkeley.writing.drafts import check_whole
-from fwberkeley.writing.files import copy_file, write_lines
+from fwberkeley.writing.drafts import Draft, check_whole, drafting, recover
+from fwberkeley.writing.files import write_json, write_lines
 
+RUN_FORMAT = 1
+_MODEL, _RESULTS = "model", "results.json"
+_MARKER = "run.json"
 _TREES_OF_A_LONG_RUN = 1000
 
 
@@ -45,6 +50,7 @@ def run_experiment(
     jobs: int,
     scheduler: str | None,
 ) -> dict[str, Any]:
+    """Run the jobs that `output` lacks, write the report, and return what `results.json` holds."""
     check_whole(data)
     sources = part_files(data)
     if not all(source.is_file() for source in sources.values()):
@@ -61,26 +67,27 @@ def run_experiment(
     recipe = replace(recipe, kinds=_kinds_present(split, recipe.kinds))
     settings = replace(settings, train_sizes=_sizes_below(len(split["train"]), settings.train_sizes))
     gold = Gold(split["test"], reading.encoding, name=str(sources["test"]))
-    outside = Outside.read(boundaries, systems, gold, recipe.kinds, reading.encoding)
+    outside = OutsideSystems.read(boundaries, systems, gold, recipe.kinds, reading.encoding)
     if recipe.engine == Engine.BERKELEY and len(split["train"]) >= _TREES_OF_A_LONG_RUN:
         log.info(FAST_ENGINE_HINT)
     ensure_jar()
 
-    with drafting_run(output) as draft:
+    with _drafting_run(output) as draft:
         root = output.resolve() / "jobs"
         inputs = _store_inputs(root / "inputs", _input_lines(split, recipe))
         outside_inputs = _store_inputs(root / "inputs", outside.files(split["test"]))
         recipe = replace(recipe, rules=inputs.get("rules.txt"), extra_text=inputs.get("extra_text.txt"))
         settings = replace(settings, recipe=recipe)
-        plan = Plan(inputs | outside_inputs, settings, outside)
+        plan = ExperimentPlan(inputs | outside_inputs, settings, outside)
         with job_executor(jobs, scheduler) as (executor, at_once):
-            results = run_side_by_side(plan.jobs(), root, executor, at_once)
-        for name, source in _files_to_publish(plan, results, inputs).items():
+            finished = run_side_by_side(plan.jobs(), root, executor, at_once)
+        for name, source in _files_to_publish(plan, finished, inputs).items():
             (draft.path / name).parent.mkdir(parents=True, exist_ok=True)
-            copy_file(source, draft.path / name)
-        outcome = Outcome(split, settings, outside, plan, results)
-        report = write_report(outcome, describe_run(data, outcome), draft.path)
-        check_inputs_stay([path for _, path in (*boundaries, *systems)], output, draft)
+            shutil.copyfile(source, draft.path / name)
+        run = FinishedRun(split, settings, outside, plan, finished)
+        report = {"format": RUN_FORMAT, **write_report(run, data, draft.path)}
+        write_json(draft.path / _RESULTS, report)
+        _check_inputs_stay([path for _, path in (*boundaries, *systems)], output, draft)
         return report
 
 
@@ -111,7 +118,10 @@ def _input_lines(split: Split, recipe: Recipe) -> dict[str, list[str]]:
 
 
 def _store_inputs(folder: Path, contents: dict[str, list[str]]) -> dict[str, Path]:
-    """Workers read only the run folder, so that is all that a cluster has to share."""
+    """Write each input under the hash of its lines, and return the paths by name.
+
+    Workers then read only the run folder, so that is all that a cluster has to share.
+    """
     stored = {}
     for name, lines in contents.items():
         path = stored[name] = folder / fingerprint(lines) / name
@@ -120,16 +130,81 @@ def _store_inputs(folder: Path, contents: dict[str, list[str]]) -> dict[str, Pat
     return stored
 
 
-def _files_to_publish(plan: Plan, results: Results, inputs: dict[str, Path]) -> dict[str, Path]:
+def _files_to_publish(plan: ExperimentPlan, finished: FinishedJobs, inputs: dict[str, Path]) -> dict[str, Path]:
+    """Map each name in the run folder to the job's file that is copied there."""
     files = {f"data/{path.name}": path for path in inputs.values()}
-    files |= {f"{MODEL}/{path.name}": path for path in results.folders[plan.model].iterdir()}
+    files |= {f"{_MODEL}/{path.name}": path for path in finished.folders[plan.model].iterdir()}
     for seed in plan.seeds:
         within = "" if seed is plan.seeds[0] else f"seed-{seed.seed}/"
         for name, system in seed.systems.items():
-            files[f"trees/{within}{name}.mrg"] = results.resolve(system.parsing / TREES)
+            files[f"trees/{within}{name}.mrg"] = finished.resolve(system.parsing / TREES)
             if system.tagging:
                 tagger = name.replace("splice-", "", 1)
-                files[f"boundaries/{within}{tagger}.bieo"] = results.resolve(system.tagging / BOUNDARIES)
+                files[f"boundaries/{within}{tagger}.bieo"] = finished.resolve(system.tagging / BOUNDARIES)
         for name, grammar in seed.grammars.items():
-            files[f"grammars/{within}{name}.gr"] = results.resolve(grammar)
+            files[f"grammars/{within}{name}.gr"] = finished.resolve(grammar)
     return files
+
+
+@contextmanager
+def _drafting_run(folder: Path) -> Iterator[Draft]:
+    """Yield a draft of the run folder. Only `jobs/` changes in place; all else is replaced when the run ends."""
+    recover(folder)
+    if not (folder / _MARKER).exists():
+        if any(folder.glob("[!.]*")):
+            raise FwberkeleyError(f"{folder} is not empty and is not a run folder. Choose another output.")
+        with drafting(folder, folder=True) as draft:
+            _write_marker(draft.path)
+    with drafting(folder, folder=True) as draft:
+        published, model_hash = _read_marker(folder)
+        if any((folder / _MODEL).glob("[!.]*")) and (model_hash is None or model_hash != _model_hash(folder)):
+            raise FwberkeleyError(f"{folder / _MODEL} holds something that this run did not write. Move it away.")
+        draft.outdated = {*published, *_table_files(folder)}
+        yield draft
+        _write_marker(draft.path)
+
+
+def _check_inputs_stay(inputs: Iterable[Path], folder: Path, draft: Draft) -> None:
+    """Refuse to publish the draft if that would change an outside system's file in the run folder."""
+    for path in inputs:
+        if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()):
+            continue
+        name = path.resolve().relative_to(folder.resolve())
+        new = draft.path / name
+        changes = file_hash(new) != file_hash(path) if new.exists() else name.as_posix() in draft.outdated
+        if changes:
+            raise FwberkeleyError(
+                f"This run would replace its input {path}. Move that out of {folder}, and run again: the finished "
+                "jobs are kept."
+            )
+
+
+def _write_marker(draft: Path) -> None:
+    published = sorted(file.relative_to(draft).as_posix() for file in draft.rglob("*") if file.is_file())
+    write_json(draft / _MARKER, {"format": RUN_FORMAT, "published": published, "model": _model_hash(draft)})
+
+
+def _read_marker(folder: Path) -> tuple[list[str], str | None]:
+    """Return the names of the files that the last run published, and the hash of its model's manifest."""
+    try:
+        saved = json.loads((folder / _MARKER).read_bytes())
+        if saved["format"] > RUN_FORMAT:
+            raise FwberkeleyError(
+                f"{folder} has run format {saved['format']}, newer than {RUN_FORMAT}. Upgrade fwberkeley."
+            )
+        return list(saved["published"]), saved.get("model")
+    except (ValueError, TypeError, KeyError):
+        raise FwberkeleyError(f"{folder / _MARKER} is cut off, or is not a fwberkeley run's.") from None
+
+
+def _model_hash(folder: Path) -> str | None:
+    manifest = folder / _MODEL / MANIFEST
+    return file_hash(manifest) if manifest.is_file() else None
+
+
+def _table_files(folder: Path) -> list[str]:
+    """Name the files of the tables in `results.json`. The first release's marker does not list them."""
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        names = json.loads((folder / _RESULTS).read_bytes())["tables"]
+        return [f"tables/{name}.{suffix}" for name in names for suffix in ("csv", "tex")]
+    return []

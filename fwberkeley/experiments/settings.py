@@ -11,7 +11,7 @@ _FEWEST_TRAINING_TREES = 10
 
 
 def train_sizes_from(given: str | int | Iterable[int]) -> tuple[int, ...]:
-    """From numbers, or from text with commas between them. They come back in rising order."""
+    """Check `--train-sizes`, given as numbers or as text with commas, and return the sizes in rising order."""
     listed = given if isinstance(given, Iterable) and not isinstance(given, str) else str(given).split(",")
     texts = [str(size).strip() for size in listed]
     if not all(text.isdecimal() and int(text) >= _FEWEST_TRAINING_TREES for text in texts):
@@ -23,7 +23,7 @@ def train_sizes_from(given: str | int | Iterable[int]) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Settings:
-    """`recipe` has the first of `seeds` seeds. Its tagger is not used: each of `taggers` is."""
+    """The options of `experiment`. `recipe` has the first seed, and its tagger gives way to each of `taggers`."""
 
     recipe: Recipe
     taggers: tuple[Tagger, ...]
@@ -43,5 +43,5 @@ class Settings:
 
     @property
     def model_recipe(self) -> Recipe:
-        """That of `RUN/model`. An encoder brings a span model of its own."""
+        """Return the recipe of `RUN/model`. Its tagger is the last one, or the span model if there is an encoder."""
         return replace(self.recipe, tagger=Tagger.SPAN if self.recipe.encoder else self.taggers[-1])

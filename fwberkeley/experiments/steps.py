@@ -29,13 +29,13 @@ TREES, FALLBACKS, BOUNDARIES = "trees.mrg", "fallbacks.json", "boundaries.bieo"
 
 
 def select_sentences(context: JobContext, trees: Path, kind: Kind) -> None:
-    """Those that hold the kind. A small dev set may have none, and is then kept whole."""
+    """Write the trees that hold a kind of phrase. A small dev set may have none, and is then kept whole."""
     everything = load_trees(trees)
     write_lines(context.folder / TREES, holding(everything, kind) or everything)
 
 
 def sample_sentences(context: JobContext, trees: Path, size: int) -> None:
-    """A smaller sample is a part of any larger one."""
+    """Write a random sample of the trees. A smaller sample is a part of any larger one."""
     everything = load_trees(trees)
     order = np.random.default_rng(0).permutation(len(everything))
     write_lines(context.folder / TREES, (everything[index] for index in sorted(order[:size])))
@@ -73,19 +73,19 @@ def tag_test(context: JobContext, test: Path, parts: list[Path], tagger: Tagger,
 
 
 def take_boundaries(context: JobContext, boundaries: Path) -> None:
-    """Stands in for `tag_test`, for an outside tagger."""
+    """Copy an outside tagger's boundaries to where `tag_test` would write them."""
     copy_file(boundaries, context.folder / BOUNDARIES)
 
 
 def take_trees(context: JobContext, trees: Path) -> None:
-    """Stands in for `parse_test`, for an outside parser."""
+    """Copy an outside parser's trees to where `parse_test` would write them, and count its failures."""
     copy_file(trees, context.folder / TREES)
     failed = sum(text == NO_PARSE for _, text in read_lines(trees, "utf-8"))
     write_json(context.folder / FALLBACKS, {"failed": failed} if failed else {})
 
 
 def load_boundaries(path: Path, gold: Sequence[SpanTree]) -> list[list[Phrase]]:
-    """For a file that we wrote ourselves."""
+    """Read each sentence's phrases from a file of columns that a job wrote."""
     return read_boundaries(list(read_lines(path, "utf-8")), str(path), gold)
 
 

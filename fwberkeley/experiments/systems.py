@@ -14,7 +14,7 @@ from fwberkeley.models.manifest import BASELINE_GRAMMAR
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.scoring.gold import Tagging
-from fwberkeley.training.jobs import Job, Output
+from fwberkeley.training.jobs import Job, JobFile
 from fwberkeley.training.plan import ModelPlan
 
 _ABOUT_TAGS = {Tagging.GOLD: "", Tagging.OWN: ", own tags", Tagging.NONE: ", no tags"}
@@ -28,7 +28,10 @@ _ABLATIONS = {
 
 @dataclass(frozen=True)
 class System:
-    """`kind` is set for a system that was trained on the sentences with that kind of phrase alone."""
+    """One way to parse the test sentences, and its jobs.
+
+    `kind` is set if it was trained only on the sentences with that kind of phrase.
+    """
 
     name: str
     title: str
@@ -37,12 +40,12 @@ class System:
     kind: Kind | None = None
     is_oracle: bool = False
     is_outside: bool = False
-    gives_tags: bool = True  # or else its trees have the gold ones
-    tagging: Job | None = None  # finds the boundaries that a splice uses
-    tagger_title: str = ""  # in the tables of boundaries
-    kinds: tuple[Kind, ...] = ()  # that it marks
-    tuning: Job | None = None  # sets the guided method's weights
-    engine: Engine | None = None  # that parses, unless no grammar is asked
+    gives_tags: bool = True  # if not, the tags in its trees are the gold ones
+    tagging: Job | None = None  # the job that finds the boundaries to splice
+    tagger_title: str = ""  # its title in the tables of boundaries
+    kinds: tuple[Kind, ...] = ()  # the kinds that its tagger marks
+    tuning: Job | None = None  # the job that sets the guided method's weights
+    engine: Engine | None = None  # None if it parses without a grammar
 
 
 def outside_parser(parser: OutsideParser, trees: Path) -> System:
@@ -54,16 +57,17 @@ def outside_parser(parser: OutsideParser, trees: Path) -> System:
 
 
 def system_name(base: str, kind: Kind | None = None, given: Given = Given.TAGS) -> str:
+    """Return a system's name, such as `baseline`, `pp-baseline` or `words-baseline`."""
     name = f"{kind}-{base}" if kind else base
     return name if given == Given.TAGS else f"words-{name}"
 
 
 @dataclass(frozen=True)
-class Systems:
-    """Makes the systems that share `model`'s training sentences and seed."""
+class SystemFactory:
+    """A maker of the systems that share one model plan's training sentences and seed."""
 
     model: ModelPlan
-    test: Path | Output
+    test: Path | JobFile
     kind: Kind | None = None
 
     def baseline(self, given: Given = Given.TAGS) -> System:
@@ -71,7 +75,7 @@ class Systems:
         return self._system("baseline", title, Request(Method.BASELINE), [self.model.baseline()], given)
 
     def baseline_with_tags_of(self, tagged: System) -> System:
-        """It reads `tagged`'s trees for their tags, so it is one of those that get words alone."""
+        """Return the baseline, given the tags that `tagged` predicted from words alone."""
         retagged = replace(self, test=tagged.parsing / steps.TREES).baseline()
         name, title = system_name("baseline-our-tags", given=Given.WORDS), "Baseline, given our predicted tags"
         parsing = replace(retagged.parsing, name=f"parse-{name}")
@@ -90,7 +94,7 @@ class Systems:
         )
 
     def splice(self, tagger: Tagger) -> System:
-        model, name = self._with(tagger), TAGGERS[tagger].title
+        model, name = self._with_tagger(tagger), TAGGERS[tagger].title
         parts = [model.baseline(), model.tagger(), model.phrase_grammar()]
         title, request = f"Splice, {name} boundaries", Request(Method.SPLICE)
         system = self._system(f"splice-{tagger}", title, request, parts, tagger=tagger)
@@ -98,13 +102,16 @@ class Systems:
         return replace(system, tagging=self.tagging(tagger), tagger_title=tagger_title, kinds=model.recipe.kinds)
 
     def tagging(self, tagger: Tagger) -> Job:
-        model = self._with(tagger)
+        model = self._with_tagger(tagger)
         parts = [model.baseline(), model.tagger()]
         arguments = {"test": self.test, "parts": parts, "tagger": tagger, "kinds": model.recipe.kinds}
         return Job(f"tag-{system_name(f'splice-{tagger}', self.kind)}", steps.tag_test, arguments)
 
     def outside_splice(self, tagger: str, boundaries: Path, is_partial: bool = False) -> System:
-        """It `is_partial` if it is for all sentences, but marks only some of the run's kinds."""
+        """Return the system that splices an outside tagger's boundaries.
+
+        `is_partial` says that it is for all sentences, but marks only some of the run's kinds.
+        """
         name, recipe = system_name(f"splice-outside-{tagger}", self.kind), self.model.recipe
         parts = [self.model.baseline(), self.model.phrase_grammar()]
         arguments = {"test": self.test, "boundaries": boundaries, "parts": parts, "engine": recipe.engine}
@@ -133,7 +140,7 @@ class Systems:
             self._guided(f"guided{suffix}", f"Guided{addition}", self.model.weights(), given),
         ]
 
-    def _with(self, tagger: Tagger) -> ModelPlan:
+    def _with_tagger(self, tagger: Tagger) -> ModelPlan:
         return replace(self.model, recipe=replace(self.model.recipe, tagger=tagger))
 
     def _guided(self, name: str, title: str, tuning: Job, given: Given) -> System:
@@ -149,7 +156,7 @@ class Systems:
         parts: list[Job],
         given: Given = Given.TAGS,
         tagger: Tagger | None = None,
-        product: Sequence[Output] = (),
+        product: Sequence[JobFile] = (),
     ) -> System:
         name, recipe = system_name(base, self.kind, given), self.model.recipe
         request = request.on(recipe.engine)

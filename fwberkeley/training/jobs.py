@@ -1,7 +1,7 @@
-"""Run a graph of jobs, keeping each result under a key made of all that went into it.
+"""Run a graph of jobs, keeping each result under a hash of all that went into it.
 
-A key covers the code, the libraries and the *contents* of the input files, so a change redoes exactly the jobs that it
-reaches.
+The hash covers the code, the libraries and the *contents* of the input files, so a change redoes exactly the jobs that
+depend on it.
 """
 
 import time
@@ -33,9 +33,10 @@ class JobContext:
 
 @dataclass(frozen=True)
 class Job:
-    """Calls `step(context, **arguments)`. Among those, another job stands for its folder, and `job / name` for a file.
+    """A named call of `step(context, **arguments)`.
 
-    Equal jobs are one job. Slow ones are started first.
+    An argument may be another job, which becomes the path of its folder, or `job / name`, which becomes the path of a
+    file in it. Equal jobs run once. Slow ones are started first.
     """
 
     name: str
@@ -46,25 +47,28 @@ class Job:
     def __hash__(self) -> int:
         return hash(self.name)
 
-    def __truediv__(self, file: str) -> "Output":
-        return Output(self, file)
+    def __truediv__(self, file: str) -> "JobFile":
+        return JobFile(self, file)
 
     def needs(self) -> Iterator["Job"]:
+        """Yield the jobs whose results are among this job's arguments."""
         for argument in self.arguments.values():
             for value in argument if isinstance(argument, list) else [argument]:
                 if isinstance(value, Job):
                     yield value
-                elif isinstance(value, Output):
+                elif isinstance(value, JobFile):
                     yield value.job
 
 
 @dataclass(frozen=True)
-class Output:
+class JobFile:
+    """A file that a job will write."""
+
     job: Job
     file: str
 
 
-class Results:
+class FinishedJobs:
     """The folders, under `root`, of the jobs that are finished."""
 
     def __init__(self, root: Path) -> None:
@@ -73,67 +77,68 @@ class Results:
         self.folders: dict[Job, Path] = {}
 
     def resolve(self, value: Any) -> Any:
-        """With paths in place of jobs and their outputs."""
+        """Return `value` with each job, and each job's file, replaced by its path."""
         if isinstance(value, list):
             return list(map(self.resolve, value))
-        if isinstance(value, Output):
+        if isinstance(value, JobFile):
             return self.folders[value.job] / value.file
         return self.folders[value] if isinstance(value, Job) else value
 
-    def call_for(self, job: Job) -> "_Call":
+    def call_for(self, job: Job) -> "_JobCall":
+        """Resolve a job's arguments, and choose its folder by their hash."""
         arguments = {name: self.resolve(value) for name, value in job.arguments.items()}
         key = fingerprint(self._versions, job.step.__name__, _contents(arguments))
-        return _Call(job.step, arguments, self._root / job.name / key)
+        return _JobCall(job.step, arguments, self._root / job.name / key)
 
 
-def run_here(targets: Iterable[Job], root: Path, threads: int) -> Results:
-    """One job after another, each with all the threads."""
-    results = Results(root)
+def run_here(targets: Iterable[Job], root: Path, threads: int) -> FinishedJobs:
+    """Run the targets and the jobs that they need in this process, one after another, each with all threads."""
+    finished = FinishedJobs(root)
     for job in _with_needs(targets):
-        call = results.call_for(job)
+        call = finished.call_for(job)
         if call.folder.exists():
             log.info("Keeping %s from an earlier run.", job.name)
         call.run(threads)
-        results.folders[job] = call.folder
-    return results
+        finished.folders[job] = call.folder
+    return finished
 
 
-def run_side_by_side(targets: Iterable[Job], root: Path, executor: Executor, at_once: int) -> Results:
-    """Each job on one thread of a worker process."""
-    results = Results(root)
+def run_side_by_side(targets: Iterable[Job], root: Path, executor: Executor, at_once: int) -> FinishedJobs:
+    """Run the targets and the jobs that they need on an executor, `at_once` at a time, each on one thread."""
+    finished = FinishedJobs(root)
     waiting = sorted(_with_needs(targets), key=lambda job: not job.slow)
     running: dict[Future[float], tuple[Job, Path]] = {}
     total, kept = len(waiting), 0
     with progress("Experiment") as report:
         while waiting or running:
-            job = next((job for job in waiting if all(need in results.folders for need in job.needs())), None)
+            job = next((job for job in waiting if all(need in finished.folders for need in job.needs())), None)
             if job and len(running) < at_once:
                 waiting.remove(job)
-                call = results.call_for(job)
+                call = finished.call_for(job)
                 if call.folder.exists():
-                    results.folders[job] = call.folder
+                    finished.folders[job] = call.folder
                     kept += 1
                 else:
                     running[executor.submit(_run_in_worker, call, code_hash())] = job, call.folder
                 continue
             names = ", ".join(job.name for job, _ in running.values())
-            report(0, f"{len(results.folders)}/{total} jobs done; running {names}")
+            report(0, f"{len(finished.folders)}/{total} jobs done; running {names}")
             for future in first_finished(running.keys()):
                 job, folder = running.pop(future)
-                results.folders[job] = folder
-                log.info("[%d/%d] %s took %.0f s.", len(results.folders), total, job.name, future.result())
+                finished.folders[job] = folder
+                log.info("[%d/%d] %s took %.0f s.", len(finished.folders), total, job.name, future.result())
     log.info("Ran %d jobs, and kept %d from earlier runs.", total - kept, kept)
-    return results
+    return finished
 
 
 @dataclass(frozen=True)
-class _Call:
+class _JobCall:
     step: Callable[..., None]
     arguments: dict[str, Any]
     folder: Path
 
     def run(self, threads: int) -> None:
-        """The folder appears only when it is whole. After a fault, a cluster may run a job twice at once."""
+        """Run the step unless its folder exists. The lock is for a cluster, which may run a job twice at once."""
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder.with_name(f".{self.folder.name}.lock")):
             if not self.folder.exists():
@@ -141,7 +146,7 @@ class _Call:
                     self.step(JobContext(draft.path, draft.work, threads), **self.arguments)
 
 
-def _run_in_worker(call: _Call, expected_code: str) -> float:
+def _run_in_worker(call: _JobCall, expected_code: str) -> float:
     if code_hash() != expected_code:
         raise FwberkeleyError("A worker has another version of fwberkeley. Install the same one everywhere.")
     silence_worker()
@@ -151,7 +156,7 @@ def _run_in_worker(call: _Call, expected_code: str) -> float:
 
 
 def _with_needs(targets: Iterable[Job]) -> list[Job]:
-    """Every job comes after those that it needs."""
+    """List the targets and all the jobs that they depend on, each after those that it needs."""
     ordered: dict[Job, None] = {}
 
     def add(job: Job) -> None:
@@ -166,6 +171,7 @@ def _with_needs(targets: Iterable[Job]) -> list[Job]:
 
 
 def _contents(value: Any) -> Any:
+    """Return `value` as plain data, with each path replaced by the hash of its contents."""
     if isinstance(value, Path):
         return content_hash(value)
     if is_dataclass(value):

@@ -1,28 +1,39 @@
-"""The jobs that train a model. `train` runs one such plan, and `experiment` many that share jobs."""
+"""Plan the jobs that train a model, and run them. `train` runs one plan, and `experiment` many that share jobs."""
 
-from dataclasses import dataclass
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fwberkeley.function_phrases.mark import check_unmarked
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.tuning import WeightGrid
+from fwberkeley.models.manifest import BASELINE_GRAMMAR, files_of_model
 from fwberkeley.models.taggers import TAGGERS
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.scratch import scratch_folder
 from fwberkeley.training import steps
-from fwberkeley.training.jobs import Job, Output
+from fwberkeley.training.jobs import Job, JobFile, run_here
 from fwberkeley.training.recipe import Recipe
+from fwberkeley.training.silver import usable_silver
+from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.writing.drafts import Draft, drafting, recover
+from fwberkeley.writing.files import write_lines
 
 FULL_SEARCH = WeightGrid()
 
 
 @dataclass(frozen=True)
 class ModelPlan:
-    """`train` and `dev` are files of normalised trees. `label` goes into the jobs' names.
+    """The jobs that train one model. `train` and `dev` are files of normalised trees; `label` prefixes job names.
 
     If the recipe leaves the number of cycles open, it is taken from `cycles_from`, or else chosen on `dev`.
     """
 
     recipe: Recipe
-    train: Path | Output
-    dev: Path | Output
+    train: Path | JobFile
+    dev: Path | JobFile
     label: str = ""
     cycles_from: Job | None = None
 
@@ -61,13 +72,43 @@ class ModelPlan:
         arguments = {**model, "dev": self.dev, "search": search, "inputs": inputs}
         return Job(self._name("guided-weights"), steps.tune_weights, arguments)
 
-    def _grammar_trees(self) -> list[Path | Output]:
+    def _grammar_trees(self) -> list[Path | JobFile]:
         return [self.train, self.recipe.silver] if self.recipe.silver else [self.train]
 
-    def _chosen_cycles(self) -> Output | None:
+    def _chosen_cycles(self) -> JobFile | None:
         if self.recipe.cycles is not None:
             return None
         return (self.cycles_from or self.baseline()) / steps.CHOSEN_CYCLES
 
     def _name(self, part: str) -> str:
         return f"{self.label}-{part}" if self.label else part
+
+
+@contextmanager
+def drafting_model(output: Path, *, replace: bool) -> Iterator[Draft]:
+    """Yield a draft of a model folder. Files that a user has added to an earlier model stay."""
+    recover(output)
+    has_files = output.is_dir() and any(output.glob("[!.]*"))
+    if has_files and not (output / BASELINE_GRAMMAR).is_file():
+        raise FwberkeleyError(f"{output} is not empty and is not a model, so even --force will not replace it.")
+    with drafting(output, folder=True, replace=replace) as draft:
+        draft.outdated = files_of_model(output)
+        yield draft
+
+
+def train_model(
+    train: list[SpanTree], dev: list[SpanTree], silver: list[SpanTree], recipe: Recipe, draft: Draft, threads: int
+) -> None:
+    """Train a model into the draft. Each finished job is a checkpoint, so the same call goes on after a kill."""
+    for tree in train:
+        check_unmarked(tree)  # now, and not after the first grammar
+    with scratch_folder() as scratch:
+        write_lines(scratch / "train.mrg", train)
+        write_lines(scratch / "dev.mrg", dev)
+        if silver:
+            write_lines(scratch / "silver.mrg", usable_silver(silver, train, dev))
+            recipe = replace(recipe, silver=scratch / "silver.mrg")
+        job = ModelPlan(recipe, scratch / "train.mrg", scratch / "dev.mrg").model()
+        finished = run_here([job], draft.work, threads).folders[job]
+    for file in finished.iterdir():
+        shutil.copyfile(file, draft.path / file.name)

@@ -1,4 +1,4 @@
-"""The software that a result was made with."""
+"""The versions of the software that a result was made with."""
 
 import platform
 from importlib.metadata import PackageNotFoundError, version
@@ -24,4 +24,5 @@ def _version(library: str) -> str:
 
 
 def versions() -> dict[str, str]:
+    """Return the versions of fwberkeley, Python, the libraries, Java and the jar, by name."""
     return {**library_versions(), "Java": find_java().version, "jar SHA-256": JAR_SHA256}

@@ -12,7 +12,10 @@ from fwberkeley.taggers.protocol import TaggerOptions
 
 @dataclass(frozen=True)
 class Recipe:
-    """Without `cycles`, their number is chosen on dev data. `silver` is a file of trees from `usable_silver`."""
+    """The options that define a model.
+
+    Without `cycles`, their number is chosen on dev data. `silver` is a file of trees from `usable_silver`.
+    """
 
     cycles: int | None = None
     seed: int = TrainerOptions.seed
@@ -28,7 +31,7 @@ class Recipe:
         self.trainer_options()  # which checks them
 
     def trainer_options(self) -> TrainerOptions:
-        """If the cycles are to be chosen, the stock number is the most that are tried."""
+        """Return the grammar trainer's options. If the cycles are to be chosen, they hold the most to try."""
         cycles = TrainerOptions.cycles if self.cycles is None else self.cycles
         return TrainerOptions(cycles, self.seed, self.engine)
 

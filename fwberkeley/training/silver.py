@@ -12,7 +12,10 @@ from fwberkeley.treebank.tree import NO_TAG, SpanTree
 
 
 def usable_silver(silver: list[SpanTree], train: list[SpanTree], dev: list[SpanTree]) -> list[SpanTree]:
-    """In the treebank's spelling, so that one word's counts are not spread over two scripts."""
+    """Return the silver trees that are fit to train on, respelled as the treebank spells.
+
+    Respelling keeps one word's counts from being spread over two scripts.
+    """
     dev_sentences, train_sentences = set(map(_sentence, dev)), set(map(_sentence, train))
 
     def objection(tree: SpanTree) -> str | None:
@@ -38,7 +41,7 @@ def usable_silver(silver: list[SpanTree], train: list[SpanTree], dev: list[SpanT
 
 
 def _sentence(tree: SpanTree) -> str:
-    """The same however it is segmented, spelled or punctuated."""
+    """Return a key for a tree's sentence that ignores its segmentation, script and punctuation."""
     return "".join(filter(str.isalnum, fold("".join(tree.words))))
 
 

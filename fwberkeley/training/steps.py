@@ -34,13 +34,13 @@ from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.writing.files import copy_file, write_bytes, write_json, write_lines
 
-# The number stands alone, so that other grammars are trained again only if it changes.
+# The number has a file of its own, so that other grammars are trained again only if it changes.
 CHOSEN_CYCLES = "notes/cycles.txt"
 _DEV_F1 = "notes/dev-f1.json"
 
 
 def dev_scores(folder: Path) -> dict[str, float]:
-    """What a step noted: the F1 of each cycle that it tried, or of its weights for each of `Given`."""
+    """Return the dev F1 that a job noted: by cycle for a grammar, and by input (`Given`) for guided weights."""
     path = folder / _DEV_F1
     return json.loads(path.read_bytes()) if path.exists() else {}
 
@@ -50,7 +50,7 @@ def cycles_of(grammar_folder: Path) -> int:
 
 
 def tree_input(given: Given) -> InputOptions:
-    """For a file of normalised trees that we wrote."""
+    """Return the options for parsing a file of our own normalised trees, with or without its tags."""
     return InputOptions(Format.TREES, ignore_tags=given == Given.WORDS, encoding="utf-8")
 
 
@@ -107,6 +107,7 @@ def tune_weights(
     search: WeightGrid,
     inputs: tuple[Given, ...],
 ) -> None:
+    """Choose the guided method's weights on dev, for each of `inputs`."""
     log.info("Setting the guided method's weights on dev.")
     guide, trees = guide_of(StoredModel.from_steps(parts, tagger)), load_trees(dev)
     weights, scores = {}, {}
@@ -145,7 +146,10 @@ def assemble(context: JobContext, baseline: Path, others: list[Path], train: Pat
 def _choose_method(
     model: StoredModel, dev: Path, engine: Engine, threads: int
 ) -> tuple[Method, dict[str, dict[str, float]]]:
-    """The challenger becomes the default only if it beats the baseline on dev both with tags and from words alone."""
+    """Return the default method, and the dev scores behind the choice.
+
+    It is the baseline, unless guiding or splicing beats that both with tags and from words alone.
+    """
     challenger = Method.GUIDED if model.span_model() else Method.SPLICE
     scores: dict[str, dict[str, float]] = {}
     for given in Given:

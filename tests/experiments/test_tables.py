@@ -4,7 +4,7 @@ import re
 import pytest
 
 from fwberkeley.experiments.report.claims import verdict_of
-from fwberkeley.experiments.report.latex_tables import latex_table
+from fwberkeley.experiments.report.latex import latex_table
 from fwberkeley.experiments.report.table import Table
 from fwberkeley.scoring.counts import Counts, Difference
 
@@ -22,17 +22,17 @@ UP, DOWN, UNDECIDED = Difference(2, 1, 3, 0.001), Difference(-2, -3, -1, 0.049),
         ([UNDECIDED], "Not shown", "Not shown"),
     ],
 )
-def test_a_verdict_follows_from_the_tests(tests, of_a_gain, of_a_loss):
+def test_a_claims_verdict_follows_from_its_paired_tests(tests, of_a_gain, of_a_loss):
     assert (verdict_of(tests), verdict_of(tests, expects_gain=False)) == (of_a_gain, of_a_loss)
 
 
-def test_words_stay_text_in_csv_and_latex():
+def test_tables_escape_formulas_in_csv_and_commands_in_latex():
     table = Table("t", "T", "N", [{"Word": word, "Gain": -1.5} for word in ("=1+1", "@x", r"\input{a}%_&")])
     assert list(csv.reader(table.as_csv()))[1:3] == [["'=1+1", "-1.5"], ["'@x", "-1.5"]]
     assert r"\textbackslash{}input\{a\}\%\_\& & $-$1.50 \tabularnewline" in latex_table(table)
 
 
-def test_a_long_and_wide_table_wraps_goes_on_and_keeps_every_row():
+def test_a_long_and_wide_latex_table_wraps_its_text_and_keeps_every_row():
     table = Table("table-4.5", "Table 4.5: splicing", "A note.")
     seeds = [[Counts(7, 10, 10)], [Counts(8, 10, 10)]]
     for number in range(30):
@@ -42,6 +42,6 @@ def test_a_long_and_wide_table_wraps_goes_on_and_keeps_every_row():
     assert re.findall(r"System(\d+)", text) == list(map(str, range(30)))
     assert text.count("75.00$_{\\pm7.07}$") == text.count("1.00 & 2.00 & 3.00") == 30
     assert r"\caption{Splicing, after the paper's Table 4.5. A note." in text
-    labels = re.findall(r"\\label\{(.*)\}", text)
-    assert labels[:2] == ["tab:table-4.5", "tab:table-4.5-2"] and len(set(labels)) == text.count(r"\begin{table}")
+    assert re.findall(r"\\label\{(.*?)\}", text) == ["tab:table-4.5"] and text.count(r"\begin{longtable}") == 1
+    assert "Table 4.5, continued." in text[text.index(r"\endfirsthead") : text.index(r"\endhead")]
     assert re.search(r"\{@\{\}p\{\\dimexpr1.000\\linewidth-2\d.\d+em\\relax\}r{6}@\{\}\}", text)

@@ -1,1 +1,1 @@
-"""The tables, the plot and the page of a finished run."""
+"""The tables, the figures and the page of a finished run."""

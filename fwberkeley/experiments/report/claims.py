@@ -1,12 +1,11 @@
-"""Which of the paper's claims held in this run."""
+"""Test which of the paper's claims held in this run."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from fwberkeley.experiments.report import paper
-from fwberkeley.experiments.report.measured import Measured, gain
-from fwberkeley.experiments.report.outcome import Outcome
+from fwberkeley.experiments.report.scores import CountsBySeed, FinishedRun, gain
 from fwberkeley.experiments.report.table import Row, Table
 from fwberkeley.experiments.systems import system_name
 from fwberkeley.function_phrases.find import KIND_NAMES, Kind
@@ -27,12 +26,13 @@ class Verdict(Choice):
     UNTESTED = "Not tested"
 
 
-class _Test(NamedTuple):
+class _PairedTest(NamedTuple):
     title: str
     difference: Difference
 
 
 def verdict_of(differences: Sequence[Difference], expects_gain: bool = True) -> Verdict:
+    """Judge a claim by its paired tests. With `expects_gain=False`, the claim is that F1 falls."""
     if not differences:
         return Verdict.UNTESTED
     as_claimed = [(each.f1 > 0) == expects_gain for each in differences if each.p_value < _SIGNIFICANT]
@@ -45,7 +45,7 @@ def verdict_of(differences: Sequence[Difference], expects_gain: bool = True) -> 
     return Verdict.HOLDS if len(as_claimed) == len(differences) else Verdict.PARTLY
 
 
-def claims_table(outcome: Outcome) -> Table:
+def claims_table(run: FinishedRun) -> Table:
     note = (
         f"A claim holds if each of its paired tests has p < {_SIGNIFICANT} in its favour, and in part if some do and "
         "none is against it. It does not hold if some are against it and none for it, and is not shown if no test "
@@ -54,56 +54,54 @@ def claims_table(outcome: Outcome) -> Table:
         f"{_MOST}%."
     )
     rows = [
-        _tested("The CNN finds boundaries better than the CRF", _taggers(outcome, "cnn", "crf")),
-        _tested("The CNN finds boundaries better than rules", _taggers(outcome, "cnn", "rules")),
-        _tested("The CRF finds boundaries better than rules", _taggers(outcome, "crf", "rules")),
-        _tested("The CRF finds prepositional phrases more easily than 的 phrases", _prepositional_less_de(outcome)),
-        _tested("Gold boundaries of prepositional phrases improve the parse", _oracle(outcome, Kind.PP)),
-        _tested("Gold boundaries of coordinations improve the parse", _oracle(outcome, Kind.CC)),
-        _tested("Gold boundaries of 的 phrases harm the parse", _oracle(outcome, Kind.DE), expects_gain=False),
-        _tested("With the CNN's boundaries, splicing loses to the baseline", _spliced(outcome), expects_gain=False),
-        *_about_the_baseline(outcome.function_word_reports),
+        _claim_row("The CNN finds boundaries better than the CRF", _taggers(run, "cnn", "crf")),
+        _claim_row("The CNN finds boundaries better than rules", _taggers(run, "cnn", "rules")),
+        _claim_row("The CRF finds boundaries better than rules", _taggers(run, "crf", "rules")),
+        _claim_row("The CRF finds prepositional phrases more easily than 的 phrases", _prepositional_less_de(run)),
+        _claim_row("Gold boundaries of prepositional phrases improve the parse", _oracle(run, Kind.PP)),
+        _claim_row("Gold boundaries of coordinations improve the parse", _oracle(run, Kind.CC)),
+        _claim_row("Gold boundaries of 的 phrases harm the parse", _oracle(run, Kind.DE), expects_gain=False),
+        _claim_row("With the CNN's boundaries, splicing loses to the baseline", _spliced(run), expects_gain=False),
+        *_about_the_baseline(run.function_word_reports),
     ]
     return Table("claims", "Which of the paper's claims held in this run", note, rows)
 
 
-def _tested(claim: str, tests: Iterable[_Test], expects_gain: bool = True) -> Row:
+def _claim_row(claim: str, tests: Iterable[_PairedTest], expects_gain: bool = True) -> Row:
     tests = list(tests)
     evidence = "; ".join(f"{title}: {each.f1:+.2f} F1, p = {each.p_value:.4f}" for title, each in tests)
     verdict = verdict_of([each for _, each in tests], expects_gain)
     return {"Claim": claim, "Verdict": verdict, "Evidence": evidence or "The run lacks the systems for it"}
 
 
-def _taggers(outcome: Outcome, tagger: str, other: str) -> Iterator[_Test]:
-    for kind in outcome.kinds:
+def _taggers(run: FinishedRun, tagger: str, other: str) -> Iterator[_PairedTest]:
+    for kind in run.kinds:
         names = [system_name(f"splice-{each}", kind) for each in (tagger, other)]
-        if outcome.having(names) == names:
-            yield _Test(KIND_NAMES[kind], gain(*(outcome.boundary_scores(name, kind) for name in names)))
+        if run.present(names) == names:
+            yield _PairedTest(KIND_NAMES[kind], gain(*(run.boundary_scores(name, kind) for name in names)))
 
 
-def _prepositional_less_de(outcome: Outcome) -> Iterator[_Test]:
-    def on_all_sentences(kind: Kind) -> Measured:
-        sentences = outcome.sentences(kind)
-        by_seed = [
-            dict(zip(sentences, each)) for each in outcome.boundary_scores(system_name("splice-crf", kind), kind)
-        ]
-        return [[counts.get(index, Counts()) for index in range(len(outcome.gold))] for counts in by_seed]
+def _prepositional_less_de(run: FinishedRun) -> Iterator[_PairedTest]:
+    def on_all_sentences(kind: Kind) -> CountsBySeed:
+        sentences = run.sentences(kind)
+        by_seed = [dict(zip(sentences, each)) for each in run.boundary_scores(system_name("splice-crf", kind), kind)]
+        return [[counts.get(index, Counts()) for index in range(len(run.gold))] for counts in by_seed]
 
-    if len(outcome.having(["pp-splice-crf", "de-splice-crf"])) == 2:
-        yield _Test("the former less the latter", gain(on_all_sentences(Kind.PP), on_all_sentences(Kind.DE)))
+    if len(run.present(["pp-splice-crf", "de-splice-crf"])) == 2:
+        yield _PairedTest("the former less the latter", gain(on_all_sentences(Kind.PP), on_all_sentences(Kind.DE)))
 
 
-def _oracle(outcome: Outcome, kind: Kind) -> Iterator[_Test]:
-    if kind in outcome.kinds:
+def _oracle(run: FinishedRun, kind: Kind) -> Iterator[_PairedTest]:
+    if kind in run.kinds:
         names = system_name("splice-oracle", kind), system_name("baseline", kind)
-        yield _Test("splice less baseline", gain(*(outcome.bracket_scores(name, kind, [kind]) for name in names)))
+        yield _PairedTest("splice less baseline", gain(*(run.bracket_scores(name, kind, [kind]) for name in names)))
 
 
-def _spliced(outcome: Outcome) -> Iterator[_Test]:
-    for kind in outcome.kinds:
+def _spliced(run: FinishedRun) -> Iterator[_PairedTest]:
+    for kind in run.kinds:
         names = [system_name("splice-cnn", kind), system_name("baseline", kind)]
-        if outcome.having(names) == names:
-            yield _Test(KIND_NAMES[kind], gain(*(outcome.bracket_scores(name, kind) for name in names)))
+        if run.present(names) == names:
+            yield _PairedTest(KIND_NAMES[kind], gain(*(run.bracket_scores(name, kind) for name in names)))
 
 
 def _about_the_baseline(reports: Sequence[FunctionWordReport]) -> Iterator[Row]:

@@ -1,90 +1,120 @@
-"""Our comparisons over all sentences."""
+"""The tables that compare systems on all sentences, and show where they go wrong."""
 
 from collections.abc import Iterator
 
-from fwberkeley.experiments.report.comparison import ORACLE_NOTE, compare
-from fwberkeley.experiments.report.measured import pooled
-from fwberkeley.experiments.report.outcome import Outcome
-from fwberkeley.experiments.report.table import Table
+from fwberkeley.experiments.report.scores import FinishedRun, means, pooled
+from fwberkeley.experiments.report.table import ORACLE_NOTE, Row, Table, add_systems
 from fwberkeley.experiments.systems import system_name
 from fwberkeley.methods.guided import Given
 from fwberkeley.scoring.boundaries import nested_phrase_counts
 from fwberkeley.scoring.brackets import tag_counts
 from fwberkeley.scoring.counts import percent
+from fwberkeley.scoring.errors import Errors, length_bands, sides_of_trees
 
 INPUT_NAMES = {Given.TAGS: "Gold tags", Given.WORDS: "Words alone"}
 
 
-def headline_tables(outcome: Outcome) -> list[Table]:
-    return [_with_gold_tags(outcome), _from_words(outcome)]
+def headline_tables(run: FinishedRun) -> list[Table]:
+    return [_with_gold_tags(run), _from_words(run)]
 
 
-def further_tables(outcome: Outcome) -> Iterator[Table]:
+def further_tables(run: FinishedRun) -> Iterator[Table]:
     for table_of in (_against_guided, _with_our_tags, _what_the_grammar_adds, _nested_phrases):
-        yield table_of(outcome)
+        yield table_of(run)
 
 
-def _general_systems(outcome: Outcome, given: Given) -> list[str]:
-    """The baseline comes first. An outside parser is among those with gold tags, whether or not it had them."""
-    names = [name for name, system in outcome.systems.items() if system.kind is None and system.given == given]
-    return list(dict.fromkeys([*names, *outcome.outside_parsers])) if given == Given.TAGS else names
+def _general_systems(run: FinishedRun, given: Given) -> list[str]:
+    """Name the systems for all sentences with this input, the baseline first.
+
+    An outside parser is always listed with those that have gold tags, whether or not it had them.
+    """
+    names = [name for name, system in run.systems.items() if system.kind is None and system.given == given]
+    return list(dict.fromkeys([*names, *run.outside_parsers])) if given == Given.TAGS else names
 
 
-def _with_gold_tags(outcome: Outcome) -> Table:
+def _with_gold_tags(run: FinishedRun) -> Table:
     note = f"Splicing is the paper's, here with one grammar for all kinds; guided parsing is ours. {ORACLE_NOTE}"
-    table = Table("all-sentences", "All sentences, gold tags given", note + outcome.outside_note)
-    compare(table, outcome, _general_systems(outcome, Given.TAGS))
-    compare(table, outcome, ["baseline", "splice-oracle"], without=outcome.kinds)
+    table = Table("all-sentences", "All sentences, gold tags given", note + run.outside_note)
+    add_systems(table, run, _general_systems(run, Given.TAGS))
+    add_systems(table, run, ["baseline", "splice-oracle"], without=run.kinds)
     return table
 
 
-def _from_words(outcome: Outcome) -> Table:
+def _from_words(run: FinishedRun) -> Table:
     note = "No gold tags. Tag accuracy leaves out punctuation."
-    table = Table("words-alone", "All sentences, from words alone", note + outcome.outside_note)
-    for name, row in compare(table, outcome, _general_systems(outcome, Given.WORDS)).items():
-        if outcome.systems[name].gives_tags:
-            row["Tag accuracy"] = pooled(outcome.measure(outcome.trees(name), tag_counts)).recall
+    table = Table("words-alone", "All sentences, from words alone", note + run.outside_note)
+    for name, row in add_systems(table, run, _general_systems(run, Given.WORDS)).items():
+        if run.systems[name].gives_tags:
+            row["Tag accuracy"] = pooled(run.measure(run.trees(name), tag_counts)).recall
     return table
 
 
-def _against_guided(outcome: Outcome) -> Table:
+def _against_guided(run: FinishedRun) -> Table:
     note = "Gains are over guided parsing without an encoder, with the same input."
     table = Table("against-guided", "Outside parsers against ours", note)
     for given in Given:
         guided = system_name("guided", given=given)
-        parsers = [name for name in outcome.outside_parsers if outcome.systems[name].given == given]
-        if parsers and guided in outcome.systems:
-            compare(table, outcome, [guided, *parsers], heading={"Input": INPUT_NAMES[given]})
+        parsers = [name for name in run.outside_parsers if run.systems[name].given == given]
+        if parsers and guided in run.systems:
+            add_systems(table, run, [guided, *parsers], heading={"Input": INPUT_NAMES[given]})
     return table
 
 
-def _with_our_tags(outcome: Outcome) -> Table:
+def _with_our_tags(run: FinishedRun) -> Table:
     note = "What guiding adds once the better tags are accounted for."
     table = Table("predicted-tags", "All sentences, with our predicted tags", note)
-    compare(table, outcome, ["words-baseline-our-tags", "words-guided"])
+    add_systems(table, run, ["words-baseline-our-tags", "words-guided"])
     return table
 
 
-def _what_the_grammar_adds(outcome: Outcome) -> Table:
+def _what_the_grammar_adds(run: FinishedRun) -> Table:
     note = "The span model alone never asks the grammar. Its threshold is set on dev, like the guided weights."
     table = Table("grammar-gain", "What the grammar adds to the span model", note)
     for pair in (("span-alone", "guided"), ("span-alone-encoder", "guided-encoder")):
         for given in Given:
             names = [system_name(base, given=given) for base in pair]
-            compare(table, outcome, names, heading={"Input": INPUT_NAMES[given]})
+            add_systems(table, run, names, heading={"Input": INPUT_NAMES[given]})
     return table
 
 
-def _nested_phrases(outcome: Outcome) -> Table:
+def _nested_phrases(run: FinishedRun) -> Table:
     note = "Every function-word phrase in each system's trees, with gold tags. Errors are 100 less F1."
     table = Table("nested-phrases", "Function-word phrases, nested ones too", note)
-    first, *others = _general_systems(outcome, Given.TAGS)
-    baseline = outcome.measure(outcome.trees(first), nested_phrase_counts)
-    table.add_scores({"System": outcome.systems[first].title}, baseline)
+    first, *others = _general_systems(run, Given.TAGS)
+    baseline = run.measure(run.trees(first), nested_phrase_counts)
+    table.add_scores({"System": run.systems[first].title}, baseline)
     errors_before = 100 - pooled(baseline).f1
     for name in others:
-        measured = outcome.measure(outcome.trees(name), nested_phrase_counts)
-        row = table.add_scores({"System": outcome.systems[name].title}, measured, baseline)
-        errors_after = 100 - pooled(measured).f1
+        counts = run.measure(run.trees(name), nested_phrase_counts)
+        row = table.add_scores({"System": run.systems[name].title}, counts, baseline)
+        errors_after = 100 - pooled(counts).f1
         row["Fewer errors, %"] = percent(errors_before - errors_after, errors_before)
     return table
+
+
+def errors_by_system(run: FinishedRun) -> dict[str, Errors]:
+    """Analyse the first seed's errors of each system for all sentences. Those with gold tags come first."""
+    names = [name for given in Given for name, each in run.systems.items() if not each.kind and each.given == given]
+    return {
+        name: Errors.of(run.gold, run.bracket_scores(name)[0], map(sides_of_trees, run.gold, run.trees(name)[0]))
+        for name in names
+    }
+
+
+def error_tables(run: FinishedRun, errors: dict[str, Errors]) -> Iterator[Table]:
+    bands = length_bands([len(tree) for tree in run.gold])
+    sizes = ", ".join(str(len(sentences)) for sentences in bands.values())
+    note = f"By the number of words, punctuation included. The columns have {sizes} sentences."
+    by_length = Table("by-length", "F1 by sentence length", note)
+    note = (
+        "Nested ones too, with the first seed. A phrase has a wrong end if it is built on the right word and has the "
+        "other end right. It has a wrong label if the other tree has a different node over the same words."
+    )
+    by_mistake = Table("phrase-errors", "Wrong function-word phrases", note)
+    for name, analysis in errors.items():
+        system, counts = run.systems[name], run.bracket_scores(name)
+        heading: Row = {"Input": INPUT_NAMES[system.given], "System": system.title}
+        scores = {band: means([[seed[i] for i in indices] for seed in counts]).f1 for band, indices in bands.items()}
+        by_length.rows.append({**heading, **scores})
+        by_mistake.rows.append(heading | {each.capitalize(): count for each, count in analysis.by_mistake.items()})
+    yield from (by_length, by_mistake)

@@ -1,18 +1,23 @@
-"""A table of results."""
+"""A table of results, and the rows that compare systems."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import stdev
 from typing import Any
 
-from fwberkeley.experiments.report.measured import Measured, gain, means
-from fwberkeley.experiments.report.paper import Triple
+from fwberkeley.experiments.report import paper
+from fwberkeley.experiments.report.scores import CountsBySeed, FinishedRun, gain, means
+from fwberkeley.function_phrases.find import Kind
 from fwberkeley.scoring.counts import total
 from fwberkeley.writing.files import Cell, csv_lines
 
 Row = dict[str, Cell]
 
 GAIN, LOW, HIGH, P_VALUE, SPREAD = "Gain", "95% low", "95% high", "p", "F1 s.d."
+NOT_GIVEN = ", without the given brackets"
+ORACLE_NOTE = (
+    "The oracle gets each outermost phrase's bracket for free, so it and its baseline are also scored without those."
+)
 _PAPER = "Paper"
 
 
@@ -22,7 +27,7 @@ def paper_column(measure: str) -> str:
 
 @dataclass
 class Table:
-    """`name` is also the name of its files. A row need not fill every column."""
+    """A table of results. `name` is also the name of its files. A row need not fill every column."""
 
     name: str
     title: str
@@ -36,16 +41,21 @@ class Table:
         return sorted(names, key=lambda column: column.startswith(_PAPER))
 
     def add_scores(
-        self, heading: Row, measured: Measured, against: Measured | None = None, paper: Triple | None = None
+        self,
+        heading: Row,
+        counts: CountsBySeed,
+        against: CountsBySeed | None = None,
+        published: paper.Triple | None = None,
     ) -> Row:
-        row = heading | dict(zip(("P", "R", "F1"), means(measured)))
-        if len(measured) > 1:
-            row[SPREAD] = stdev(total(counts).f1 for counts in measured)
+        """Add and return a row of P, R and F1, with any gain over `against` and the paper's `published` scores."""
+        row = heading | dict(zip(("P", "R", "F1"), means(counts)))
+        if len(counts) > 1:
+            row[SPREAD] = stdev(total(counts).f1 for counts in counts)
         if against is not None:
-            difference = gain(measured, against)
+            difference = gain(counts, against)
             row |= {GAIN: difference.f1, LOW: difference.low, HIGH: difference.high, P_VALUE: difference.p_value}
-        if paper:
-            row |= dict(zip(map(paper_column, ("P", "R", "F")), paper))
+        if published:
+            row |= dict(zip(map(paper_column, ("P", "R", "F")), published))
         self.rows.append(row)
         return row
 
@@ -53,12 +63,13 @@ class Table:
         return any(isinstance(row.get(column), str) for row in self.rows)
 
     def style(self, column: str) -> str:
+        """Return the CSS class of a column."""
         if column.startswith(_PAPER):
             return "paper"
         return "text" if self.is_text(column) else ""
 
     def texts(self) -> list[list[str]]:
-        return [[shown(column, row.get(column)) for column in self.columns] for row in self.rows]
+        return [[format_cell(column, row.get(column)) for column in self.columns] for row in self.rows]
 
     def as_dict(self) -> dict[str, Any]:
         return {"title": self.title, "note": self.note, "rows": self.rows}
@@ -67,9 +78,36 @@ class Table:
         return csv_lines(self.columns, (map(row.get, self.columns) for row in self.rows))
 
 
-def shown(column: str, value: Cell) -> str:
+def format_cell(column: str, value: Cell) -> str:
     if not isinstance(value, float):
         return "" if value is None else str(value)
     if column == P_VALUE:
         return f"{value:.4f}"
     return f"{value:+.2f}" if column in (GAIN, LOW, HIGH) else f"{value:.2f}"
+
+
+def add_systems(
+    table: Table,
+    run: FinishedRun,
+    names: Sequence[str],
+    *,
+    kind: Kind | None = None,
+    without: Sequence[Kind] = (),
+    heading: Row | None = None,
+) -> dict[str, Row]:
+    """Add a row of bracket scores for each named system that the run has, and return the rows by name.
+
+    Gains are over the first system. `kind` and `without` are as for `FinishedRun.bracket_scores`.
+    """
+    rows = {}
+    baseline: CountsBySeed | None = None
+    for name in run.present(names):
+        system = run.systems[name]
+        counts = run.bracket_scores(name, kind, without)
+        title = system.title + NOT_GIVEN if without else system.title
+        theirs = None if without else paper.PARSERS.get(name)
+        rows[name] = table.add_scores({**(heading or {}), "System": title}, counts, baseline, theirs)
+        if system.is_oracle:
+            table.oracle_rows.append(rows[name])
+        baseline = baseline or counts
+    return rows
