@@ -13,6 +13,7 @@ from fwberkeley.experiments.report.table import HIGH, LOW, SPREAD, Row, Table, f
 _LINE, _TIGHT_PADDING, _LOOSE_PADDING = 38, 0.3, 0.6
 _LONGEST_WORD, _HEADER_LINE = 14, 8  # in characters
 _SPREAD_NOTE = " Subscripts are standard deviations over the seeds."
+_NO_SPREAD = "0.00"  # a row with one seed leaves blank the room that this would take
 _PAPERS_NUMBER = re.compile(r"(Table \d\.\d): (.)(.*)")
 _PAPERS_ROW = "paper, other data"
 _FROM_THE_PAPER = {"P": paper_column("P"), "R": paper_column("R"), "F1": paper_column("F")}
@@ -141,7 +142,7 @@ def _figure(text: str) -> str:
     figure, sign, spread = escape(text).replace("-", "$-$").partition("±")
     if spread:
         return rf"{figure}$_{{\pm{spread}}}$"
-    return figure + r"\phantom{$_{\pm0.00}$}" if sign else figure
+    return rf"{figure}\phantom{{$_{{\pm{_NO_SPREAD}}}$}}" if sign else figure
 
 
 def _unbreakable_pieces(text: str) -> list[str]:
@@ -151,8 +152,8 @@ def _unbreakable_pieces(text: str) -> list[str]:
 
 def _width(text: str) -> float:
     """Estimate the printed width of a cell's text, in em."""
-    main, _, spread = text.partition("±")
-    return sum(map(_character_width, main)) + (0.65 + 0.4 * len(spread) if spread else 0)
+    main, sign, spread = text.partition("±")
+    return sum(map(_character_width, main)) + (0.65 + 0.4 * len(spread or _NO_SPREAD) if sign else 0)
 
 
 def _character_width(character: str) -> float:
