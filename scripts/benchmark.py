@@ -28,7 +28,7 @@ from fwberkeley.models.manifest import BASELINE_GRAMMAR
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree, flat_tree
-from fwberkeley.workers.threads import cores
+from fwberkeley.workers.machine import cores
 from fwberkeley.writing.files import write_lines
 
 OURS = [sys.executable, "-m", "fwberkeley"]

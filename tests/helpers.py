@@ -2,13 +2,18 @@
 
 import gzip
 import os
+import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 from fwberkeley.corpora.source import SAMPLE
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.jar.java import find_java
+from fwberkeley.input.inputs import read_input
+from fwberkeley.input.raw_text import RawText
+from fwberkeley.segmenting.splitting import split_sentences
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.normalise import normalise
@@ -47,6 +52,20 @@ def words_of(text):
     return " ".join(parse_tree(text).words)
 
 
+def by_unit(text):
+    return ([unit.text for unit in units] for units in split_sentences(text))
+
+
+def segmented(entries, segment=by_unit):
+    """Return the sentences of the entries, with raw text cut by a stand-in for the segmenter."""
+    groups = (each.sentences(segment(each.text)) if isinstance(each, RawText) else [each] for each in entries)
+    return [sentence for group in groups for sentence in group]
+
+
+def read_sentences(given, options, model, segment=by_unit):
+    return segmented(read_input(given, options, model), segment)
+
+
 def cli(*arguments, stdin="", env=None, **options):
     command = [*COMMAND, *map(str, arguments)]
     env = os.environ | (env or {})
@@ -71,6 +90,24 @@ def wait_for(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
+
+
+@contextmanager
+def dask_cluster():
+    """Yield the address of a cluster on this machine, and its processes: the scheduler, and then two workers."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = str(probe.getsockname()[1])
+    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = [["scheduler", "--port", port], *[["worker", address, "--nthreads", "1", "--no-nanny"]] * 2]
+    members = [subprocess.Popen([*dask, *command, *local], stderr=subprocess.DEVNULL) for command in commands]
+    try:
+        yield address, members
+    finally:
+        for member in members:
+            member.kill()
+            member.wait()
 
 
 def stock(main_class, *arguments, stdin=""):

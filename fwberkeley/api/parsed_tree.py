@@ -78,7 +78,7 @@ class ParsedTree(nltk.Tree):
         return isinstance(other, nltk.Tree) and self.label() == other.label() and list(self) == list(other)
 
     def copy(self, deep: bool = False) -> Self:
-        """`copy.copy` and `copy.deepcopy` come here too."""
+        """Return a copy that keeps all the attributes, as `copy.copy` and `copy.deepcopy` then do too."""
         children, alternatives = list(self), self.alternatives
         if deep:
             children, alternatives = deepcopy(children), deepcopy(alternatives)

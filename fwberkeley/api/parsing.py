@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +13,16 @@ from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.input.formats import Format, InputOptions
 from fwberkeley.input.inputs import Sentences
 from fwberkeley.models.manifest import Manifest
-from fwberkeley.models.parsing import marked_line, parse_input, tag_input
-from fwberkeley.models.phrase_sources import gold_trees, is_model, parsed_for_phrases
-from fwberkeley.models.ready import model_path
+from fwberkeley.models.pipeline import run, unformatted
 from fwberkeley.models.request import Boundaries, Method, Request
-from fwberkeley.models.stored_model import StoredModel
-from fwberkeley.output.phrase_lines import listed_phrases
-from fwberkeley.output.records import FunctionPhrase
+from fwberkeley.models.stored_model import StoredModel, is_model, model_path
+from fwberkeley.models.tasks import ParseTask, PhraseTask, TagTask
+from fwberkeley.output.lines import MarkFormatter
+from fwberkeley.output.records import FunctionPhrase, gold_trees, phrases_of
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.loading import Trees
-from fwberkeley.workers.threads import cores
+from fwberkeley.workers.machine import Machines
 
 
 def load(path: PathLike) -> "Model":
@@ -48,6 +49,7 @@ def parse(
     engine: Engine | str | None = None,
     max_words: int = Request.max_words,
     jobs: int | None = None,
+    scheduler: str | None = None,
     encoding: str | None = None,
     skip_malformed: bool = False,
     kbest: int = ParserModes.kbest,
@@ -61,7 +63,7 @@ def parse(
     substates: bool = False,
     function_labels: bool = False,
 ) -> list[ParsedTree]:
-    """One tree for each sentence, in order. A blank line gives a root without children.
+    """Parse the sentences, and return a tree for each, in order. A blank line gives a root without children.
 
     Args:
         model: From `load`, or anything that it opens.
@@ -76,6 +78,7 @@ def parse(
         engine: By default the jar for the baseline and the splice. The guided method has only the fast engine.
         max_words: Longer sentences get a flat tree.
         jobs: The cores to use, by default all.
+        scheduler: The address of a Dask cluster to work on instead.
         encoding: Of a file. By default it is detected.
         skip_malformed: Give a malformed sentence an empty tree, and go on.
         kbest: How many trees to find. All but the best are its `alternatives`.
@@ -115,7 +118,7 @@ def parse(
         as_typed=as_typed,
     )
     options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed, join_lines)
-    results = parse_input(_parts(model), sentences, options, request, cores(jobs))
+    results = run(ParseTask(_stored(model), request), sentences, options, Machines(jobs, scheduler), unformatted)
     return [ParsedTree.of(result, modes.scores) for result in results]
 
 
@@ -132,10 +135,11 @@ def phrases(
     engine: Engine | str | None = None,
     max_words: int = Request.max_words,
     jobs: int | None = None,
+    scheduler: str | None = None,
     encoding: str | None = None,
     skip_malformed: bool = False,
 ) -> list[FunctionPhrase]:
-    """Every prepositional phrase, coordination and 的 phrase, nested ones too.
+    """List every prepositional phrase, coordination and 的 phrase, nested ones too.
 
     Args:
         model: As for `parse`. With gold trees in its place, and no `sentences`, their own phrases are listed.
@@ -156,15 +160,14 @@ def phrases(
         as_typed=as_typed,
     )
     options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed, join_lines)
+    list_phrases, machines = partial(phrases_of, kinds=kinds), Machines(jobs, scheduler)
     if sentences is not None:
-        results = parsed_for_phrases(_parts(model), sentences, options, request, cores(jobs))
-    elif isinstance(model, Model) or (isinstance(model, str | os.PathLike) and is_model(model)):
+        return list(chain(*run(PhraseTask(_stored(model), request), sentences, options, machines, list_phrases)))
+    if isinstance(model, Model) or (isinstance(model, str | os.PathLike) and is_model(model)):
         raise FwberkeleyError("Give a model and sentences, or else a file or a list of gold trees.")
-    elif isinstance(model, list) and model and all(isinstance(tree, ParsedTree) for tree in model):
+    if isinstance(model, list) and model and all(isinstance(tree, ParsedTree) for tree in model):
         return [phrase for tree in model for phrase in tree.phrases if phrase.kind in kinds]
-    else:
-        results = gold_trees(model, options, request)
-    return list(listed_phrases(results, kinds))
+    return list(chain(*map(list_phrases, gold_trees(model, options, request))))
 
 
 def tag(
@@ -176,10 +179,11 @@ def tag(
     as_typed: bool = False,
     join_lines: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
     encoding: str | None = None,
     skip_malformed: bool = False,
 ) -> list[str]:
-    """Each sentence as `word/TAG`, with the paper's marks around its outermost phrases.
+    """Return each sentence as `word/TAG`, with the paper's marks around its outermost phrases.
 
     The arguments are as for `parse`.
 
@@ -188,7 +192,8 @@ def tag(
         ['这/PN 是/VC <DE> 我/PN 的/DEG </DE> 书/NN']
     """
     options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed, join_lines)
-    return [marked_line(*tagged) for tagged in tag_input(_parts(model), sentences, options, cores(jobs), as_typed)]
+    task = TagTask(_stored(model), as_typed)
+    return list(chain(*run(task, sentences, options, Machines(jobs, scheduler), MarkFormatter())))
 
 
 class Model:
@@ -207,21 +212,21 @@ class Model:
 
     def __init__(self, path: PathLike) -> None:
         self.path = model_path(path).absolute()
-        self._parts = StoredModel.open(path)
+        self._stored = StoredModel.open(path)
 
     @property
     def manifest(self) -> Manifest | None:
         """How the model was trained. A plain grammar has none."""
-        return self._parts.manifest
+        return self._stored.manifest
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Java's objects cannot be pickled, so another process opens the files again."""
+        """Pickle only the path, so that another process opens the files again."""
         return type(self), (self.path,)
 
 
-def _parts(model: object) -> StoredModel:
+def _stored(model: object) -> StoredModel:
     if isinstance(model, Model):
-        return model._parts
+        return model._stored
     if not isinstance(model, str | os.PathLike):
         raise FwberkeleyError("The model comes first: 'zh', a path, or what `load` returns.")
     return StoredModel.open(model)

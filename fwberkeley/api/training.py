@@ -19,8 +19,8 @@ from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import TreeReader, Trees
-from fwberkeley.workers.blas import one_blas_thread
-from fwberkeley.workers.threads import cores
+from fwberkeley.workers.machine import cores
+from fwberkeley.workers.threads import one_blas_thread
 from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.drafts import drafting
 

@@ -47,6 +47,7 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", line_buffering=True)  # type: ignore[union-attr]
     sys.stderr.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads already fill the cores
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")  # we report a lost cluster, without tracebacks
     # Loading Numba makes many objects and no garbage. Looking for some, as it loads and again at the exit, would take
     # a third of a short command's time.
     gc.set_threshold(100_000)

@@ -1,6 +1,7 @@
 """`parse`, `phrases` and `tag`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,18 +11,17 @@ from fwberkeley.cli import options
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.input.formats import Format, InputOptions
-from fwberkeley.models.manifest import MANIFEST
-from fwberkeley.models.ready import model_path
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.output.formats import PARSE_FORMATS, PHRASE_FORMATS, OutputFormat, choose_format
 from fwberkeley.support.reading import STANDARD_INPUT
-from fwberkeley.workers.threads import cores
+from fwberkeley.workers.machine import Machines
 from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.drafts import drafting
 from fwberkeley.writing.files import fill, is_replaceable, write_lines
 
 if TYPE_CHECKING:
-    from fwberkeley.models.stored_model import StoredModel
+    from fwberkeley.models.tasks import Task
+    from fwberkeley.output.lines import Formatter
 
 _model_and_input = options.together(
     click.argument("model", type=click.Path()),
@@ -36,6 +36,7 @@ _model_and_input = options.together(
     click.option("--skip-malformed", is_flag=True, help="List malformed sentences, keep their places, and go on."),
     options.optional_output,
     options.machine,
+    click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which needs none of the files."),
 )
 _method = click.option("--method", type=options.OneOf(Method), help="[default: the model's best on dev]")
 _max_words = click.option("--max-words", default=Request.max_words, help="Longer sentences get a flat tree.")
@@ -70,29 +71,21 @@ def _output_format(offered: tuple[OutputFormat, ...]) -> Callable[[options.Comma
 @click.option("--substates", is_flag=True, help="Show substates; needs --viterbi and --binarize.")
 @click.option("--function-labels", is_flag=True, help="Keep the function labels that the grammar was trained with.")
 def parse(
-    model: str,
-    sentences: str | None,
-    output: str | None,
-    output_format: OutputFormat | None,
-    jobs: int | None,
-    **rest: Any,
+    model: str, sentences: str | None, output: str | None, output_format: OutputFormat | None, **rest: Any
 ) -> None:
     """Write one tree for each sentence, or JSON with its words and phrases.
 
     MODEL is zh, the ready model; a folder from `train`; or any Berkeley grammar (.gr). The options from --kbest on
     are the stock parser's, and imply --method baseline. With -o, the same command goes on where a stopped one left off.
     """
-    from fwberkeley.models.parsing import parse_input
-    from fwberkeley.output.parse_lines import PARSE_WRITERS
+    from fwberkeley.models.stored_model import StoredModel
+    from fwberkeley.models.tasks import ParseTask
+    from fwberkeley.output.lines import ParseFormatter
 
-    lines_of = PARSE_WRITERS[choose_format(output_format, output, PARSE_FORMATS)]
-    reading = options.take(InputOptions, rest)
-    modes = options.take(ParserModes, rest)
-    request, given = Request(modes=modes, **rest), sentences or STANDARD_INPUT
-    parts = _open(model, output, [given, *request.product])
-    _write_resumably(
-        output, lambda work: lines_of(parse_input(parts, given, reading, request, cores(jobs), work), modes)
-    )
+    reading, machines, modes = (options.take(each, rest) for each in (InputOptions, Machines, ParserModes))
+    formatter = ParseFormatter(choose_format(output_format, output, PARSE_FORMATS), modes)
+    request = Request(modes=modes, **rest)
+    _write(ParseTask(StoredModel.open(model), request), sentences, reading, machines, formatter, output)
 
 
 @click.command()
@@ -103,61 +96,60 @@ def parse(
 @click.option("--engine", type=options.OneOf(Engine), help="The jar gives no confidence.  [default: fast]")
 @_max_words
 def phrases(
-    model: str,
-    sentences: str | None,
-    output: str | None,
-    output_format: OutputFormat | None,
-    jobs: int | None,
-    **rest: Any,
+    model: str, sentences: str | None, output: str | None, output_format: OutputFormat | None, **rest: Any
 ) -> None:
     """List every prepositional phrase, coordination and 的 phrase.
 
     MODEL is as for `parse`. With gold trees in its place, and no INPUT, their own phrases are listed.
     """
-    from fwberkeley.models.phrase_sources import gold_trees, is_model, parsed_for_phrases
-    from fwberkeley.output.phrase_lines import PHRASE_WRITERS
+    from fwberkeley.models.stored_model import StoredModel, is_model
+    from fwberkeley.models.tasks import PhraseTask
+    from fwberkeley.output.lines import PhraseFormatter
+    from fwberkeley.output.records import gold_trees
 
-    lines_of = PHRASE_WRITERS[choose_format(output_format, output, PHRASE_FORMATS)]
-    kinds, reading = Kind.several(rest.pop("phrases"), "--phrases"), options.take(InputOptions, rest)
-    request, given = Request(**rest), sentences or STANDARD_INPUT
+    reading, machines = options.take(InputOptions, rest), options.take(Machines, rest)
+    kinds = Kind.several(rest.pop("phrases"), "--phrases")
+    formatter, request = PhraseFormatter(choose_format(output_format, output, PHRASE_FORMATS), kinds), Request(**rest)
     if sentences is None and not is_model(model):
         if output:
             check_output(output, [model])
-        write_lines(output, lines_of(gold_trees(model, reading, request), kinds))
-        return
-    parts = _open(model, output, [given])
-    _write_resumably(
-        output, lambda work: lines_of(parsed_for_phrases(parts, given, reading, request, cores(jobs), work), kinds)
-    )
+        write_lines(output, formatter.join(map(formatter, gold_trees(model, reading, request))))
+    else:
+        _write(PhraseTask(StoredModel.open(model), request), sentences, reading, machines, formatter, output)
 
 
 @click.command()
 @_model_and_input
-def tag(
-    model: str, sentences: str | None, output: str | None, jobs: int | None, as_typed: bool, **reading: Any
-) -> None:
+def tag(model: str, sentences: str | None, output: str | None, as_typed: bool, **rest: Any) -> None:
     """Write each sentence with <PP>, <CC> and <DE> marks."""
-    from fwberkeley.models.parsing import marked_line, tag_input
+    from fwberkeley.models.stored_model import StoredModel
+    from fwberkeley.models.tasks import TagTask
+    from fwberkeley.output.lines import MarkFormatter
+
+    reading, machines = options.take(InputOptions, rest), options.take(Machines, rest)
+    _write(TagTask(StoredModel.open(model), as_typed), sentences, reading, machines, MarkFormatter(), output)
+
+
+def _write(
+    task: "Task",
+    sentences: str | None,
+    reading: InputOptions,
+    machines: Machines,
+    formatter: "Formatter",
+    output: str | None,
+) -> None:
+    """Run the task and write its lines. If the output is a file, finished work is kept beside it until the end."""
+    from fwberkeley.models.pipeline import run
 
     given = sentences or STANDARD_INPUT
-    parts = _open(model, output, [given])
-    results = tag_input(parts, given, InputOptions(**reading), cores(jobs), as_typed)
-    write_lines(output, (marked_line(*tagged) for tagged in results))
-
-
-def _open(model: str, output: str | None, inputs: list[object]) -> "StoredModel":
-    from fwberkeley.models.stored_model import StoredModel
-
-    parts = StoredModel.open(model)
     if output:
-        check_output(output, [*inputs, model_path(model) / MANIFEST, *parts.files.paths.values()])
-    return parts
-
-
-def _write_resumably(output: str | None, lines: Callable[[Path | None], Iterable[str]]) -> None:
-    """`lines` is given a folder to keep finished work in, if the output is a file."""
+        check_output(output, [given, *task.request.product, *task.model.paths()])
     if output and is_replaceable(output):
-        with drafting(Path(output)) as draft:
-            fill(draft.path, lines(draft.work))
+        with (
+            drafting(Path(output)) as draft,
+            closing(run(task, given, reading, machines, formatter, draft.work)) as lines,
+        ):
+            fill(draft.path, formatter.join(lines))
     else:
-        write_lines(output, lines(None))
+        with closing(run(task, given, reading, machines, formatter)) as lines:
+            write_lines(output, formatter.join(lines))

@@ -32,7 +32,7 @@ def doctor() -> int:
     from fwberkeley.grammar.jar.jvm import heap_megabytes
     from fwberkeley.support.downloads import cache_folder
     from fwberkeley.training.provenance import library_versions
-    from fwberkeley.workers.threads import cores
+    from fwberkeley.workers.machine import cores
 
     def check(name: str, describe: Callable[[], str]) -> bool:
         try:

@@ -10,12 +10,14 @@ from fwberkeley.function_phrases.find import Phrase
 from fwberkeley.function_phrases.mark import between, mark_words, with_marks, with_placeholders
 from fwberkeley.input.formats import Format, InputOptions
 from fwberkeley.input.sentence import Sentence
-from fwberkeley.models.parsing import parse_input, tag_input
-from fwberkeley.models.ready import READY_FOLDER, READY_NAME
+from fwberkeley.methods.result import Parsed
+from fwberkeley.models.pipeline import parse_input, run, unformatted
 from fwberkeley.models.request import Method, Request
-from fwberkeley.models.stored_model import StoredModel
+from fwberkeley.models.stored_model import READY_FOLDER, READY_NAME, StoredModel
+from fwberkeley.models.tasks import TagTask
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import on_one_line
+from fwberkeley.workers.machine import Machines
 from fwberkeley.writing.checks import check_output
 
 SAMPLE_WARNING = "The sample's trees are model-labelled and few, so its scores prove nothing."
@@ -38,8 +40,9 @@ def run_demo(output: Path) -> dict[str, Any]:
         train(data / "train.mrg", trained, dev=data / "dev.mrg", cycles=_CYCLES, tagger="crf", force=True)
         results = experiment(data, folder / "run", cycles=_CYCLES, engine="fast")
     model = StoredModel.open(trained)
-    sentence, phrases = max(tag_input(model, data / "test.mrg", InputOptions(), 1), key=_interest)
-    _show(model, sentence, phrases)
+    tagged = run(TagTask(model), data / "test.mrg", InputOptions(), Machines(1), unformatted)
+    sentence, parse = max(tagged, key=_interest)
+    _show(model, sentence, list(parse.marks))
     return results
 
 
@@ -51,10 +54,10 @@ def _show_ready_model() -> None:
         print(parse.tree, end="\n\n")
 
 
-def _interest(tagged: tuple[Sentence, list[Phrase]]) -> tuple[int, int]:
+def _interest(tagged: Parsed) -> tuple[int, int]:
     """Many kinds of phrase, in few words."""
-    sentence, phrases = tagged
-    return len({phrase.kind for phrase in phrases}), -len(sentence.words)
+    sentence, parse = tagged
+    return len({phrase.kind for phrase in parse.marks}), -len(sentence.words)
 
 
 def _show(model: StoredModel, sentence: Sentence, phrases: list[Phrase]) -> None:

@@ -14,15 +14,17 @@ from fwberkeley.input.formats import InputOptions
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.result import Parsed
-from fwberkeley.models.parsing import parse_input, tag_input
+from fwberkeley.models.pipeline import parse_input, run, unformatted
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.models.taggers import Tagger
+from fwberkeley.models.tasks import TagTask
 from fwberkeley.support.reading import read_lines
 from fwberkeley.training.jobs import JobContext
 from fwberkeley.training.steps import tree_input
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import NO_PARSE, SpanTree
+from fwberkeley.workers.machine import Machines
 from fwberkeley.writing.files import copy_file, write_json, write_lines
 
 TREES, FALLBACKS, BOUNDARIES = "trees.mrg", "fallbacks.json", "boundaries.bieo"
@@ -68,8 +70,8 @@ def splice_test(context: JobContext, test: Path, boundaries: Path, parts: list[P
 
 def tag_test(context: JobContext, test: Path, parts: list[Path], tagger: Tagger, kinds: tuple[Kind, ...]) -> None:
     model = StoredModel.from_steps(parts, tagger, kinds)
-    tagged = tag_input(model, test, tree_input(Given.TAGS), context.threads, as_typed=True)
-    write_lines(context.folder / BOUNDARIES, column_file(load_trees(test), (phrases for _, phrases in tagged)))
+    tagged = run(TagTask(model, as_typed=True), test, tree_input(Given.TAGS), Machines(context.threads), unformatted)
+    write_lines(context.folder / BOUNDARIES, column_file(load_trees(test), (parse.marks for _, parse in tagged)))
 
 
 def take_boundaries(context: JobContext, boundaries: Path) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from fwberkeley.corpora import ud
 from fwberkeley.corpora.conll import columns_of, conll_blocks, read_rows, sentence_id
-from fwberkeley.input.formats import Expectations
+from fwberkeley.input.formats import ModelProfile
 from fwberkeley.input.lines import from_tokens
 from fwberkeley.input.origin import Origin
 from fwberkeley.input.sentence import Sentence
@@ -29,12 +29,12 @@ def is_metadata(text: str) -> bool:
 
 
 def is_numbered(cells: Sequence[str]) -> bool:
-    """A number and a tag alone are a word and its tag."""
+    """Tell whether the row opens with its number. A number and a tag alone are a word and its tag."""
     return len(cells) > 1 and bool(_ROW_NUMBER.fullmatch(cells[0])) and (len(cells) > 2 or not cells[1].isascii())
 
 
 def read_columns(
-    lines: Iterable[Line], source: str, model: Expectations, fewest_columns: int
+    lines: Iterable[Line], source: str, model: ModelProfile, fewest_columns: int
 ) -> Iterator[Sentence | InputError]:
     for block in conll_blocks(lines):
         place = Sentence((), source=source, line=block[0][0], id=sentence_id(block))
@@ -47,22 +47,22 @@ def read_columns(
             yield InputError(source, error.line, error.problem, place.id)
 
 
-def _has_row_numbers(block: list[Line], model: Expectations) -> bool:
-    """If so, a line that starts with `#` can only be a comment. If not, it may be a word."""
+def _has_row_numbers(block: list[Line], model: ModelProfile) -> bool:
+    """Tell whether most rows are numbered. Only then is a line that starts with `#` sure to be a comment."""
     rows = [columns_of(text) for _, text in block if not text.startswith("#")]
     numbered = [row for row in rows if is_numbered(row) and (len(row) > 4 or row[1] not in model.tags)]
     return 2 * len(numbered) > len(rows)
 
 
-def _converted(block: list[Line], place: Sentence, model: Expectations) -> Sentence | None:
-    """With the tags that `prepare` would give it, if it is a UD tree and the model has CTB's tags."""
+def _converted(block: list[Line], place: Sentence, model: ModelProfile) -> Sentence | None:
+    """Return a UD tree's sentence with the tags that `prepare` gives it, or None unless the model has CTB's tags."""
     if 2 * len(model.tags & CTB_TAGS) <= len(model.tags):
         return None
     with suppress(ValueError, InputError):
         rows = read_rows(block, place.source)
         if all(row.get("upos") in UNIVERSAL_TAGS for row in rows):
             tree = ud.convert(rows)
-            origin = Origin.of_words([row["form"] for row in rows], place.line)
+            origin = Origin([row["form"] for row in rows], place.line)
             return replace(place, words=tree.words, tags=tree.tags, tree=tree, origin=origin)
     return None
 
@@ -83,8 +83,8 @@ def _unnumbered_rows(block: list[Line], source: str, fewest_columns: int) -> lis
     return rows
 
 
-def _from_cells(rows: list[list[str]], place: Sentence, model: Expectations) -> Sentence:
-    """Each row begins with its word."""
+def _from_cells(rows: list[list[str]], place: Sentence, model: ModelProfile) -> Sentence:
+    """Make a sentence of rows that each begin with their word."""
     widest = max(map(len, rows))
     for row in rows:
         if len(row) < widest:
@@ -98,14 +98,14 @@ def _from_cells(rows: list[list[str]], place: Sentence, model: Expectations) -> 
     return from_tokens(zip(words, tags) if tags else words, place)
 
 
-def _tag_column(words: tuple[str, ...], others: list[tuple[str, ...]], model: Expectations) -> tuple[str, ...] | None:
-    """The one with the most tags that the model knows. Lemmas, numbers and empty columns are none."""
+def _tag_column(words: tuple[str, ...], others: list[tuple[str, ...]], model: ModelProfile) -> tuple[str, ...] | None:
+    """Return the column with the most tags that the model knows, or None if all are lemmas, numbers or empty."""
     columns = [others[place - 1] for place in _TAG_PLACES if place <= len(others)]
     columns = [column for column in columns if _may_be_tags(column, words, model)]
     return max(columns, key=lambda column: sum(tag.upper() in model.tags for tag in column), default=None)
 
 
-def _may_be_tags(column: tuple[str, ...], words: tuple[str, ...], model: Expectations) -> bool:
+def _may_be_tags(column: tuple[str, ...], words: tuple[str, ...], model: ModelProfile) -> bool:
     if model.tags.issuperset(column):
         return True
     return column != words and not all(cell in ("_", "O") or cell.isdigit() for cell in column)

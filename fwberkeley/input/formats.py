@@ -1,13 +1,9 @@
-"""The formats of the sentences to parse, and what a reader knows of the model."""
+"""The formats of the sentences to parse, the user's options for reading them, and what a reader knows of the model."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from fwberkeley.support.choices import Choice
-
-Segment = Callable[[str], Iterable[list[str]]]
-"""Cuts running text into sentences, and those into words."""
 
 
 class Format(Choice):
@@ -21,15 +17,10 @@ class Format(Choice):
     RAW = "raw"
 
 
-class Look(NamedTuple):
-    """The format that one line seems to have. If that is not sure, the line could also be ordinary words."""
-
-    format: Format
-    is_sure: bool = True
-
-
 @dataclass(frozen=True)
 class InputOptions:
+    """How the user wants the input read. Without a `format`, it is told from the input."""
+
     format: Format | None = None
     ignore_tags: bool = False
     encoding: str | None = None
@@ -38,11 +29,11 @@ class InputOptions:
 
 
 @dataclass(frozen=True)
-class Expectations:
-    """What the model knows, and how it is to parse. A plain grammar cannot `segment`."""
+class ModelProfile:
+    """The tags and words that a model knows, and the kinds of input that it can take."""
 
     tags: frozenset[str]
     words: Container[str]
-    segment: Segment | None
+    takes_raw_text: bool = True
     takes_marks: bool = False
     keeps_function_labels: bool = False

@@ -1,21 +1,40 @@
 """Read the formats that have a sentence on each line, and lists of words from Python."""
 
+import ast
 import re
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from fwberkeley.corpora.conll import tab_cells
-from fwberkeley.function_phrases.mark import MARK, split_marks
-from fwberkeley.input.formats import Expectations, Format
-from fwberkeley.input.origin import Cursor, Origin
+from fwberkeley.function_phrases.mark import MARK, is_reserved, split_marks
+from fwberkeley.input.formats import Format
+from fwberkeley.input.origin import Origin, Passage, Position
 from fwberkeley.input.sentence import Sentence
-from fwberkeley.input.tokens import Token, delimited_words, listed_tokens, split_tags
 from fwberkeley.spelling.characters import is_invisible
 from fwberkeley.support.reading import PathLike, decoding_fault, read_lines, visible
 from fwberkeley.treebank.tree import as_word
 
+Token = tuple[str, str | None]
+"""A word, and its tag if it has one."""
+
+_TAG = r"[^/／_#|]{1,30}"
+_TAG_STYLES = [
+    re.compile(rf"(.+)[/／]({_TAG}|#|_[A-Z_]+_)"),
+    re.compile(rf"(.+)_({_TAG})"),
+    re.compile(rf"(.+)#({_TAG})"),  # Stanford's tagger
+    re.compile(rf"(.+)\|({_TAG})"),
+    re.compile(r"(.+)\(([A-Za-z][\w,+\[\]]{0,30})\)"),  # CKIP's
+]
+# Every style above needs one of these. It spares untagged lines five matches for each token.
+TAG_SEPARATOR = re.compile(r"[/／_#|(]")
+_LIST = re.compile(r"\s*[\[(](?=\S)(.*\S)[\])]\s*")
+_DELIMITERS = [re.compile(each) for each in (" [/|｜](?: |$)", "[/|｜](?: |$)", "[/|｜]", ", ")]
+_ANY_DELIMITER = re.compile("[/|｜]|, ")
+_NO_SINGLE_WORD = re.compile(r"\s|^[/|｜].")
 _ID = re.compile(r"[A-Za-z0-9_.:#-]+|[^\s，。！？]{1,200}[0-9]")
 # What stands between two words in each format.
 _TAG_AND_MARKS = re.compile(rf"(?:(?<=\S)(?!{MARK.pattern})\S)*(?:\s|{MARK.pattern})*", MARK.flags)
@@ -24,34 +43,24 @@ _TAG_AND_COMMA = re.compile(r"""(?:(?<=\S)(?:['"]\s*,)?[^,]*,|\s*\[)(?:\s*(?:pai
 
 
 def split_id(text: str, *, only_one_tab: bool = True) -> tuple[str | None, str]:
-    """An id stands before the line's first tab. It has no space, and is in ASCII or ends in a digit."""
+    """Return the line's id, if it has one, and the rest. An id stands before a tab, and is ASCII or ends in a digit."""
+    if "\t" not in text.lstrip():
+        return None, text
     first, *rest = tab_cells(text)
-    if "\t" in text.lstrip() and _ID.fullmatch(first.strip()) and (len(rest) < 2 or not only_one_tab):
+    if _ID.fullmatch(first.strip()) and (len(rest) < 2 or not only_one_tab):
         return first.strip(), "\t".join(rest)
     return None, text
 
 
-def read_line(text: str, format: Format, place: Sentence, model: Expectations, cursor: Cursor) -> Iterable[Sentence]:
-    """`place` is a sentence without words, which says where the line stands. Only raw text gives several."""
-    if fault := decoding_fault(text):
-        raise place.error(fault)
-    if format == Format.RAW:
-        return read_raw_text(text, place, model, cursor)
+def read_line(text: str, format: Format, place: Sentence, passage: Passage, start: int) -> Sentence:
+    """Read a line of words, tagged words or delimited words. `place` has its source, number and id."""
     if format == Format.DELIMITED:
         items = listed_tokens(text)
         if items is None:
             items = delimited_words(text) or text.split()
         are_bare_words = all(isinstance(item, str) for item in items)
-        return [from_tokens(items, place, replace(cursor, gap=_DELIMITER if are_bare_words else _TAG_AND_COMMA))]
-    return [_with_marks(text, format == Format.TAGGED, place, replace(cursor, gap=_TAG_AND_MARKS))]
-
-
-def read_raw_text(text: str, place: Sentence, model: Expectations, cursor: Cursor) -> Iterator[Sentence]:
-    """Text with no words still keeps its place."""
-    assert model.segment
-    sentences = (from_tokens(words, place, cursor) for words in model.segment(text))
-    yield next(sentences, place)
-    yield from sentences
+        return from_tokens(items, place, Position(passage, start, _DELIMITER if are_bare_words else _TAG_AND_COMMA))
+    return _with_marks(text, format == Format.TAGGED, place, Position(passage, start, _TAG_AND_MARKS))
 
 
 def read_tagged_text(path: PathLike) -> Iterator[Sentence]:
@@ -59,47 +68,56 @@ def read_tagged_text(path: PathLike) -> Iterator[Sentence]:
         yield _with_marks(text, True, Sentence((), source=str(path), line=number))
 
 
-def from_tokens(items: Iterable[Any], place: Sentence, cursor: Cursor | None = None) -> Sentence:
-    """From words, or (word, tag) pairs. As in a file, white space is no word. Nothing is taken for a mark."""
-    typed, words, tags = [], [], []
-    for item in items:
-        given, tag = _word_and_tag(item, place)
-        if fault := decoding_fault(given):
-            raise place.error(fault)
-        if word := _tree_word(given):
-            typed.append(given)
-            words.append(word)
-            tags += [as_word(tag)] if tag else []
+def from_tokens(items: Iterable[Any], place: Sentence, position: Position | None = None) -> Sentence:
+    """Make a sentence of words, or of (word, tag) pairs. Nothing among them is taken for a mark."""
+    pairs = [_word_and_tag(item, place) for item in items]
+    typed = [word for word, _ in pairs]
+    if fault := decoding_fault("".join(typed)):
+        raise place.error(fault)
+    tags = [_tree_tag(tag) for word, tag in pairs if tag and _tree_word(word)]
+    return from_words(typed, place, position, tags)
+
+
+def from_words(typed: list[str], place: Sentence, position: Position | None, tags: Sequence[str] = ()) -> Sentence:
+    """Make a sentence of these words as they were typed. One that is white space or invisible is left out."""
+    words = tuple(filter(None, map(_tree_word, typed)))
     if len(tags) not in (0, len(words)):
         raise place.error("either all words must have tags, or none.")
-    origin = (cursor and cursor.locate(typed)) or Origin.of_words(typed, place.line)
-    line = origin.excerpt(0, 1).line if words else place.line
-    return replace(place, words=tuple(words), tags=tuple(tags) or None, line=line, origin=origin)
+    origin = Origin(typed if len(words) == len(typed) else list(filter(_tree_word, typed)), place.line, position)
+    is_in_paragraph = words and position and len(position.passage.lines) > 1
+    line = origin.excerpt(0, 1).line if is_in_paragraph else place.line
+    return Sentence(words, tuple(tags) or None, source=place.source, line=line, id=place.id, origin=origin)
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 15)
 def _tree_word(typed: str) -> str | None:
-    """None if there is nothing to see."""
+    """Return the word as it can stand in a tree, or None if it has nothing to see."""
     word = as_word(visible(typed))
     return word if word and not is_invisible(word) else None
+
+
+_tree_tag = lru_cache(as_word)
 
 
 def _word_and_tag(item: Any, place: Sentence) -> Token:
     if isinstance(item, str):
         return item, None
-    parts = list(item) if isinstance(item, Iterable) else []
-    if len(parts) != 2 or not isinstance(parts[0], str) or not isinstance(parts[1], str | None):
+    parts = tuple(item) if hasattr(item, "__iter__") else ()
+    if len(parts) != 2 or not isinstance(parts[0], str) or not (parts[1] is None or isinstance(parts[1], str)):
         raise place.error(f"{item!r} is neither a word nor a (word, tag) pair.")
     return parts[0], parts[1]
 
 
-def _with_marks(text: str, is_tagged: bool, place: Sentence, cursor: Cursor | None = None) -> Sentence:
+def _with_marks(text: str, is_tagged: bool, place: Sentence, position: Position | None = None) -> Sentence:
     try:
-        tokens, marks = split_marks(text)
+        tokens, marks = split_marks(text) if "<" in text else (text.split(), [])
     except ValueError as fault:
         raise place.error(f"{fault}. Marks are for --boundaries marks.") from None
-    sentence = from_tokens(_all_tagged(tokens, place) if is_tagged else tokens, place, cursor)
-    return replace(sentence, marks=tuple(marks))
+    if is_tagged:
+        sentence = from_tokens(_all_tagged(tokens, place), place, position)
+    else:
+        sentence = from_words(tokens, place, position)
+    return replace(sentence, marks=tuple(marks)) if marks else sentence
 
 
 def _all_tagged(tokens: list[str], place: Sentence) -> list[Token]:
@@ -108,3 +126,54 @@ def _all_tagged(tokens: list[str], place: Sentence) -> list[Token]:
         if tag is None:
             raise place.error(f"'{word}' is not of the form word/TAG. If no word here is, give --format words.")
     return pairs
+
+
+def split_tags(tokens: list[str]) -> list[Token]:
+    """Split each token at its last separator, in the style that most of them have. A placeholder is its own tag."""
+    if not TAG_SEPARATOR.search("".join(tokens)):
+        return [(token, None) for token in tokens]
+    usual: list[Token] = [(pair[1], pair[2]) for pair in map(_TAG_STYLES[0].fullmatch, tokens) if pair]
+    if len(usual) == len(tokens):  # only for speed
+        return usual
+    styles = sorted(_TAG_STYLES, key=lambda style: -sum(bool(style.fullmatch(token)) for token in tokens))
+
+    def split(token: str) -> Token:
+        if is_placeholder(token):
+            return token, token
+        pair = next(filter(None, (style.fullmatch(token) for style in styles)), None)
+        return (pair[1], pair[2]) if pair else (token, None)
+
+    return list(map(split, tokens))
+
+
+def is_placeholder(token: str) -> bool:
+    return is_reserved(token) and token.replace("_", "").isalpha() and token.isupper()
+
+
+def listed_tokens(text: str) -> list[Any] | None:
+    """Return the items of a printed list, such as `['他', '来']` or `[他/r, 来/v]`, or None for any other line."""
+    inside = _LIST.fullmatch(text)
+    if not inside:
+        return None
+    with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        items = ast.literal_eval(text.strip().replace("pair(", "("))  # as jieba prints tagged words
+        if isinstance(items, list | tuple) and all(isinstance(item, str | tuple | list) for item in items):
+            return list(items)
+    items = inside[1].split(", ")
+    if text.lstrip().startswith("(") or len(items) < 2 or any(len(item.split()) > 1 for item in items):
+        return None
+    tagged = split_tags(items)
+    return list(tagged) if all(tag and tag.isascii() for _, tag in tagged) else list(items)
+
+
+def delimited_words(text: str) -> list[str] | None:
+    """Return the words of `他 / 来`, `他/ 来`, `他/来` or `他, 来`, or None if no delimiter parts all of them.
+
+    A segmenter may give a space as a word of its own. Where delimiters come with spaces, `1/2` stays one word.
+    """
+    for delimiter in _DELIMITERS if _ANY_DELIMITER.search(text) else ():
+        words = [word for piece in delimiter.split(text.strip()) if (word := piece.strip())]
+        if len(words) > 1 and not any(map(_NO_SINGLE_WORD.search, words)):
+            return words
+    return None

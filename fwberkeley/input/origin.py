@@ -3,19 +3,21 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 from fwberkeley.support.reading import visible
 
-_NOTHING = re.compile("")
+Span = tuple[int, int]
 
 
 class InputLine(NamedTuple):
-    """`text` is what readers see: `typed` without its invisible marks.
+    """A line of input. `text` is `typed` without its invisible marks.
 
-    `column` is where it starts in a string from Python that holds several lines.
+    `column` is where it starts, if it is only a part of a line, or of a string from Python that holds several lines.
     """
 
     number: int
@@ -29,7 +31,7 @@ class InputLine(NamedTuple):
 
 
 class Excerpt(NamedTuple):
-    """Offsets count code points from the start of `line`, and on through the next lines if `text` runs over."""
+    """Some typed text. Its offsets count code points from the start of `line`, and on through any further lines."""
 
     text: str
     line: int
@@ -43,65 +45,95 @@ class Passage:
     def __init__(self, lines: Sequence[InputLine]) -> None:
         ended = [line.typed + _line_end(line, following) for line, following in pairwise(lines)]
         self.text = "".join([*ended, lines[-1].typed])
-        self._lines, self._starts = lines, list(accumulate(map(len, ended), initial=0))
+        self.lines, self._starts = lines, list(accumulate(map(len, ended), initial=0))
 
     def excerpt(self, start: int, end: int) -> Excerpt:
         index = bisect_right(self._starts, start) - 1
-        line = self._lines[index]
+        line = self.lines[index]
         shift = line.column - self._starts[index]
         return Excerpt(self.text[start:end], line.number, start + shift, end + shift)
 
+    def part(self, start: int, end: int) -> "Passage":
+        """Return this stretch as a passage of its own, whose excerpts keep their lines and offsets."""
+        lines = []
+        for index in range(bisect_right(self._starts, start) - 1, bisect_right(self._starts, end - 1)):
+            line, line_start = self.lines[index], self._starts[index]
+            skipped = max(0, start - line_start)
+            lines.append(InputLine.of(line.number, line.typed[skipped : end - line_start], line.column + skipped))
+        return Passage(lines)
+
+    def find(self, word: str, position: int) -> Span:
+        """Return the start and end of the word's next occurrence, or raise `ValueError`.
+
+        It may be matched a character at a time, since readers drop invisible characters and tidy white space.
+        """
+        characters = "".join(word.split())
+        start = last = self.text.index(characters[0], position)
+        if self.text.startswith(characters, start):
+            return start, start + len(characters)
+        for character in characters[1:]:
+            last = self.text.index(character, last + 1)
+        return start, last + 1
+
 
 def _line_end(line: InputLine, following: InputLine) -> str:
-    """A file's all count as one character, as Python reads them. Those within a string stay as they are."""
+    """Return the line end between two lines. A file's is one character, as Python reads it; a string's may be two."""
     return "\r\n" if following.column - line.column - len(line.typed) == 2 else "\n"
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
-    """`spans` has the start and end of each word in the passage."""
-
-    passage: Passage
-    spans: tuple[tuple[int, int], ...]
-
-    @classmethod
-    def of_words(cls, words: Sequence[str], line: int) -> Self:
-        """For words that came on no line of text, as in a tree: as if typed with a space between them."""
-        starts = accumulate((len(word) + 1 for word in words), initial=0)
-        spans = tuple((start, start + len(word)) for start, word in zip(starts, words))
-        return cls(Passage([InputLine.of(line, " ".join(words))]), spans)
-
-    def excerpt(self, first: int, end: int) -> Excerpt:
-        """Of the words from `first` up to, but not including, `end`."""
-        return self.passage.excerpt(self.spans[first][0], self.spans[end - 1][1])
-
-
-@dataclass
-class Cursor:
-    """Finds the words that a reader took from a passage, in their order.
+class Position(NamedTuple):
+    """Where to start looking for a sentence's words.
 
     `gap` matches what may come before a word and could be taken for it, such as the last word's tag.
     """
 
     passage: Passage
-    position: int = 0
-    gap: re.Pattern[str] = _NOTHING
+    start: int = 0
+    gap: re.Pattern[str] | None = None
 
-    def locate(self, words: Sequence[str]) -> Origin | None:
-        """None if they are not there as such, as in a list that is printed with `\\u` escapes."""
-        try:
-            return Origin(self.passage, tuple(map(self._find, words)))
-        except ValueError:
-            return None
+    def spans_of(self, words: Sequence[str]) -> list[Span]:
+        """Return the start and end of each word in turn, or raise `ValueError`."""
+        (passage, position, gap), spans = self, []
+        for word in words:
+            if gap and (skipped := gap.match(passage.text, position)):
+                position = skipped.end()
+            spans.append(passage.find(word, position))
+            position = spans[-1][1]
+        return spans
 
-    def _find(self, word: str) -> tuple[int, int]:
-        """Character by character, since readers drop invisible ones and tidy white space."""
-        text = self.passage.text
-        if skipped := self.gap.match(text, self.position):
-            self.position = skipped.end()
-        characters = "".join(word.split())
-        start = last = text.index(characters[0], self.position)
-        for character in characters[1:]:
-            last = text.index(character, last + 1)
-        self.position = last + 1
-        return start, self.position
+
+@dataclass
+class Origin:
+    """A sentence's words as they were typed. Their offsets are worked out only if something asks for them.
+
+    Words that have no `position`, as in a tree, count as if they were typed on `line` with single spaces.
+    """
+
+    words: Sequence[str]
+    line: int
+    position: Position | None = None
+
+    def excerpt(self, first: int, end: int) -> Excerpt:
+        """Return the text of the words from `first` up to, but not including, `end`."""
+        passage, spans = self._located
+        return passage.excerpt(spans[first][0], spans[end - 1][1])
+
+    def excerpts(self) -> list[Excerpt]:
+        """Return the text of each word."""
+        passage, spans = self._located
+        return [passage.excerpt(start, end) for start, end in spans]
+
+    @property
+    def end(self) -> int:
+        """The offset in the passage at which the last word ends."""
+        _, spans = self._located
+        return spans[-1][1]
+
+    @cached_property
+    def _located(self) -> tuple[Passage, list[Span]]:
+        if self.position:
+            with suppress(ValueError):  # the words are not there as such, as in a list printed with `\u` escapes
+                return self.position.passage, self.position.spans_of(self.words)
+        starts = accumulate((len(word) + 1 for word in self.words), initial=0)
+        spans = [(start, start + len(word)) for start, word in zip(starts, self.words)]
+        return Passage([InputLine.of(self.line, " ".join(self.words))]), spans

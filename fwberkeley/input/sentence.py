@@ -11,11 +11,12 @@ from fwberkeley.treebank.tree import SpanTree, unescape_word
 GIVEN_LIST = "the given list"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sentence:
-    """A blank line is a sentence without words, and so is a malformed one that only keeps its place.
+    """The words of one sentence, whatever came with them, and where they stand in the input.
 
-    `words` are as they can stand in a tree, and `origin` has them as they were typed.
+    `words` are escaped as in a tree, and `origin` has them as they were typed. A blank line is a sentence without
+    words, and so is a malformed one that only keeps its place in the output.
     """
 
     words: tuple[str, ...]
@@ -29,9 +30,12 @@ class Sentence:
     origin: Origin | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, tree: SpanTree, source: str = GIVEN_LIST, line: int = 0) -> Self:
-        origin = Origin.of_words(list(map(unescape_word, tree.words)), line)
-        return cls(tree.words, tree.tags, tree=tree, source=source, line=line, origin=origin)
+    def of(cls, tree: SpanTree, source: str = GIVEN_LIST, line: int = 0, id: str | None = None) -> Self:
+        """Return the sentence that has this tree's words and tags."""
+        has_brackets = "RB-" in "".join(tree.words)
+        origin = Origin(list(map(unescape_word, tree.words)) if has_brackets else tree.words, line)
+        return cls(tree.words, tree.tags, tree=tree, source=source, line=line, id=id, origin=origin)
 
     def error(self, problem: str) -> InputError:
+        """Return an error that names this sentence's place in the input."""
         return InputError(self.source, self.line, problem, self.id)

@@ -9,12 +9,17 @@ from fwberkeley.methods.result import Fallback, Parse
 
 
 class Baseline:
+    """Parses with the given tags, or from the words alone if those allow no parse."""
+
     def __init__(self, parser: ChartParser) -> None:
         self._parser = parser
-        self.tags, self.words, self.batch_size = parser.tags, parser.words, parser.batch_size
 
     def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
         return map(self.parse, sentences)
+
+    def tag_sentences(self, sentences: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
+        """Return the tags of each sentence's parse."""
+        return [self.parse(Sentence(words)).tree.tags for words in sentences]
 
     def parse(self, sentence: Sentence) -> Parse:
         candidates = self._parser.parse(sentence.words, sentence.tags)

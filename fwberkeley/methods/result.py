@@ -1,15 +1,13 @@
-"""What parsing a sentence gives, and the rule that every sentence gets a tree."""
+"""What parsing a sentence gives."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
+from fwberkeley.function_phrases.find import Phrase
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.support.choices import Choice
-from fwberkeley.support.progress import log
 from fwberkeley.treebank.tree import SpanTree, flat_tree
-from fwberkeley.workers.threads import map_in_batches
 
 
 class Fallback(Choice):
@@ -24,7 +22,7 @@ class Fallback(Choice):
     MALFORMED = "malformed"
 
 
-_MEANINGS = {
+FALLBACK_MEANINGS = {
     Fallback.UNTAGGED: "parsed from words alone, as their tags allowed no parse",
     Fallback.BOUNDARY: "parsed without a boundary that could not be used",
     Fallback.BASELINE: "parsed by the baseline, as the splice failed",
@@ -37,10 +35,15 @@ _MEANINGS = {
 
 @dataclass(frozen=True, slots=True)
 class Parse:
-    """`trees` has the best first, and is empty if there are no words. `scores` has a row for each tree, if any.
+    """What a method found for one sentence.
 
-    `probabilities`, if they are known, has one for each bracket of the best tree. So has `confidences`, which is for
-    those that are function-word phrases: the chance that their kind and ends are right.
+    Attributes:
+        trees: The best first. A sentence without words has none.
+        fallback: Why this is not the method's own parse, if it is not.
+        scores: For each tree, the scores that the stock parser was asked for.
+        probabilities: For each bracket of the best tree, the chance that it is right, if that is known.
+        confidences: Likewise, the chance that its kind and ends are right, if it is a function-word phrase.
+        marks: The outermost phrases that `tag` found. Its tree has no brackets.
     """
 
     trees: tuple[SpanTree, ...]
@@ -48,9 +51,11 @@ class Parse:
     scores: tuple[tuple[float, ...], ...] = ()
     probabilities: tuple[float, ...] = ()
     confidences: tuple[float, ...] = ()
+    marks: tuple[Phrase, ...] = ()
 
     @classmethod
     def flat(cls, sentence: Sentence, fallback: Fallback = Fallback.FLAT) -> Self:
+        """Return the parse of last resort, which puts all the words under one node."""
         return cls((flat_tree(sentence.words, sentence.tags),), fallback)
 
     @property
@@ -64,49 +69,7 @@ class Parsed(NamedTuple):
 
 
 class SentenceParser(Protocol):
-    """What each method offers. `tags` and `words` are those that its grammar knows."""
+    """What each method offers."""
 
-    tags: frozenset[str]
-    words: frozenset[str]
-    batch_size: int
-
-    def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
-        """For one or more sentences, all with words. Safe to call from several threads."""
-
-
-def parse_each(parser: SentenceParser, sentences: Iterable[Sentence], max_words: int, threads: int) -> Iterator[Parsed]:
-    def parse(batch: list[Sentence]) -> Iterator[Parsed]:
-        settled = [_without_parsing(sentence, max_words) for sentence in batch]
-        rest = [sentence for sentence, outcome in zip(batch, settled) if not outcome]
-        parses = parser.parse_batch(rest) if rest else iter([])
-        for sentence, outcome in zip(batch, settled):
-            yield Parsed(sentence, outcome or next(parses))
-
-    return map_in_batches(parse, sentences, threads, parser.batch_size)
-
-
-def _without_parsing(sentence: Sentence, max_words: int) -> Parse | None:
-    """What a sentence gets if it has no words, or too many."""
-    length = len(sentence.words)
-    if length == 0:
-        return Parse((), Fallback.MALFORMED if sentence.is_malformed else None)
-    if length > max_words:
-        problem = f"{length} words is past the limit of {max_words} (--max-words), so the tree is flat."
-        log.warning("%s", sentence.error(problem))
-        return Parse.flat(sentence, Fallback.TOO_LONG)
-    return None
-
-
-def reporting_fallbacks(results: Iterable[Parsed]) -> Iterator[Parsed]:
-    fallbacks: Counter[Fallback] = Counter()
-    sentences = 0
-    for result in results:
-        parse = result.parse
-        if parse.fallback:
-            fallbacks[parse.fallback] += 1
-        if parse.trees or parse.fallback:
-            sentences += 1
-        yield result
-    if fallbacks:
-        details = "; ".join(f"{fallbacks[each]} {_MEANINGS[each]}" for each in Fallback if each in fallbacks)
-        log.warning("Fallbacks in %d of %d sentences: %s.", fallbacks.total(), sentences, details)
+    def parse_batch(self, sentences: Sequence[Sentence]) -> Iterable[Parse]:
+        """Return a parse for each of one or more sentences, all with words. Several threads may call this at once."""

@@ -8,7 +8,6 @@ from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, outermost, out
 from fwberkeley.function_phrases.mark import (
     between,
     has_reserved_labels,
-    is_reserved,
     mark_tags,
     mark_words,
     placeholder,
@@ -20,14 +19,14 @@ from fwberkeley.grammar.parser import ChartParser
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.baseline import Baseline
 from fwberkeley.methods.result import Fallback, Parse
+from fwberkeley.spans.model import SpanModel
 from fwberkeley.taggers.protocol import BoundaryTagger
 from fwberkeley.treebank.tree import SpanTree
 
 FindPhrases = Callable[[Sentence], Sequence[Phrase]]
-TagWords = Callable[[Sequence[str]], tuple[str, ...]]
 
 
-def marked_phrases(sentence: Sentence) -> list[Phrase]:
+def marked_phrases(sentence: Sentence) -> Sequence[Phrase]:
     return outermost(sentence.marks)
 
 
@@ -45,8 +44,28 @@ def gold_phrases(kinds: Sequence[Kind]) -> FindPhrases:
 
 
 def kinds_marked_in(parser: ChartParser) -> tuple[Kind, ...]:
-    """The kinds of phrase that were cut out of the grammar's training trees."""
+    """Return the kinds of phrase that were cut out of the grammar's training trees."""
     return tuple(kind for kind in KINDS if mark_tags(Phrase(0, 0, kind))[0] in parser.tags)
+
+
+class BoundaryMarker:
+    """The procedure's first step alone: tags the words if need be, and finds the outermost phrases."""
+
+    def __init__(self, tagger: BoundaryTagger, word_tagger: SpanModel | Baseline) -> None:
+        self._tagger, self._word_tagger = tagger, word_tagger
+
+    def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
+        for sentence in _tagged(sentences, self._word_tagger):
+            assert sentence.tags
+            marks = self._tagger.phrases(sentence.words, sentence.tags)
+            yield Parse((SpanTree(sentence.words, sentence.tags, ()),), marks=tuple(marks))
+
+
+def _tagged(sentences: Sequence[Sentence], word_tagger: SpanModel | Baseline) -> list[Sentence]:
+    """Return the sentences, with predicted tags for those that have none."""
+    untagged = [sentence.words for sentence in sentences if not sentence.tags]
+    predicted = iter(word_tagger.tag_sentences(untagged) if untagged else [])
+    return [sentence if sentence.tags else replace(sentence, tags=next(predicted)) for sentence in sentences]
 
 
 class _Subphrase(NamedTuple):
@@ -55,29 +74,25 @@ class _Subphrase(NamedTuple):
 
 
 class Splicer:
-    """`parser` has an `X_MODEL.gr`, a grammar of the phrase-marked treebank.
+    """Parses each phrase, and the sentence around them, with an `X_MODEL.gr`, and splices the trees.
 
-    `baseline` takes over when the splice fails. Words without tags get them from `tag_words`, or else from the
+    `baseline` takes over when the splice fails. Words without tags get them from `span_model`, or else from the
     baseline's parse. A bare grammar comes with neither.
     """
 
     def __init__(
-        self, parser: ChartParser, find: FindPhrases, baseline: Baseline | None, tag_words: TagWords | None
+        self, parser: ChartParser, find: FindPhrases, baseline: Baseline | None, span_model: SpanModel | None
     ) -> None:
         self._parser, self._find = parser, find
-        self._baseline, self._tag_words = baseline, tag_words
+        self._baseline, self._span_model = baseline, span_model
         self._kinds = kinds_marked_in(parser)
-        self.tags = frozenset(tag for tag in parser.tags if not is_reserved(tag))
-        self.words, self.batch_size = parser.words, parser.batch_size
 
     def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
-        return map(self.parse, sentences)
+        return map(self._parse, _tagged(sentences, self._span_model) if self._span_model else sentences)
 
-    def parse(self, sentence: Sentence) -> Parse:
+    def _parse(self, sentence: Sentence) -> Parse:
         plain = None
-        if sentence.tags is None and self._tag_words:
-            sentence = replace(sentence, tags=self._tag_words(sentence.words))
-        elif sentence.tags is None and self._baseline:
+        if sentence.tags is None and self._baseline:
             plain = self._baseline.parse(sentence)
             sentence = replace(sentence, tags=plain.tree.tags)
         if spliced := self._spliced(sentence):
@@ -99,7 +114,7 @@ class Splicer:
         return Parse((tree,))
 
     def _parse_phrase(self, sentence: Sentence, phrase: Phrase) -> _Subphrase | None:
-        """Input II. Its parse supplies the phrase's label where that is unknown. None if the phrase is unusable."""
+        """Parse a phrase between its marks (input II), which also gives its label. Return None if it is unusable."""
         if phrase.kind not in self._kinds or phrase.end - phrase.start < 2:
             return None
         words = between(mark_words(phrase), sentence.words, phrase)
@@ -112,7 +127,7 @@ class Splicer:
         return None
 
     def _parse_around(self, sentence: Sentence, parsed: Sequence[_Subphrase]) -> SpanTree | None:
-        """Input I, with the subtrees spliced in."""
+        """Parse the sentence with placeholders for its phrases (input I), and splice their subtrees in."""
         phrases = [each.phrase for each in parsed]
         words = with_placeholders(sentence.words, phrases)
         tags = with_placeholders(sentence.tags, phrases) if sentence.tags else None
@@ -123,7 +138,7 @@ class Splicer:
         return None
 
     def _trees(self, words: tuple[str, ...], tags: tuple[str, ...] | None) -> Iterator[SpanTree]:
-        """With the tags, and then, if the caller wants more, without."""
+        """Yield the parses with the tags and then, if the caller wants more, those without."""
         for attempt in [tags, None] if tags else [None]:
             for candidate in self._parser.parse(words, attempt):
                 yield candidate.tree

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
 from fwberkeley.input.sentence import Sentence
-from fwberkeley.methods.guided import Given, Guide, Guided, SpanMarginals, Weights
+from fwberkeley.methods.guided import Given, Guide, SpanMarginals, Weights
 from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import counted
 from fwberkeley.treebank.tree import SpanTree, flat_tree
-from fwberkeley.workers.threads import map_in_batches
+from fwberkeley.workers.threads import map_on_threads
 
 # None is 0, which only ablations want: it keeps the span model from pruning the chart.
 _SHARES = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
@@ -38,14 +39,15 @@ def tune(
     too_long = [tree for tree in dev if len(tree) > MAX_PARSE_WORDS]
     flat = [flat_tree(tree.words, None) for tree in too_long]
     sentences = [Sentence(tree.words, tree.tags if given == Given.TAGS else None) for tree in short]
-    evidence = list(map_in_batches(guide.evidence, sentences, threads, Guided.batch_size))
+    batches = [sentences[start : start + 32] for start in range(0, len(sentences), 32)]
+    evidence = list(map_on_threads(lambda batch: list(guide.evidence(batch)), batches, threads))
 
     @cache
     def f1(weights: Weights) -> float:
         def decode(batch: list[SpanMarginals]) -> list[SpanTree]:
             return [guide.decode(each, weights).tree for each in batch]
 
-        return bracket_f1(short + too_long, [*map_in_batches(decode, evidence, threads, Guided.batch_size), *flat])
+        return bracket_f1(short + too_long, [*chain(*map_on_threads(decode, evidence, threads)), *flat])
 
     for name in counted([*grids] * _ROUNDS, len(grids) * _ROUNDS, "Weighing spans"):
         neighbours = [replace(best, **{name: value}) for value in grids[name]]

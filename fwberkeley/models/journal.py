@@ -1,78 +1,89 @@
-"""Keep each parse as it is finished, so that a long run can go on where it stopped.
+"""Keep each line's output as it is finished, so that a long run can go on where it stopped.
 
-An entry counts for as long as the sentences come as they did before. So it also serves a pipe, and a file that has
-since been mended or extended.
+A record counts for as long as the input comes as it did before. So it also serves a pipe, and a file that has since
+been mended or extended.
 """
 
+import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
-from fwberkeley.input.sentence import Sentence
-from fwberkeley.methods.result import Fallback, Parse, Parsed
+from fwberkeley.input.raw_text import Entry, RawText
+from fwberkeley.methods.result import Fallback
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.hashing import fingerprint
 from fwberkeley.support.progress import log
-from fwberkeley.treebank.tree import Bracket, SpanTree
 
 # A mistake this early should leave no folder behind.
 _FEWEST_WORTH_KEEPING = 20
 
 
-def journalled(
-    parse_all: Callable[[Iterable[Sentence]], Iterator[Parsed]], sentences: Iterator[Sentence], path: Path
-) -> Iterator[Parsed]:
+class Outcome(NamedTuple):
+    """A sentence's formatted output, with what the notes on standard error need to know of it."""
+
+    output: Any
+    line: int
+    length: int
+    fallback: Fallback | None
+
+
+Finished = Iterator[tuple[Entry, list[Outcome]]]
+
+
+def journalled(process_all: Callable[[Iterable[Entry]], Finished], entries: Iterator[Entry], path: Path) -> Finished:
+    """Yield the entries that the journal at `path` has already, and then process and record the rest."""
     path.touch()
+    kept = 0
     try:
         with path.open("rb+") as journal:
-            reused = 0
-            for sentence in sentences:
-                parse = _next_entry(journal, sentence)
-                if parse is None:
-                    sentences = chain([sentence], sentences)
+            for entry in entries:
+                outcomes = _next_record(journal, entry)
+                if outcomes is None:
+                    entries = chain([entry], entries)
                     journal.truncate()
                     break
-                reused += 1
-                yield Parsed(sentence, parse)
-            if reused:
-                log.info("Resuming after %d sentences, which an earlier run finished.", reused)
-            for result in parse_all(sentences):
-                journal.write(_entry(*result))
+                kept += len(outcomes)
+                yield entry, outcomes
+            if kept:
+                log.info("Resuming after %d sentences, which an earlier run finished.", kept)
+            for entry, outcomes in process_all(entries):
+                journal.write(f"{json.dumps([_identity(entry), outcomes])}\n".encode())
                 journal.flush()
-                yield result
+                kept += len(outcomes)
+                yield entry, outcomes
     except FwberkeleyError:
-        if path.read_bytes().count(b"\n") < _FEWEST_WORTH_KEEPING:
+        if kept < _FEWEST_WORTH_KEEPING and path.read_bytes().count(b"\n") < _FEWEST_WORTH_KEEPING:
             path.unlink()
         raise
 
 
-def _entry(sentence: Sentence, parse: Parse) -> bytes:
-    trees = [(tree.tags, tree.brackets) for tree in parse.trees]
-    entry = [_identity(sentence), trees, parse.fallback, parse.scores, parse.probabilities, parse.confidences]
-    return f"{json.dumps(entry)}\n".encode()
-
-
-def _next_entry(journal: BinaryIO, sentence: Sentence) -> Parse | None:
-    """None, with the position unchanged, if the entry is for another sentence or was cut off."""
+def _next_record(journal: BinaryIO, entry: Entry) -> list[Outcome] | None:
+    """Read the entry's outcomes. If the next record is another's or is torn, stay before it and return None."""
     position = journal.tell()
-    line = journal.readline()
+    record = journal.readline()
     try:
-        identity, trees, fallback, scores, probabilities, confidences = json.loads(line)
+        identity, outcomes = json.loads(record)
     except ValueError:
         identity = None
-    if identity != _identity(sentence) or not line.endswith(b"\n"):
+    if identity != _identity(entry) or not record.endswith(b"\n"):
         journal.seek(position)
         return None
-    return Parse(
-        tuple(SpanTree(sentence.words, tuple(tags), tuple(map(Bracket._make, brackets))) for tags, brackets in trees),
-        Fallback(fallback) if fallback else None,
-        tuple(map(tuple, scores)),
-        tuple(probabilities),
-        tuple(confidences),
+    return [
+        Outcome(output, line, length, fallback and Fallback(fallback)) for output, line, length, fallback in outcomes
+    ]
+
+
+def _identity(entry: Entry) -> str:
+    """Return a hash of all that the entry's output depends on. The input's name is no part of that."""
+    sentence = entry.place if isinstance(entry, RawText) else entry
+    origin, tree = sentence.origin, sentence.tree
+    position = entry.position if isinstance(entry, RawText) else origin and origin.position
+    everything = (
+        (sentence.line, sentence.id, sentence.tags, sentence.marks, sentence.is_malformed),
+        origin and origin.words,
+        tree and str(tree),
+        position and [(line.number, line.column, line.typed) for line in position.passage.lines],
     )
-
-
-def _identity(sentence: Sentence) -> str:
-    return fingerprint(sentence.words, sentence.tags, sentence.marks, sentence.tree, sentence.is_malformed)
+    return hashlib.blake2b(repr(everything).encode(), digest_size=8).hexdigest()

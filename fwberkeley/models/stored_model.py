@@ -1,6 +1,6 @@
-"""A model's parsers, tagger and segmenter. Each is loaded when it is first needed, and kept."""
+"""Open a model folder or a plain grammar, and load each of its parts when it is first needed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,25 +9,50 @@ from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.grammar.engines import open_parser
 from fwberkeley.grammar.options import PLAIN, Engine, ParserModes
 from fwberkeley.grammar.parser import ChartParser, GrammarFile
-from fwberkeley.grammar.table_cache import tables_name
-from fwberkeley.input.formats import Segment
+from fwberkeley.grammar.table_cache import tables_name, tables_of
+from fwberkeley.input.origin import Span
+from fwberkeley.input.raw_text import RawText
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.guided import Given, Weights
-from fwberkeley.models.manifest import BASELINE_GRAMMAR, GUIDED_WEIGHTS, PHRASE_GRAMMAR, Manifest
-from fwberkeley.models.ready import READY_NAME, model_path
+from fwberkeley.models.manifest import BASELINE_GRAMMAR, GUIDED_WEIGHTS, MANIFEST, PHRASE_GRAMMAR, Manifest
 from fwberkeley.models.request import Method
 from fwberkeley.models.taggers import TAGGERS, Tagger
-from fwberkeley.segmenting.segmenter import Segmenter
-from fwberkeley.spans.model import SpanModel
-from fwberkeley.spelling.respelling import Respeller
+from fwberkeley.segmenting.segmenter import Segmenter, sentence_splitter
+from fwberkeley.spans.model import DESCRIPTION, SpanModel
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.reading import PathLike
+from fwberkeley.support.reading import STANDARD_INPUT, PathLike
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import BoundaryTagger
+
+READY_NAME = "zh"
+READY_FOLDER = Path(__file__).with_name(READY_NAME)
+_GZIP = b"\x1f\x8b"
+
+
+def model_path(name: PathLike) -> Path:
+    """Return where the named model is. `zh` is the ready one, unless the user has a model or grammar of that name."""
+    path = Path(name)
+    is_users_own = path.is_file() or (path / MANIFEST).exists() or any(path.glob("*.gr"))
+    return READY_FOLDER if name == READY_NAME and not is_users_own else path
+
+
+def is_model(name: PathLike) -> bool:
+    """Tell whether the name stands for a model, and not for trees. A grammar is compressed, whatever it is called."""
+    path = model_path(name)
+    if path.is_dir():
+        return (path / MANIFEST).exists()
+    if not path.is_file():
+        return name != STANDARD_INPUT and not path.exists()  # for the error that says which models there are
+    with path.open("rb") as file:
+        return path.suffix == ".gr" or file.read(len(_GZIP)) == _GZIP
 
 
 @dataclass(frozen=True)
 class StoredModel:
-    """A plain grammar is a model with no tagger, whose one file stands for both of a folder's grammars."""
+    """A model's files, and the parsers, tagger and segmenter that are loaded from them.
+
+    A plain grammar is a model with no tagger, whose one file stands for both of a folder's grammars.
+    """
 
     files: StoredFiles
     tagger_name: Tagger | None = None
@@ -36,7 +61,7 @@ class StoredModel:
 
     @classmethod
     def open(cls, path: PathLike) -> Self:
-        """A model folder, a `.gr`, or the name of the ready model."""
+        """Open a model folder, a `.gr`, or the ready model by its name."""
         path = model_path(path)
         location = path.absolute()
         if not location.exists():
@@ -49,7 +74,7 @@ class StoredModel:
 
     @classmethod
     def from_steps(cls, folders: Iterable[Path], tagger: Tagger | None = None, kinds: tuple[Kind, ...] = KINDS) -> Self:
-        """The model that the outputs of these training steps make together."""
+        """Open the model that the output folders of some training steps make together."""
         return cls(StoredFiles.in_folders(folders), tagger, kinds)
 
     @property
@@ -61,15 +86,38 @@ class StoredModel:
         paths = self.files.paths
         return paths.get(BASELINE_GRAMMAR) == paths.get(PHRASE_GRAMMAR)
 
+    @property
+    def has_span_model(self) -> bool:
+        return self.tagger_name is not None and TAGGERS[self.tagger_name].has_span_model
+
+    def paths(self) -> set[Path]:
+        """Return the model's files, its manifest included."""
+        paths = set(self.files.paths.values())
+        return paths | {path.with_name(MANIFEST) for path in paths} if self.manifest else paths
+
+    def has_encoder(self) -> bool:
+        return self.has_span_model and self.files.kept("encoder", lambda: bool(self.files.json(DESCRIPTION)["encoder"]))
+
     def require_folder(self, need: str) -> None:
+        """Refuse a plain grammar, naming what needs a model folder."""
         if self.is_plain_grammar:
             grammar = self.files.paths[BASELINE_GRAMMAR]
             raise FwberkeleyError(f"{need} needs a model folder from `fwberkeley train`; {grammar} is a plain grammar.")
 
     def parser(
-        self, grammar: str, engine: Engine, modes: ParserModes = PLAIN, product: tuple[Path, ...] = ()
+        self, grammar: str, engine: Engine, modes: ParserModes = PLAIN, product: tuple[GrammarFile, ...] = ()
     ) -> ChartParser:
-        return self.files.once(_load_parser, grammar, engine, modes, product)
+        """Return a parser for the model's grammar of this name, multiplied by any others."""
+        return self.files.kept(
+            (grammar, engine, modes, product),
+            lambda: open_parser(engine, [self._grammar_file(grammar, engine), *product], modes),
+        )
+
+    def tags_and_words(self, grammar: str) -> tuple[frozenset[str], frozenset[str]]:
+        """Return the tags and the words that a grammar knows, without loading a parser."""
+        tables = tables_of(self._grammar_file(grammar, Engine.FAST))
+        tags = frozenset(label for label, is_tag in zip(tables.labels, tables.is_tag) if is_tag)
+        return tags, frozenset(tables.words.known)
 
     def tagger(self) -> BoundaryTagger:
         self.require_folder("Predicting boundaries")
@@ -77,30 +125,22 @@ class StoredModel:
         return self.files.once(TAGGERS[self.tagger_name].load_class(), self.kinds)
 
     def span_model(self) -> SpanModel | None:
-        if self.tagger_name and TAGGERS[self.tagger_name].has_span_model:
-            return self.files.once(SpanModel)
-        return None
+        return self.files.once(SpanModel) if self.has_span_model else None
 
     def guided_weights(self) -> dict[Given, Weights]:
         return {Given(given): Weights(**weights) for given, weights in self.files.json(GUIDED_WEIGHTS).items()}
 
-    def respeller(self, words: frozenset[str]) -> Respeller:
-        """To the spelling of a parser that knows these `words`."""
-        return self.files.once(_respeller, words)
+    def split_sentences(self, text: str) -> Iterator[Span]:
+        """Yield the start and end of each sentence in raw text."""
+        return self.files.once(sentence_splitter)(text)
 
-    @property
-    def segment(self) -> Segment | None:
-        return None if self.is_plain_grammar else lambda text: self.files.once(Segmenter).sentences(text)
+    def segment(self, raw: RawText) -> list[Sentence]:
+        """Cut raw text into sentences of words."""
+        segmenter = self.files.once(Segmenter)
+        return raw.sentences([segmenter.words(raw.text)] if raw.is_one_sentence else segmenter.sentences(raw.text))
 
-
-def _respeller(files: StoredFiles, words: frozenset[str]) -> Respeller:
-    return Respeller(words)
-
-
-def _load_parser(
-    files: StoredFiles, grammar: str, engine: Engine, modes: ParserModes, product: tuple[Path, ...]
-) -> ChartParser:
-    content = files.read(grammar)
-    has_tables = engine == Engine.FAST and tables_name(grammar) in files
-    own = GrammarFile(str(files.paths[grammar]), content, files.read(tables_name(grammar)) if has_tables else None)
-    return open_parser(engine, [own, *map(GrammarFile.read, product)], modes)
+    def _grammar_file(self, name: str, engine: Engine) -> GrammarFile:
+        content = self.files.read(name)
+        has_tables = engine == Engine.FAST and tables_name(name) in self.files
+        tables = self.files.read(tables_name(name)) if has_tables else None
+        return GrammarFile(str(self.files.paths[name]), content, tables)

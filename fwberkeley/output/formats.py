@@ -28,7 +28,7 @@ _WORKBOOKS = (".xlsx", ".xls")
 
 
 def choose_format(named: OutputFormat | None, output: str | None, offered: Collection[OutputFormat]) -> OutputFormat:
-    """The one that is named, or that the output's suffix stands for, or else the first that is offered."""
+    """Return the format that is named, or that the output's suffix stands for, or else the first on offer."""
     if named:
         return named
     suffix = Path(output or "").suffix.lower()

@@ -1,10 +1,19 @@
-"""A parsed sentence's words and function-word phrases, as they were typed."""
+"""The words and function-word phrases of a parsed sentence, or of a gold tree, as they were typed."""
 
+import os
 from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, all_phrases, function_words
-from fwberkeley.methods.result import Parsed
+from fwberkeley.input.formats import InputOptions
+from fwberkeley.input.sentence import Sentence
+from fwberkeley.methods.result import Parse, Parsed
+from fwberkeley.models.request import Request
+from fwberkeley.models.stored_model import READY_NAME
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.treebank.loading import TreeReader, Trees, name_of
 from fwberkeley.treebank.normalise import base_label, normalise
 from fwberkeley.treebank.tree import SpanTree
 
@@ -50,16 +59,17 @@ class FunctionPhrase:
 
 
 def words_of(result: Parsed) -> list[Word]:
+    """Return the sentence's words, with their tags and offsets."""
     sentence, parse = result
     if not parse.trees:
         return []
     assert sentence.origin
-    excerpts = (sentence.origin.excerpt(place, place + 1) for place in range(len(sentence.words)))
-    return [Word(each.text, tag, each.start, each.end, each.line) for each, tag in zip(excerpts, parse.tree.tags)]
+    tagged = zip(sentence.origin.excerpts(), parse.tree.tags)
+    return [Word(text, tag, start, end, line) for (text, line, start, end), tag in tagged]
 
 
-def phrases_of(result: Parsed) -> list[FunctionPhrase]:
-    """Outer ones first, and from left to right."""
+def phrases_of(result: Parsed, kinds: Collection[Kind] = KINDS) -> list[FunctionPhrase]:
+    """Return the tree's function-word phrases of these kinds, outer ones first and from left to right."""
     sentence, parse = result
     if not parse.trees:
         return []
@@ -90,9 +100,30 @@ def phrases_of(result: Parsed) -> list[FunctionPhrase]:
             )
         )
         enclosing_ends.append(phrase.end)
-    return listed
+    return [phrase for phrase in listed if phrase.kind in kinds]
 
 
 def plain_tree(tree: SpanTree) -> SpanTree:
-    """Without what the stock parser's modes add: the nodes of binarisation, substates and function labels."""
+    """Return the tree without what stock modes add: the nodes of binarisation, substates and function labels."""
     return normalise(replace(tree, brackets=tuple(each for each in tree.brackets if not each.label.startswith("@"))))
+
+
+def gold_trees(trees: Trees, options: InputOptions, request: Request) -> Iterator[Parsed]:
+    """Yield each gold tree as if it were a parse. In a folder, a tree has its file's name as its id."""
+    for_trees = InputOptions(encoding=options.encoding, skip_malformed=options.skip_malformed)
+    if request != Request() or options != for_trees:
+        raise FwberkeleyError("Gold trees are listed as they stand. The options for parsing need a model.")
+    reader, is_empty = TreeReader(options.encoding, options.skip_malformed, for_scoring=True), True
+    is_folder = isinstance(trees, str | os.PathLike) and Path(trees).is_dir()
+    for part in reader.files(str(trees)) if is_folder else [trees]:
+        sentence_id = os.path.relpath(str(part), str(trees)) if is_folder else None
+        for found in reader.located(part):
+            is_empty = False
+            if found.tree.words:  # a failed parse has none
+                sentence = Sentence.of(found.tree, line=found.line, id=sentence_id)
+                yield Parsed(sentence, Parse((normalise(found.tree),)))
+    if is_empty:
+        raise FwberkeleyError(
+            f"{name_of(trees)} is no model, and holds no bracketed trees. For text, name a model first, such as "
+            f"{READY_NAME}. For Sinica or CoNLL-U, run `prepare`."
+        )

@@ -13,7 +13,7 @@ from fwberkeley.learning.torch_setup import batches_by_length, one_torch_thread
 from fwberkeley.support.errors import require_extra
 from fwberkeley.support.progress import Report
 from fwberkeley.treebank.tree import unescape_word
-from fwberkeley.workers.threads import map_in_order
+from fwberkeley.workers.threads import map_on_threads
 
 _PIECES_IN_A_WORD, _WORDS_AT_ONCE = 8, 60  # so that a window always fits in 512 pieces
 _PIECES_IN_A_BATCH = 1000
@@ -59,7 +59,7 @@ class Encoder:
         results = [self._zeros(words) for words in sentences]
         windows = [window for words, result in zip(sentences, results) for window in self._windows(words, result)]
         batches = _in_batches(windows)
-        for number, _ in enumerate(map_in_order(self._fill, batches, threads), 1):
+        for number, _ in enumerate(map_on_threads(self._fill, batches, threads), 1):
             report(number / len(batches), "encoding")
         return results
 

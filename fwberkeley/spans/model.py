@@ -58,6 +58,9 @@ class SpanModel:
     def analyse(self, words: Sequence[str], tags: Sequence[str] | None) -> SpanPrediction:
         return next(self.analyse_batch([Sentence(tuple(words), tuple(tags) if tags else None)]))
 
+    def tag_sentences(self, sentences: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
+        return list(map(self.tag_words, sentences))
+
     def tag_words(self, words: Sequence[str]) -> tuple[str, ...]:
         return self.analyse(words, None).tags
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
 # These only show results. Mending a help text or a table should not cost hours of finished training.
-_PRESENTATION = ("cli/", "demo/", "drawing/", "experiments/report/", "output/")
+_PRESENTATION = ("cli/", "demo/", "drawing/", "experiments/report/")
 
 
 def file_hash(path: Path) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -13,7 +14,10 @@ Part = TypeVar("Part")
 
 
 class StoredFiles:
-    """Safe to share between threads. A file that has an entry in `hashes` is checked before anything uses it."""
+    """A model's files by name, and what has been loaded from them. Threads may share it, and it can be pickled.
+
+    A file that has an entry in `hashes` is checked before anything uses it.
+    """
 
     def __init__(self, paths: Mapping[str, Path], hashes: Mapping[str, str] | None = None) -> None:
         self.paths, self._hashes = paths, hashes or {}
@@ -44,11 +48,23 @@ class StoredFiles:
         return {name: self._hashes.get(name) or hashlib.sha256(self.read(name)).hexdigest() for name in self.paths}
 
     def once(self, load: Callable[..., Part], *settings: Hashable) -> Part:
-        """`load(self, *settings)`, which is called the first time only."""
-        with self._loading:
-            if (load, settings) not in self._parts:
-                self._parts[load, settings] = load(self, *settings)
-            return self._parts[load, settings]
+        """Return `load(self, *settings)`, calling it only the first time."""
+        return self.kept((load, settings), lambda: load(self, *settings))
+
+    def kept(self, key: Hashable, load: Callable[[], Part]) -> Part:
+        """Return what is kept under this key, calling `load` for it the first time."""
+        if key not in self._parts:
+            with self._loading:
+                if key not in self._parts:
+                    self._parts[key] = load()
+        return self._parts[key]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the files' bytes too, as a worker may be on another machine, or the files replaced by then."""
+        for name in self.paths:
+            with suppress(FwberkeleyError, OSError):  # a worker that needs this file will say what is wrong
+                self.read(name)
+        return type(self), (self.paths, self._hashes), {"_contents": self._contents}
 
     @staticmethod
     def _read_checked(path: Path, sha256: str | None) -> bytes:

@@ -13,12 +13,11 @@ from typing import Any
 
 from filelock import FileLock
 
-from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import code_hash, content_hash, fingerprint
 from fwberkeley.support.progress import log, progress, silence_worker
 from fwberkeley.training.provenance import versions
-from fwberkeley.workers.blas import one_blas_thread
-from fwberkeley.workers.waiting import first_finished
+from fwberkeley.workers.executors import check_worker_code
+from fwberkeley.workers.threads import first_finished, one_blas_thread
 from fwberkeley.writing.drafts import drafting
 
 
@@ -147,8 +146,7 @@ class _JobCall:
 
 
 def _run_in_worker(call: _JobCall, expected_code: str) -> float:
-    if code_hash() != expected_code:
-        raise FwberkeleyError("A worker has another version of fwberkeley. Install the same one everywhere.")
+    check_worker_code(expected_code)
     silence_worker()
     started = time.monotonic()
     call.run(1)

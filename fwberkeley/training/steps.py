@@ -17,10 +17,11 @@ from fwberkeley.input.formats import Format, InputOptions
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.tuning import WeightGrid, tune
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, GUIDED_WEIGHTS, PHRASE_GRAMMAR, Manifest
-from fwberkeley.models.parsing import guide_of, parse_input
+from fwberkeley.models.pipeline import parse_input
 from fwberkeley.models.request import Method, Request
 from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.models.taggers import TAGGERS, Tagger
+from fwberkeley.models.tasks import guide_of
 from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.segmenting.segmenter import Segmenter
 from fwberkeley.support.hashing import file_hash

@@ -77,11 +77,15 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Iterable[Cell]]) -> Iterato
     """
     rows = iter(rows)
     first = list(islice(rows, 1))
-    yield BYTE_ORDER_MARK + _csv_line(columns)
-    yield from map(_csv_line, chain(first, rows))
+    yield csv_header(columns)
+    yield from map(csv_line, chain(first, rows))
 
 
-def _csv_line(cells: Iterable[Cell]) -> str:
+def csv_header(columns: Sequence[str]) -> str:
+    return BYTE_ORDER_MARK + csv_line(columns)
+
+
+def csv_line(cells: Iterable[Cell]) -> str:
     text = io.StringIO()
     csv.writer(text).writerow(map(_safe_cell, cells))
     return text.getvalue().removesuffix("\r\n")

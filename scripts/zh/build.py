@@ -20,7 +20,7 @@ import opencc
 import fwberkeley
 from fwberkeley.corpora.source import OpenCorpus
 from fwberkeley.learning.encoder_pin import EncoderPin
-from fwberkeley.models.ready import READY_FOLDER
+from fwberkeley.models.stored_model import READY_FOLDER
 from fwberkeley.spelling.characters import fold, has_chinese
 from fwberkeley.spelling.respelling import Respeller
 from fwberkeley.support.progress import muted

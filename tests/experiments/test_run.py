@@ -1,13 +1,10 @@
 import json
 import re
 import shutil
-import socket
-import subprocess
-import sys
 
 import psutil
 import pytest
-from helpers import CLEAN, cli, refusal, start, unzipped, wait_for, write_trees
+from helpers import CLEAN, cli, dask_cluster, refusal, start, unzipped, wait_for, write_trees
 
 import fwberkeley
 from fwberkeley.treebank.loading import load_trees
@@ -79,23 +76,12 @@ def test_a_killed_run_takes_its_workers_along_and_goes_on(data, run, tmp_path):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(data, run, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = str(probe.getsockname()[1])
-    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = [["scheduler", "--port", port], *[["worker", address, "--nthreads", "1", "--no-nanny"]] * 2]
-    cluster = [subprocess.Popen([*dask, *command, *local], stderr=subprocess.DEVNULL) for command in commands]
-    try:
+    with dask_cluster() as (address, cluster):
         with start("experiment", data, "-o", tmp_path / "run", "--scheduler", address, *SMALL_OPTIONS) as process:
             wait_for(lambda: len(finished(tmp_path / "run")) >= 8 or process.poll() is not None)
             cluster[-1].kill()
             errors = process.communicate(timeout=240)[1]
         assert process.returncode == 0, errors
-    finally:
-        for member in cluster:
-            member.kill()
-            member.wait()
     assert results(tmp_path / "run") == results(run)
 
 

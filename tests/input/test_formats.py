@@ -1,10 +1,10 @@
 import random
 
 import pytest
+from helpers import read_sentences
 
 from fwberkeley.function_phrases.find import Phrase
-from fwberkeley.input.formats import Expectations, Format, InputOptions
-from fwberkeley.input.inputs import read_input
+from fwberkeley.input.formats import Format, InputOptions, ModelProfile
 from fwberkeley.support.errors import FwberkeleyError, InputError
 
 TAGS = frozenset({"PN", "VV", "AS", "PU", "NN", "CD", "P"})
@@ -32,8 +32,10 @@ WORDS = frozenset(
 
 def read(text, format=None, **options):
     """The stand-in for a segmenter makes each character a word."""
-    model = Expectations(TAGS, WORDS, lambda line: [list("".join(line.split()))], takes_marks=True)
-    return list(read_input(text.split("\n"), InputOptions(format, **options), model))
+    model = ModelProfile(TAGS, WORDS, takes_marks=True)
+    return read_sentences(
+        text.split("\n"), InputOptions(format, **options), model, lambda line: [list("".join(line.split()))]
+    )
 
 
 def test_any_space_parts_words_and_a_blank_line_is_kept():

@@ -3,22 +3,15 @@
 import random
 
 import pytest
-from helpers import write
+from helpers import read_sentences, write
 
-from fwberkeley.input.formats import Expectations, Format, InputOptions
-from fwberkeley.input.inputs import read_input
-from fwberkeley.segmenting.splitting import split_sentences
+from fwberkeley.input.formats import Format, InputOptions, ModelProfile
 
-
-def by_unit(text):
-    return ([unit.text for unit in units] for units in split_sentences(text))
-
-
-MODEL = Expectations(frozenset({"PN", "NN", "P", "PU"}), (), by_unit, takes_marks=True)
+MODEL = ModelProfile(frozenset({"PN", "NN", "P", "PU"}), (), takes_marks=True)
 
 
 def excerpts(given, **options):
-    sentences = read_input(given, InputOptions(**options), MODEL)
+    sentences = read_sentences(given, InputOptions(**options), MODEL)
     return [each.origin.excerpt(place, place + 1) for each in sentences for place in range(len(each.words))]
 
 
@@ -68,9 +61,9 @@ def test_offsets_count_in_the_whole_string_if_it_has_line_breaks():
 
 
 def test_in_joined_lines_offsets_count_from_the_line_where_something_starts():
-    _, second = read_input(["　　好。他在", "家。"], InputOptions(join_lines=True), MODEL)
+    _, second = read_sentences(["　　好。他在", "家。"], InputOptions(join_lines=True), MODEL)
     assert second.origin.excerpt(1, 3) == ("在\n家", 1, 5, 8)
-    (within,) = read_input(["他在\r\n学\n校"], InputOptions(join_lines=True), MODEL)
+    (within,) = read_sentences(["他在\r\n学\n校"], InputOptions(join_lines=True), MODEL)
     assert within.origin.excerpt(1, 4) == ("在\r\n学\n校", 1, 1, 7)
     assert second.origin.excerpt(2, 4) == ("家。", 2, 0, 2)
 

@@ -4,10 +4,9 @@ import os
 from dataclasses import replace
 
 import pytest
-from helpers import write
+from helpers import read_sentences, write
 
-from fwberkeley.input.formats import Expectations, Format, InputOptions
-from fwberkeley.input.inputs import read_input
+from fwberkeley.input.formats import Format, InputOptions, ModelProfile
 from fwberkeley.support.errors import FwberkeleyError
 
 
@@ -16,7 +15,7 @@ def by_character(line):
 
 
 TAGS = frozenset({"PN", "VV", "AS", "PU", "NN", "CD", "P", "M"})
-MODEL = Expectations(TAGS, {*"我你他很好來了走貓", "我們", "喜歡", "音樂", "中華人民共和國"}, by_character)
+MODEL = ModelProfile(TAGS, {*"我你他很好來了走貓", "我們", "喜歡", "音樂", "中華人民共和國"})
 TAGGED = "他/PN 走/VV 。/PU"
 TREE = "(ROOT (IP (PN 他) (VV 走) (PU 。)))"
 
@@ -29,12 +28,12 @@ def shown(sentences):
 def read(request, tmp_path):
     def read(text, model=MODEL, name="in.txt", **options):
         if request.param == "file":
-            return list(read_input(write(tmp_path / name, text), InputOptions(**options), model))
+            return read_sentences(write(tmp_path / name, text), InputOptions(**options), model, by_character)
         reading, writing = os.pipe()
         with os.fdopen(reading, "rb"):
             with os.fdopen(writing, "wb") as pipe:
                 pipe.write(text.encode())
-            return list(read_input(f"/dev/fd/{reading}", InputOptions(**options), model))
+            return read_sentences(f"/dev/fd/{reading}", InputOptions(**options), model, by_character)
 
     return read
 
@@ -137,7 +136,7 @@ def test_ordinary_lines_are_words(read, text):
 def test_unsegmented_text_is_raw_if_there_is_a_segmenter(read, text):
     assert [list(each.words) for each in read(text)] == [by_character(line)[0] for line in text.split("\n")]
     with pytest.raises(FwberkeleyError, match=r"looks like unsegmented text.*model folder.*--format words"):
-        read(text, replace(MODEL, segment=None))
+        read(text, replace(MODEL, takes_raw_text=False))
 
 
 @pytest.mark.parametrize("format", [None, Format.WORDS])
@@ -290,7 +289,7 @@ def test_a_pipe_with_one_word_on_each_line_is_stopped_at_the_full_stop(read):
 
 
 def from_python(given, **options):
-    return shown(read_input(given, InputOptions(**options), MODEL))
+    return shown(read_sentences(given, InputOptions(**options), MODEL, by_character))
 
 
 def test_lists_behave_as_files_do():

@@ -9,8 +9,8 @@ from fwberkeley.function_phrases.find import orphans
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.guided import Given, Guide, Weights
 from fwberkeley.methods.tuning import WeightGrid, tune
-from fwberkeley.models.parsing import guide_of
 from fwberkeley.models.stored_model import StoredModel
+from fwberkeley.models.tasks import guide_of
 from fwberkeley.spans.decoding import span_index
 
 SEEN, UNSEEN = SAMPLE_TREES[0:20:2], SAMPLE_TREES[1::4]

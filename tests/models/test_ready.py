@@ -12,7 +12,7 @@ import pytest
 from helpers import cli, one_line
 
 import fwberkeley
-from fwberkeley.models.ready import READY_FOLDER
+from fwberkeley.models.stored_model import READY_FOLDER
 from fwberkeley.support.hashing import file_hash
 
 # The brackets show a prepositional phrase.

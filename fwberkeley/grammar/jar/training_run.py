@@ -15,7 +15,7 @@ from fwberkeley.grammar.jar.jvm import Classes, JavaObject, listening, memory_er
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import Report
-from fwberkeley.workers.waiting import next_from
+from fwberkeley.workers.threads import next_from
 from fwberkeley.writing.files import write_lines
 
 STAGES = ("splitting", "merging", "smoothing")

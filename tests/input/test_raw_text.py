@@ -1,19 +1,19 @@
+import random
 from itertools import starmap
+from unittest.mock import ANY
 
 import pytest
+from helpers import read_sentences, segmented
 
-from fwberkeley.input.formats import Expectations, Format, InputOptions
+from fwberkeley.input.formats import Format, InputOptions, ModelProfile
 from fwberkeley.input.inputs import read_input
 from fwberkeley.input.origin import InputLine
-from fwberkeley.input.paragraphs import paragraphs
-from fwberkeley.segmenting.splitting import split_sentences
+from fwberkeley.input.raw_text import paragraphs, without_long_texts
+from fwberkeley.segmenting.splitting import split_sentences, units_of
 from fwberkeley.support.errors import FwberkeleyError
 
+MODEL = ModelProfile(frozenset(), ())
 WRAPPED = ["学校今天通知，新的游泳池将在下个月正式启", "用，学生可以免费入场。大家都很高", "兴。"]
-
-
-def by_unit(text):
-    return ([unit.text for unit in units] for units in split_sentences(text))
 
 
 def numbered(lines):
@@ -21,7 +21,7 @@ def numbered(lines):
 
 
 def read(lines, **options):
-    sentences = read_input(lines, InputOptions(**options), Expectations(frozenset(), (), by_unit))
+    sentences = read_sentences(lines, InputOptions(**options), MODEL)
     return [(sentence.line, "".join(sentence.words)) for sentence in sentences]
 
 
@@ -71,3 +71,22 @@ def test_only_raw_text_is_joined_and_ids_keep_their_lines_apart():
     with pytest.raises(FwberkeleyError, match="--join-lines is for unsegmented text"):
         read(WRAPPED, join_lines=True, format=Format.WORDS)
     assert read(["a1\t他来了", "a2\t她走了"], join_lines=True) == [(1, "他来了"), (2, "她走了")]
+
+
+@pytest.mark.parametrize("join_lines", [False, True])
+def test_cutting_a_long_text_into_sentences_first_changes_no_word_or_offset(monkeypatch, join_lines):
+    def split(text):
+        return ((units[0].start, units[-1].end) for units in split_sentences(text))
+
+    def shown(sentences):
+        return [(each.line, each.words, each.origin and each.origin.excerpts()) for each in sentences]
+
+    monkeypatch.setattr("fwberkeley.input.raw_text._LONG_TEXT", 0)
+    generator = random.Random(0)
+    for _ in range(200):
+        text = "".join(generator.choices([*"他的好。。，“” \u200b\u200caB1𠮷😀\n", "\r\n"], k=40))
+        entries = list(read_input([text], InputOptions(Format.RAW, join_lines=join_lines), MODEL))
+        pieces = without_long_texts(entries, split)
+        assert shown(segmented(pieces, lambda text: [[unit.text for unit in units_of(text)]])) == [
+            (line, words, excerpts if words else ANY) for line, words, excerpts in shown(segmented(entries))
+        ]

@@ -1,15 +1,18 @@
-"""Running text that was wrapped at a fixed width."""
+"""Unsegmented text: joining its wrapped lines, and cutting it into sentences and words that keep their offsets."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from fwberkeley.input.origin import InputLine
+from fwberkeley.input.lines import from_words
+from fwberkeley.input.origin import InputLine, Position, Span
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.spelling.characters import HAN, has_chinese
 from fwberkeley.support.progress import log
 
 # In characters. A file with no blank line is passed on in parts of about this size, so that it still streams.
 _LONG_PARAGRAPH = 10_000
+_LONG_TEXT = 20_000  # a second's work
 _NARROWEST_WRAPPED, _WIDEST_WRAPPED = 12, 160
 _SHARE_OF_WRAPPED_LINES = 0.1
 _BREAKS_OFF = re.compile(rf"[{HAN}，、]$")
@@ -19,9 +22,51 @@ _NUMBERED = re.compile(
 _CLAUSE_MARK = re.compile("[，。！？；]")
 
 
+@dataclass(frozen=True)
+class RawText:
+    """A line or a paragraph that is still to be cut into sentences, or one sentence that is to be cut into words.
+
+    `place` is a sentence without words, which has the source, line and id.
+    """
+
+    text: str
+    place: Sentence
+    position: Position
+    is_one_sentence: bool = False
+
+    def sentences(self, word_lists: Iterable[list[str]]) -> list[Sentence]:
+        """Return a sentence for each list of words that the text was cut into. Text with no words keeps its place."""
+        sentences: list[Sentence] = []
+        position = self.position
+        for words in word_lists:
+            if sentences and (last := sentences[-1].origin) and last.words:
+                position = position._replace(start=last.end)
+            sentences.append(from_words(words, self.place, position))
+        return sentences or [self.place]
+
+
+Entry = Sentence | RawText
+"""What reading gives, and what workers are handed."""
+
+
+def without_long_texts(entries: Iterable[Entry], split: Callable[[str], Iterable[Span]]) -> Iterator[Entry]:
+    """Pass the entries on, with each very long text cut into its sentences, so that a novel on one line streams."""
+    for entry in entries:
+        if isinstance(entry, Sentence) or len(entry.text) <= _LONG_TEXT:
+            yield entry
+            continue
+        passage, reached, _ = entry.position
+        for start, end in split(entry.text):
+            text = entry.text[start:end]
+            first, reached = passage.find(text, reached)
+            yield RawText(text, entry.place, Position(passage.part(first, reached)), is_one_sentence=True)
+        if reached == entry.position.start:  # no words
+            yield entry.place
+
+
 @dataclass
 class Paragraph:
-    """Lines as one text."""
+    """Wrapped lines, joined into one text."""
 
     lines: list[InputLine] = field(default_factory=list)
     text: str = ""
@@ -44,7 +89,7 @@ class Paragraph:
 
 
 def paragraphs(lines: Iterable[InputLine]) -> Iterator[Paragraph]:
-    """A blank line, which is a paragraph of its own, or an indented or numbered one ends the paragraph before it."""
+    """Join the lines into paragraphs, which end before a blank, an indented or a numbered line."""
     paragraph = Paragraph()
     for line in lines:
         if paragraph.lines and paragraph.ends_before(line.text):
@@ -59,7 +104,7 @@ def paragraphs(lines: Iterable[InputLine]) -> Iterator[Paragraph]:
 
 
 def noting_hard_wraps(lines: Iterable[InputLine], source: str) -> Iterator[InputLine]:
-    """One sentence without its full stop, far into a file, shows nothing."""
+    """Pass the lines on, and warn once if enough of them look hard-wrapped."""
     remaining, last, breaks = iter(lines), "", 0
     for seen, line in enumerate(remaining, 1):
         breaks += _runs_over(last.rstrip(), line.text.rstrip())
@@ -74,7 +119,7 @@ def noting_hard_wraps(lines: Iterable[InputLine], source: str) -> Iterator[Input
 
 
 def _runs_over(first: str, second: str) -> bool:
-    """A heading also ends without a mark, but it is shorter than the line below it, or has no marks at all."""
+    """Tell whether a sentence goes on from one line into the next. A heading is shorter, or has no marks at all."""
     is_full = _NARROWEST_WRAPPED <= len(first) <= _WIDEST_WRAPPED and len(second) <= 1.2 * len(first)
     if not is_full or not _BREAKS_OFF.search(first) or _opens_paragraph(second, first):
         return False

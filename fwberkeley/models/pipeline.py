@@ -1,0 +1,125 @@
+"""The way that a line travels. Commands, the API, training and experiments all parse and tag through `run`.
+
+    read and check  →  chunks of lines  →  [ cut into sentences and words → respell → parse → format ]  →  in order
+
+The part in square brackets is `_process`, which runs in the workers.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fwberkeley.input.formats import InputOptions
+from fwberkeley.input.inputs import Sentences, read_input
+from fwberkeley.input.raw_text import Entry, RawText, without_long_texts
+from fwberkeley.input.sentence import Sentence
+from fwberkeley.methods.result import Fallback, Parse, Parsed
+from fwberkeley.models.journal import Outcome, journalled
+from fwberkeley.models.request import Request
+from fwberkeley.models.stored_model import StoredModel
+from fwberkeley.models.tasks import ParseTask, Task
+from fwberkeley.support.errors import InputError
+from fwberkeley.support.forks import check_not_forked
+from fwberkeley.support.hashing import fingerprint
+from fwberkeley.support.progress import log
+from fwberkeley.workers.machine import Machines
+from fwberkeley.workers.ordered_map import Workers
+
+Output = TypeVar("Output")
+_MOST_BYTES_FOR_A_CHARACTER = 20  # in a file of trees or columns, with all that stands around the words
+
+
+def run(
+    task: Task,
+    given: Sentences,
+    options: InputOptions,
+    machines: Machines,
+    format: Callable[[Parsed], Output],
+    work: Path | None = None,
+) -> Generator[Output, None, None]:
+    """Do the task on each sentence of the input, and yield what `format` makes of each result, in order.
+
+    `format` goes to the workers, so it must be picklable. With a `work` folder, its outputs are kept there as JSON,
+    under its `repr`, for a later run to go on from.
+    """
+    check_not_forked()
+    process = partial(_process, task, format)
+    with Workers(process, machines, releases_lock=task.releases_lock, one_at_a_time=task.uses_jar) as workers:
+        workers.expect(_least_size(given))
+        entries = read_input(given, options, task.profile())
+        entries = without_long_texts(task.watch(entries), task.model.split_sentences)
+        process_all = partial(workers.map, size_of=_size)
+        if work:
+            finished = journalled(process_all, entries, work / fingerprint(task.fingerprint(), repr(format)))
+        else:
+            finished = process_all(entries)
+        yield from _outputs(finished, task)
+
+
+def parse_input(
+    model: StoredModel, given: Sentences, options: InputOptions, request: Request, jobs: int
+) -> Iterator[Parsed]:
+    """Yield each sentence with its parse, for callers that need no format."""
+    return run(ParseTask(model, request), given, options, Machines(jobs), unformatted)
+
+
+def unformatted(parsed: Parsed) -> Parsed:
+    return parsed
+
+
+def _process(task: Task, format: Callable[[Parsed], Any], chunk: list[Entry]) -> list[list[Outcome]]:
+    """Return, for each entry of the chunk, the outcome of each of its sentences."""
+    method, limit = task.method(), task.request.max_words
+    sentences_by_entry = [task.model.segment(entry) if isinstance(entry, RawText) else [entry] for entry in chunk]
+    parsable = [each for sentences in sentences_by_entry for each in sentences if 0 < len(each.words) <= limit]
+    parses = iter(method.parse_batch(list(map(task.respell, parsable))) if parsable else ())
+
+    def finish(sentence: Sentence) -> Outcome:
+        length = len(sentence.words)
+        if length == 0:
+            parse = Parse((), Fallback.MALFORMED if sentence.is_malformed else None)
+        elif length > limit:
+            parse = Parse.flat(sentence, Fallback.TOO_LONG)
+        else:
+            parse = _with_words(next(parses), sentence.words)
+        return Outcome(format(Parsed(sentence, parse)), sentence.line, length, parse.fallback)
+
+    return [list(map(finish, sentences)) for sentences in sentences_by_entry]
+
+
+def _with_words(parse: Parse, words: tuple[str, ...]) -> Parse:
+    """Return the parse with the user's own words in the place of the respelled ones."""
+    if parse.tree.words == words:
+        return parse
+    return replace(parse, trees=tuple(replace(tree, words=words) for tree in parse.trees))
+
+
+def _outputs(finished: Iterable[tuple[Entry, list[Outcome]]], task: Task) -> Iterator[Any]:
+    """Yield each sentence's output, with a warning for each that was too long and a count of fallbacks at the end."""
+    fallbacks: Counter[Fallback | None] = Counter()
+    for entry, outcomes in finished:
+        for output, line, length, fallback in outcomes:
+            if fallback == Fallback.TOO_LONG:
+                source = (entry.place if isinstance(entry, RawText) else entry).source
+                log.warning("%s", InputError(source, line, task.describe_too_long(length)))
+            if length or fallback:
+                fallbacks[fallback] += 1
+            yield output
+    task.report(fallbacks)
+
+
+def _size(entry: Entry) -> int:
+    return len(entry.text) if isinstance(entry, RawText) else sum(map(len, entry.words))
+
+
+def _least_size(given: Sentences) -> int:
+    """Return a low estimate of how many characters there are to parse, if the input is a file."""
+    if isinstance(given, str | os.PathLike):
+        with suppress(OSError, ValueError):  # reading it will say what is wrong
+            return Path(given).stat().st_size // _MOST_BYTES_FOR_A_CHARACTER
+    return 0
