@@ -1,4 +1,4 @@
-"""`evaluate`."""
+"""Score predictions against gold trees, from Python."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import TypeVar
 from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.scoring.brackets import Punctuation
 from fwberkeley.scoring.errors import error_files
-from fwberkeley.scoring.evaluation import BoundaryEvaluation, Compared, Evaluation
+from fwberkeley.scoring.evaluation import BaseEvaluation, BoundaryEvaluation, Evaluation
 from fwberkeley.scoring.gold import Gold, Prediction
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
@@ -16,7 +16,7 @@ from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.drafts import drafting
 from fwberkeley.writing.files import fill
 
-Result = TypeVar("Result", bound=Compared)
+Result = TypeVar("Result", bound=BaseEvaluation)
 
 
 def evaluate(
@@ -34,16 +34,16 @@ def evaluate(
     """Score a prediction against the gold trees, and compare any others with it. No sentence is ever left out.
 
     Args:
-        gold: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
-        predicted: A system's trees of the same sentences, likewise. Or its boundaries, as marks or columns: then all
-            predictions are scored on their outermost phrases, and the result is a `BoundaryEvaluation`.
-        other: A second system's, whose difference in F1 from the first is tested; and so for any `more`.
+        gold: The gold trees: a file or folder, or a list of `nltk.Tree`s or bracketed strings.
+        predicted: A system's trees of the same sentences, in any of those forms, or its boundaries as marks or
+            columns. With boundaries, all predictions are scored on their outermost phrases, in a `BoundaryEvaluation`.
+        other: A second prediction. Its difference in F1 from the first is tested, as is that of any `more`.
         punctuation: Whether punctuation marks count as words.
         characters: Compare by character offsets, so that the words, and the ends of sentences, may differ.
-        phrases: Score only the boundaries of these kinds, of trees too.
+        phrases: Score only the boundaries of these kinds of phrase, even if the predictions are trees.
         errors: Fill in `errors`: F1 by sentence length, each sentence's scores, and each wrong phrase.
-        output: A folder to write those into as CSV.
-        encoding: Of the files. By default it is detected.
+        output: A folder into which each sentence's scores and the wrong phrases are written as CSV.
+        encoding: The encoding of the files. By default it is detected.
 
     Example:
         >>> fwberkeley.evaluate(["(IP (NP (PN 他)) (VP (VV 来)))"], ["(IP (PN 他) (VP (VV 来)))"]).f1
@@ -51,11 +51,12 @@ def evaluate(
     """
     given = [each for each in (predicted, other, *more) if each is not None]
     folder = _check_folder(output, [gold, *given]) if output else None
-    wanted = Gold(gold, encoding, with_errors=errors or bool(output))
+    count_punctuation = Punctuation.named(punctuation) == Punctuation.COUNT
+    wanted = Gold(gold, encoding, count_punctuation=count_punctuation, with_errors=errors or bool(output))
     predictions = [Prediction(each, encoding) for each in given]
     if phrases is None and not any(each.is_boundaries for each in predictions):
         score = wanted.score_by_characters if characters else wanted.score
-        return _compared([score(each, Punctuation.named(punctuation)) for each in predictions], folder)
+        return _compared(list(map(score, predictions)), folder)
     if characters:
         raise FwberkeleyError("Boundaries are scored over the gold words, so --characters is only for trees.")
     kinds = KINDS if phrases is None else Kind.several(phrases, "--phrases")
@@ -78,6 +79,6 @@ def _compared(results: Sequence[Result], folder: Path | None) -> Result:
     result = results[0].against(results[1:])
     if folder:
         with drafting(folder, folder=True) as draft:
-            for name, lines in error_files(result.analyses).items():
+            for name, lines in error_files(result.errors_by_name).items():
                 fill(draft.path / name, lines)
     return result

@@ -1,4 +1,4 @@
-"""`evaluate`."""
+"""The `evaluate` command, and the tables that it prints."""
 
 import json
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from fwberkeley.support.progress import log
 
 if TYPE_CHECKING:
     from fwberkeley.scoring.errors import Errors
-    from fwberkeley.scoring.evaluation import BoundaryEvaluation, Compared, Evaluation
+    from fwberkeley.scoring.evaluation import BaseEvaluation, BoundaryEvaluation, Evaluation
 
 _BOUNDARY_MEASURES = {"Sentences": "sentences", "Precision": "precision", "Recall": "recall", "F1": "f1"}
 _TREE_MEASURES = {
@@ -64,7 +64,7 @@ def evaluate(gold: str, predicted: tuple[str, ...], function_words: bool, as_jso
     else:
         _print_trees(first, arguments["characters"], function_words)
     if arguments["errors"]:
-        _print_errors(first.analyses, with_phrases=not arguments["output"])
+        _print_errors(first.errors_by_name, with_phrases=not arguments["output"])
 
 
 def _print_boundaries(first: "BoundaryEvaluation") -> None:
@@ -81,7 +81,7 @@ def _print_trees(first: "Evaluation", characters: bool, function_words: bool) ->
             _print_function_words(each)
 
 
-def _print_summary(first: "Compared", heading: str, measures: dict[str, str]) -> None:
+def _print_summary(first: "BaseEvaluation", heading: str, measures: dict[str, str]) -> None:
     results = first.all
     rows = [[title, *map(_figure, map(attrgetter(measure), results))] for title, measure in measures.items()]
     print_table([heading, *(each.name for each in results)], rows)
@@ -109,8 +109,8 @@ def _print_function_words(result: "Evaluation") -> None:
     print(f"\nSentences with a wrong boundary: {report.sentences_with_error} ({report.error_share:.2f}% of all)")
 
 
-def _print_errors(analyses: Sequence[tuple[str, "Errors"]], with_phrases: bool) -> None:
-    names, results = zip(*analyses)
+def _print_errors(systems: Sequence[tuple[str, "Errors"]], with_phrases: bool) -> None:
+    names, results = zip(*systems)
     print("\nF1 by sentence length:")
     rows = [
         [band, str(len(sentences)), *(_figure(each.by_length[band].f1) for each in results)]
@@ -120,7 +120,7 @@ def _print_errors(analyses: Sequence[tuple[str, "Errors"]], with_phrases: bool) 
     print("\nWrong function-word phrases:")
     rows = [[mistake, *(str(each.by_mistake[mistake]) for each in results)] for mistake in results[0].by_mistake]
     print_table(["Error", *names], rows)
-    for name, errors in analyses if with_phrases else ():
+    for name, errors in systems if with_phrases else ():
         print(f"\n{name}, each wrong phrase:")
         for wrong in errors.phrases:
             sides = ("gold", wrong.gold_label, wrong.gold), ("predicted", wrong.predicted_label, wrong.predicted)

@@ -1,8 +1,13 @@
-"""Boundaries as columns: a word on each line with its B/I/E/O label last, and a blank line after each sentence."""
+"""Write and read files of phrase boundaries, as taggers give them.
+
+Such a file has a sentence on each line with the paper's marks in it, or else columns: a word on each line with its
+B/I/E/O label last, and a blank line after each sentence.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, groupby, zip_longest
 from typing import NamedTuple
 
@@ -16,10 +21,14 @@ from fwberkeley.treebank.tree import SpanTree, as_word
 _PLACE, _KIND = r"(?P<place>[BIMES])", r"(?P<kind>PP|CC|DE)(?::(?P<node>\S+))?"
 _LABELS = [re.compile(each, re.IGNORECASE) for each in (rf"{_PLACE}(?:[-_]{_KIND})?", rf"{_KIND}[-_]{_PLACE}")]
 _PROBABILITY = re.compile(r"/[01]\.\d+$")  # as CRF++ adds it
+_TAGGED_LEAF = re.compile(r"\([^\s()]+\s+[^\s()]+\)")
+_BEFORE_A_TAG = ("/", "／", "_", "#", "|", "-LRB-")
+# Labels without kinds are taken for one kind's if it fits so many of their phrases.
+_SHARE_OF_ONE_KIND = 0.9
 
 
-class Label(NamedTuple):
-    """`place` is B, I, E, O, or S for a phrase of one word. `node` is the label that the phrase has in a tree."""
+class ColumnLabel(NamedTuple):
+    """A label such as `B-CC:NP`. `place` is B, I, E, O, or S for a single word; `node` is the phrase's tree label."""
 
     place: str
     kind: Kind | None = None
@@ -27,11 +36,11 @@ class Label(NamedTuple):
 
 
 class LabelRun(NamedTuple):
-    """The words of one phrase, and the label that opens it."""
+    """The rows that one phrase takes up, and the label of the first."""
 
     start: int
     end: int
-    opening: Label
+    opening: ColumnLabel
 
 
 def column_file(sentences: Iterable[SpanTree], phrases: Iterable[Iterable[Phrase]]) -> Iterator[str]:
@@ -39,7 +48,7 @@ def column_file(sentences: Iterable[SpanTree], phrases: Iterable[Iterable[Phrase
 
 
 def column_lines(sentence: SpanTree, phrases: Iterable[Phrase]) -> Iterator[str]:
-    """`B-CC:NP` opens a coordination whose node is an NP."""
+    """Yield a sentence's rows of word, tag and label, then a blank line. `B-CC:NP` opens a coordinated NP."""
     labels = ["O"] * len(sentence)
     for start, end, kind, node in phrases:
         places = "S" if end - start == 1 else "B" + "I" * (end - start - 2) + "E"
@@ -49,20 +58,21 @@ def column_lines(sentence: SpanTree, phrases: Iterable[Phrase]) -> Iterator[str]
     yield ""
 
 
-def read_label(text: str) -> Label | None:
-    """None if it is no label."""
+@lru_cache(maxsize=1024)
+def _read_label(text: str) -> ColumnLabel | None:
+    """Parse a B/I/E/O label in any of its spellings, or return None if the text is no label."""
     text = _PROBABILITY.sub("", text)
     if text.upper() == "O":
-        return Label("O")
+        return ColumnLabel("O")
     found = next(filter(None, (pattern.fullmatch(text) for pattern in _LABELS)), None)
     if not found:
         return None
     place = found["place"].upper().replace("M", "I")
-    return Label(place, Kind.named(found["kind"]) if found["kind"] else None, found["node"])
+    return ColumnLabel(place, Kind.named(found["kind"]) if found["kind"] else None, found["node"])
 
 
-def runs_of(labels: Sequence[Label], places: Collection[str]) -> list[LabelRun]:
-    """`places` are those that the tagger uses at all.
+def _runs_of(labels: Sequence[ColumnLabel], places: Collection[str]) -> list[LabelRun]:
+    """Find the phrases in one sentence's labels. `places` holds those of B, I and E that the file uses at all.
 
     With both B and E, a phrase needs both. Otherwise an I may open it, as in IOB1 and IOE, and without E also close it.
     """
@@ -83,32 +93,26 @@ def runs_of(labels: Sequence[Label], places: Collection[str]) -> list[LabelRun]:
     return runs
 
 
-def _continues(label: Label, place: str, opening: Label) -> bool:
+def _continues(label: ColumnLabel, place: str, opening: ColumnLabel) -> bool:
     return label.place == place and label.kind in (None, opening.kind)
 
 
-_TAGGED_LEAF = re.compile(r"\([^\s()]+\s+[^\s()]+\)")
-_BEFORE_A_TAG = ("/", "／", "_", "#", "|", "-LRB-")
-# Labels without kinds are taken for one kind's if it fits so many of their phrases.
-_SHARE_OF_ONE_KIND = 0.9
-
-
-class _Tagged(NamedTuple):
-    """One sentence of the file. A word is None where a row has only its label."""
+class _FileSentence(NamedTuple):
+    """The first line and the words of a sentence in the file. A word is None where a row has only its label."""
 
     line: int
     words: Sequence[str | None]
 
 
 def holds_boundaries(lines: Sequence[Line]) -> bool:
-    """As opposed to trees."""
+    """Tell whether a file's lines hold marks or columns, and not trees."""
     return _are_columns(lines) or any(MARK.search(text) and not _TAGGED_LEAF.search(text) for _, text in lines)
 
 
 def read_boundaries(
     lines: Sequence[Line], source: str, gold: Sequence[SpanTree], kinds: Sequence[Kind] = KINDS
 ) -> list[list[Phrase]]:
-    """For each gold sentence, the file's phrases of these kinds. Marks may be nested."""
+    """Return the file's phrases of these kinds for each gold sentence, whose words it must have. Marks may nest."""
     for number, text in lines:
         check_decoded(number, text, source)
     found = _from_columns(lines, source, gold, kinds) if _are_columns(lines) else _from_marks(lines, source, gold)
@@ -116,8 +120,8 @@ def read_boundaries(
 
 
 def _are_columns(lines: Sequence[Line]) -> bool:
-    last_cells = [text.split()[-1] for _, text in lines if text.strip()]
-    return 2 * sum(read_label(cell) is not None for cell in last_cells) > len(last_cells)
+    last_cells = [text.rsplit(maxsplit=1)[-1] for _, text in lines if text.strip()]
+    return 2 * sum(_read_label(cell) is not None for cell in last_cells) > len(last_cells)
 
 
 def _from_marks(lines: Sequence[Line], source: str, gold: Sequence[SpanTree]) -> list[list[Phrase]]:
@@ -129,7 +133,7 @@ def _from_marks(lines: Sequence[Line], source: str, gold: Sequence[SpanTree]) ->
         except ValueError as fault:
             raise InputError(source, number, f"{fault}.") from None
         if tokens:
-            sentences.append(_Tagged(number, tokens))
+            sentences.append(_FileSentence(number, tokens))
             found.append([phrase for phrase in phrases if phrase.start < phrase.end])
     _check_in_step(sentences, gold, source)
     return found
@@ -142,7 +146,7 @@ def _from_columns(
     labels = [[_label_of(row, source) for row in block] for block in blocks]
     _check_in_step(_sentences_of(blocks), gold, source)
     places = Counter(label.place for sentence in labels for label in sentence)
-    runs = [runs_of(sentence, places) for sentence in labels]
+    runs = [_runs_of(sentence, places) for sentence in labels]
     if stray := places.total() - places["O"] - sum(run.end - run.start for each in runs for run in each):
         log.warning("In %s, %d labelled words are in no whole run from B to E, so they count as O.", source, stray)
     unnamed = _kind_of_bare_labels(runs, gold, kinds, source)
@@ -157,24 +161,24 @@ def _blocks(lines: Sequence[Line]) -> Iterator[list[Line]]:
 
 
 def _is_comment(text: str) -> bool:
-    return text.startswith("-DOCSTART-") or (text.startswith("#") and read_label(text.split()[-1]) is None)
+    return text.startswith("-DOCSTART-") or (text.startswith("#") and _read_label(text.split()[-1]) is None)
 
 
-def _label_of(row: Line, source: str) -> Label:
+def _label_of(row: Line, source: str) -> ColumnLabel:
     number, text = row
     last_cell = text.split()[-1]
-    if label := read_label(last_cell):
+    if label := _read_label(last_cell):
         return label
     raise InputError(source, number, f"the last column has '{last_cell}', and no label such as B-PP, I-CC, E-DE or O.")
 
 
-def _sentences_of(blocks: list[list[Line]]) -> list[_Tagged]:
-    """The words are in the first column, or in the second if the first counts the rows."""
+def _sentences_of(blocks: list[list[Line]]) -> list[_FileSentence]:
+    """Read the words of each block from its first column, or from the second if the first numbers the rows."""
     cells = [[(text.strip().split("\t") if "\t" in text else text.split())[:-1] for _, text in each] for each in blocks]
     is_numbered = all(row[:1] == [str(number)] for rows in cells for number, row in enumerate(rows, 1))
     column = 1 if is_numbered else 0
     return [
-        _Tagged(block[0][0], [row[column] if len(row) > column else None for row in rows])
+        _FileSentence(block[0][0], [row[column] if len(row) > column else None for row in rows])
         for block, rows in zip(blocks, cells)
     ]
 
@@ -182,7 +186,7 @@ def _sentences_of(blocks: list[list[Line]]) -> list[_Tagged]:
 def _kind_of_bare_labels(
     runs: list[list[LabelRun]], gold: Sequence[SpanTree], kinds: Sequence[Kind], source: str
 ) -> Kind:
-    """The paper's taggers have plain B, I and E, as each is for one kind. The function words show which."""
+    """Infer from the gold tags which kind plain B, I and E stand for. The paper's taggers each find one kind."""
     bare = [tree.tags[run.start : run.end] for tree, each in zip(gold, runs) for run in each if not run.opening.kind]
     if not bare or len(kinds) == 1:
         return kinds[0]
@@ -196,26 +200,26 @@ def _kind_of_bare_labels(
     return likeliest
 
 
-def _check_in_step(sentences: list[_Tagged], gold: Sequence[SpanTree], source: str) -> None:
+def _check_in_step(sentences: list[_FileSentence], gold: Sequence[SpanTree], source: str) -> None:
     for number, (tagged, tree) in enumerate(zip_longest(sentences, gold), 1):
         if tagged is None or tree is None or not _has_words(tagged, tree):
             wanted = "the gold trees have ended" if tree is None else f"the gold tree has '{' '.join(tree.words)}'"
             raise FwberkeleyError(f"Sentence {number} differs: {wanted}, but {_describe(tagged, source)}.")
 
 
-def _has_words(tagged: _Tagged, tree: SpanTree) -> bool:
+def _has_words(tagged: _FileSentence, tree: SpanTree) -> bool:
     return len(tagged.words) == len(tree) and all(map(_stands_for, tagged.words, tree.words))
 
 
 def _stands_for(token: str | None, word: str) -> bool:
-    """It may have its tag after it."""
+    """Tell whether a token of the file is this gold word, with or without a tag after it."""
     if token is None:
         return True
     written = as_word(token)
     return written == word or (written.startswith(word) and written.startswith(_BEFORE_A_TAG, len(word)))
 
 
-def _describe(tagged: _Tagged | None, source: str) -> str:
+def _describe(tagged: _FileSentence | None, source: str) -> str:
     if tagged is None:
         return f"{source} has ended"
     return f"{source}, line {tagged.line}, has '{' '.join(word or '?' for word in tagged.words[:100])}'"

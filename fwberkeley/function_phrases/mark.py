@@ -1,5 +1,6 @@
-"""Cut phrases out of sentences and trees: the paper's inputs I and II, and its phrase-marked treebank (§3.1).
+"""Cut phrases out of sentences and trees, and splice their parses back in (§3.1 and §3.3 of the paper).
 
+Input I is a sentence with a placeholder for each phrase. Input II is one phrase between its marks, `<PP> ... </PP>`.
 Every label of ours starts and ends with `_` and avoids `-`, `=`, `^`, `@` and `>`, at which Berkeley cuts labels.
 """
 
@@ -11,19 +12,29 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
+MARK = re.compile(r"<(/?)(PP|CC|DE)>(?![/／])", re.IGNORECASE)
+
 
 def is_reserved(label: str) -> bool:
+    """Tell whether a label has the form of our placeholders and marks, `_X_`."""
     return len(label) > 2 and label[0] == label[-1] == "_"
 
 
+def _reserved_labels(tree: SpanTree) -> list[str]:
+    return [label for label in (*tree.tags, *(bracket.label for bracket in tree.brackets)) if is_reserved(label)]
+
+
+def has_reserved_labels(tree: SpanTree) -> bool:
+    return bool(_reserved_labels(tree))
+
+
 def check_unmarked(tree: SpanTree) -> None:
-    for label in (*tree.tags, *(bracket.label for bracket in tree.brackets)):
-        if is_reserved(label):
-            raise FwberkeleyError(f"The label {label} is reserved for placeholders. Are these trees marked already?")
+    if labels := _reserved_labels(tree):
+        raise FwberkeleyError(f"The label {labels[0]} is reserved for placeholders. Are these trees marked already?")
 
 
 def placeholder(phrase: Phrase) -> str:
-    """The word, and the tag, that stand in for a phrase: `_PP_`, `_CC_NP_`, `_DE_DNP_`, `_DE_CP_`."""
+    """Return the word, which is also the tag, that stands in for a phrase: `_PP_`, `_CC_NP_`, `_DE_DNP_`, `_DE_CP_`."""
     return "_PP_" if phrase.kind == Kind.PP else f"_{phrase.kind.upper()}_{phrase.label}_"
 
 
@@ -36,17 +47,17 @@ def mark_tags(phrase: Phrase) -> tuple[str, str]:
 
 
 def with_placeholders(tokens: Sequence[str], phrases: Sequence[Phrase]) -> tuple[str, ...]:
-    """The words, or the tags, of input I."""
+    """Replace each phrase's words, or tags, with its placeholder, which gives the paper's input I."""
     return _substitute(tokens, phrases, lambda phrase: [placeholder(phrase)])
 
 
 def between(marks: tuple[str, str], tokens: Sequence[str], phrase: Phrase) -> tuple[str, ...]:
-    """The words, or the tags, of input II."""
+    """Return a phrase's words, or tags, between an opening and a closing mark, which is the paper's input II."""
     return marks[0], *tokens[phrase.start : phrase.end], marks[1]
 
 
 def with_marks(tokens: Sequence[str], phrases: Sequence[Phrase]) -> tuple[str, ...]:
-    """The sentence as the paper shows it, with `<PP> ... </PP>` in place."""
+    """Return a sentence's tokens with marks such as `<PP>` and `</PP>` around each phrase."""
     return _substitute(tokens, phrases, lambda phrase: between(mark_words(phrase), tokens, phrase))
 
 
@@ -60,7 +71,7 @@ def _substitute(
 
 
 def mark_tree(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> tuple[SpanTree, list[SpanTree]]:
-    """The tree with a placeholder under each outermost phrase's node, and each phrase's own tree between marks."""
+    """Return the tree with a placeholder under each outermost phrase's node, and each phrase's tree between marks."""
     check_unmarked(tree)
     phrases = outermost_phrases(tree, kinds)
     kept: list[Bracket] = []
@@ -89,18 +100,15 @@ def _between_marks(subtree: SpanTree, kind: Kind) -> SpanTree:
 
 
 def marked_treebank(trees: Iterable[SpanTree], kinds: Collection[Kind] = KINDS) -> Iterator[SpanTree]:
-    """Each marked tree, followed by the subtrees that were cut out of it."""
+    """Yield each tree with its placeholders, followed by the subtrees that were cut out of it."""
     for tree in trees:
         marked, subtrees = mark_tree(tree, kinds)
         yield marked
         yield from subtrees
 
 
-MARK = re.compile(r"<(/?)(PP|CC|DE)>(?![/／])", re.IGNORECASE)
-
-
 def split_marks(text: str) -> tuple[list[str], list[Phrase]]:
-    """The other tokens, and the phrases over them. Raises `ValueError` unless the marks pair up."""
+    """Split marked text into its words and the phrases over them. Raise `ValueError` unless the marks pair up."""
     tokens: list[str] = []
     phrases: list[Phrase] = []
     unclosed: list[tuple[int, Kind]] = []
@@ -121,7 +129,7 @@ def split_marks(text: str) -> tuple[list[str], list[Phrase]]:
 
 
 def strip_marks(parse: SpanTree) -> SpanTree | None:
-    """The phrase between the marks in a parse of input II, or None if it did not come out as one phrase."""
+    """Return the subtree between the marks in a parse of a marked phrase, or None if no bracket covers just that."""
     for index, bracket in enumerate(parse.brackets):
         if (bracket.start, bracket.end) == (1, len(parse) - 1):
             return parse.subtree(index)
@@ -129,7 +137,10 @@ def strip_marks(parse: SpanTree) -> SpanTree | None:
 
 
 def splice(outer: SpanTree, phrases: Sequence[Phrase], subtrees: Sequence[SpanTree]) -> SpanTree:
-    """Replace each placeholder of `outer`, the parse of input I, with its phrase's subtree."""
+    """Replace each placeholder in the `outer` parse with its phrase's subtree.
+
+    Placeholders are found by position, never by spelling, so no word of the user's can be taken for one.
+    """
     words, tags = list(outer.words), list(outer.tags)
     positions = list(range(len(outer) + 1))  # from input I to the sentence
     inner: list[Bracket] = []
@@ -146,7 +157,3 @@ def splice(outer: SpanTree, phrases: Sequence[Phrase], subtrees: Sequence[SpanTr
     above = [Bracket(positions[start], positions[end], label) for start, end, label in outer.brackets]
     # The phrase's node comes from both parses; normalising keeps one of the two.
     return normalise(SpanTree.build(words, tags, above + inner), function_labels=True)
-
-
-def has_reserved_labels(tree: SpanTree) -> bool:
-    return any(map(is_reserved, tree.tags)) or any(is_reserved(bracket.label) for bracket in tree.brackets)

@@ -1,22 +1,64 @@
-"""How well the extents of function-word phrases are found."""
+"""Score the extents of function-word phrases, over all phrases and for each function word."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, all_phrases, function_words
+from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, all_phrases, attachments
 from fwberkeley.scoring.counts import Counts, percent
-from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.treebank.tree import LabelledSpan, SpanTree
 
 
 def boundary_counts(gold: Iterable[Phrase], predicted: Iterable[Phrase]) -> Counts:
-    """A phrase is right if its kind and both of its ends are."""
-    return Counts.of((phrase[:3] for phrase in gold), (phrase[:3] for phrase in predicted))
+    """Count one sentence's phrases. A predicted one is right if its kind and both of its ends are."""
+    return Counts.of([phrase[:3] for phrase in gold], [phrase[:3] for phrase in predicted])
 
 
 def nested_phrase_counts(gold: SpanTree, predicted: SpanTree) -> Counts:
     return boundary_counts(all_phrases(gold), all_phrases(predicted))
+
+
+class FunctionWord(NamedTuple):
+    """A function word at `place` in its sentence, with the extent and kind of the phrase that is built on it."""
+
+    start: int
+    end: int
+    kind: Kind
+    place: int
+    word: str
+    tag: str
+
+
+def function_words_of(tree: SpanTree) -> list[FunctionWord]:
+    """Return a tree's function words kind by kind. A conjunction counts even where its node is of another kind."""
+    words = [
+        FunctionWord(tree.brackets[node].start, tree.brackets[node].end, kind, at, tree.words[at], tree.tags[at])
+        for node, at, kind in attachments(tree)
+    ]
+    return [word for kind in KINDS for word in words if word.kind == kind]
+
+
+@dataclass(slots=True)
+class Annotation:
+    """The phrases, function words and brackets that gold or a prediction gives a sentence. A tagger gives the first."""
+
+    phrases: list[Phrase] = field(default_factory=list)
+    function_words: list[FunctionWord] = field(default_factory=list)
+    brackets: list[LabelledSpan] = field(default_factory=list)
+
+    @staticmethod
+    def of(tree: SpanTree) -> "Annotation":
+        return Annotation(all_phrases(tree), function_words_of(tree), list(tree.brackets))
+
+    def words_under(self, phrase: Phrase) -> list[FunctionWord]:
+        """Return the function words that a phrase is built on."""
+        return [word for word in self.function_words if word[:3] == phrase[:3]]
+
+    def other_bracket_over(self, phrase: Phrase) -> Phrase | None:
+        """Return the phrase with the label that its words have here, or None if they have none or have its own."""
+        labels = [label for start, end, label in self.brackets if (start, end) == phrase[:2]]
+        return phrase._replace(label=labels[-1]) if labels and phrase.label not in labels else None
 
 
 @dataclass(frozen=True)
@@ -30,7 +72,7 @@ class FunctionWordScore:
 
 @dataclass(frozen=True)
 class FunctionWordReport:
-    """The paper's Tables 2.1 to 2.3. `error_share` is the percentage of all sentences with a wrong boundary."""
+    """The figures of the paper's Tables 2.1 to 2.3. `error_share` is the percentage of all sentences with an error."""
 
     words: list[FunctionWordScore]
     sentences_with_phrase: int
@@ -38,41 +80,23 @@ class FunctionWordReport:
     error_share: float
 
 
-class FunctionWord(NamedTuple):
-    """Its `place` in a tree, and the extent of the phrase that is built on it."""
-
-    kind: Kind
-    word: str
-    place: int
-    start: int
-    end: int
-    tag: str
-
-
-def function_words_of(tree: SpanTree) -> list[FunctionWord]:
-    return [
-        FunctionWord(kind, tree.words[place], place, phrase.start, phrase.end, tree.tags[place])
-        for kind in KINDS
-        for place, phrase in function_words(tree, kind)
-    ]
-
-
 def function_word_report(gold: Sequence[SpanTree], predicted: Sequence[SpanTree]) -> FunctionWordReport:
-    return report_on(list(map(function_words_of, gold)), list(map(function_words_of, predicted)))
+    return score_function_words(list(map(function_words_of, gold)), list(map(function_words_of, predicted)))
 
 
-def report_on(gold: Sequence[list[FunctionWord]], predicted: Sequence[list[FunctionWord]]) -> FunctionWordReport:
-    """A word's phrase is right if the prediction builds a phrase of that kind and extent on the same word."""
-    seen: Counter[tuple[Kind, str, str]] = Counter()
-    right: Counter[tuple[Kind, str, str]] = Counter()
-    with_phrase = with_error = 0
+def score_function_words(
+    gold: Sequence[list[FunctionWord]], predicted: Sequence[list[FunctionWord]]
+) -> FunctionWordReport:
+    """Tally how often the prediction builds a phrase of the right kind and extent on each gold function word."""
+    seen: list[tuple[Kind, str, str]] = []
+    missed: list[tuple[Kind, str, str]] = []
+    with_error = 0
     for wanted, found in zip(gold, predicted, strict=True):
-        built = {word._replace(tag="") for word in found}
-        outcomes = [word._replace(tag="") in built for word in wanted]
-        for word, is_right in zip(wanted, outcomes):
-            seen[word.kind, word.word, word.tag] += 1
-            right[word.kind, word.word, word.tag] += is_right
-        with_phrase += bool(outcomes)
-        with_error += not all(outcomes)
-    words = [FunctionWordScore(*key, count, percent(right[key], count)) for key, count in seen.most_common()]
-    return FunctionWordReport(words, with_phrase, with_error, percent(with_error, len(gold)))
+        built = {word[:-1] for word in found}  # the tag may differ
+        wrong = [(word.kind, word.word, word.tag) for word in wanted if word[:-1] not in built]
+        seen += [(word.kind, word.word, word.tag) for word in wanted]
+        missed += wrong
+        with_error += bool(wrong)
+    misses = Counter(missed)
+    words = [FunctionWordScore(*key, n, percent(n - misses[key], n)) for key, n in Counter(seen).most_common()]
+    return FunctionWordReport(words, sum(map(bool, gold)), with_error, percent(with_error, len(gold)))

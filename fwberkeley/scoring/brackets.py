@@ -1,49 +1,16 @@
 """Labelled bracket scores as evalb defines them, except that no sentence is ever left out."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from itertools import accumulate
+from itertools import compress, starmap
+from operator import eq
 from typing import Any, NamedTuple
 
-from fwberkeley.scoring.counts import Counts, percent, total
+from fwberkeley.scoring.counts import Counts, in_common, percent, total
 from fwberkeley.support.choices import Choice
 from fwberkeley.treebank.tagsets import is_punctuation
-from fwberkeley.treebank.tree import Bracket, SpanTree
-
-
-def scored_brackets(brackets: Iterable[Bracket], gold: SpanTree, count_punctuation: bool = False) -> list[Bracket]:
-    """The brackets with positions that skip punctuation. The gold tree decides what that is."""
-    if count_punctuation:
-        return list(brackets)
-    position = [0, *accumulate(not is_punctuation(word, tag) for word, tag in zip(gold.words, gold.tags))]
-    return renumbered(brackets, position)
-
-
-def renumbered(brackets: Iterable[Bracket], position: Sequence[int]) -> list[Bracket]:
-    """With each end moved to its new `position`. A bracket that then covers nothing is dropped."""
-    moved = (Bracket(position[start], position[end], label) for start, end, label in brackets)
-    return [bracket for bracket in moved if bracket.start < bracket.end]
-
-
-def bracket_counts(gold: SpanTree, predicted: SpanTree, *, without: Iterable[Bracket] = ()) -> Counts:
-    """Scores with punctuation ignored. Brackets in `without` count on neither side."""
-    free = Counter(scored_brackets(without, gold))
-    wanted, found = (Counter(scored_brackets(tree.brackets, gold)) - free for tree in (gold, predicted))
-    return Counts.of(wanted.elements(), found.elements())
-
-
-def tag_counts(gold: SpanTree, predicted: SpanTree, count_punctuation: bool = False) -> Counts:
-    wanted = [
-        (place, tag)
-        for place, (word, tag) in enumerate(zip(gold.words, gold.tags))
-        if count_punctuation or not is_punctuation(word, tag)
-    ]
-    return Counts(len(set(wanted).intersection(enumerate(predicted.tags))), len(wanted), len(wanted))
-
-
-def bracket_f1(gold: Sequence[SpanTree], predicted: Iterable[SpanTree]) -> float:
-    return total(bracket_counts(*pair) for pair in zip(gold, predicted, strict=True)).f1
+from fwberkeley.treebank.tree import Bracket, LabelledSpan, SpanTree, renumbered, shared_bracket
 
 
 class Punctuation(Choice):
@@ -53,19 +20,61 @@ class Punctuation(Choice):
     COUNT = "count"
 
 
-class Comparison(NamedTuple):
-    """Of one sentence. The brackets are those that are scored."""
+def scored_words(gold: SpanTree, count_punctuation: bool = False) -> list[bool]:
+    """Tell, for each word of a gold tree, whether it counts in the scores. By default punctuation does not."""
+    return [count_punctuation or not is_punctuation(word, tag) for word, tag in zip(gold.words, gold.tags)]
 
-    wanted: list[Bracket]
-    found: list[Bracket]
+
+def scored_brackets(brackets: Iterable[Bracket], gold: SpanTree) -> list[Bracket]:
+    """Return the brackets with positions that skip the gold tree's punctuation, less those that cover nothing else."""
+    return list(starmap(shared_bracket, renumbered(brackets, scored_words(gold))))
+
+
+def bracket_counts(gold: SpanTree, predicted: SpanTree, *, without: Sequence[Bracket] = ()) -> Counts:
+    """Count one sentence's labelled brackets, ignoring punctuation. Those in `without` count on neither side."""
+    is_scored = scored_words(gold)
+    wanted, found = renumbered(gold.brackets, is_scored), renumbered(predicted.brackets, is_scored)
+    if without:
+        given = Counter(renumbered(without, is_scored))
+        wanted, found = (list((Counter(side) - given).elements()) for side in (wanted, found))
+    return Counts.of(wanted, found)
+
+
+def bracket_f1(gold: Sequence[SpanTree], predicted: Iterable[SpanTree]) -> float:
+    return total(bracket_counts(*pair) for pair in zip(gold, predicted, strict=True)).f1
+
+
+def tag_counts(gold: SpanTree, predicted: SpanTree, is_scored: Sequence[bool] | None = None) -> Counts:
+    """Count one sentence's right tags, on the words that are scored: by default, all but punctuation."""
+    is_scored = is_scored or scored_words(gold)
+    right = sum(compress(map(eq, gold.tags, predicted.tags), is_scored))
+    return Counts(right, sum(is_scored), sum(is_scored))
+
+
+class SentenceComparison(NamedTuple):
+    """One sentence's gold and predicted brackets as they are scored, and the counts of its words and tags."""
+
+    wanted: list[LabelledSpan]
+    found: list[LabelledSpan]
     words: Counts
     tags: Counts
     has_failed: bool
 
 
+def compare_trees(gold: SpanTree, predicted: SpanTree, is_scored: Sequence[bool]) -> SentenceComparison:
+    """Compare two trees over the same words. One without words is a failed parse, which matches nothing."""
+    return SentenceComparison(
+        wanted=renumbered(gold.brackets, is_scored),
+        found=renumbered(predicted.brackets, is_scored),
+        words=Counts(len(predicted), len(gold), len(predicted)),
+        tags=tag_counts(gold, predicted, is_scored),
+        has_failed=not predicted.words,
+    )
+
+
 @dataclass(frozen=True)
 class BracketScores:
-    """All rates are in percent. `crossing` is the mean number of crossing brackets in a sentence."""
+    """Evalb's measures over a corpus. Rates are in percent, and `crossing` is the mean count in a sentence."""
 
     precision: float
     recall: float
@@ -86,51 +95,46 @@ class BracketScores:
         return summary | {"words": self.words.as_dict(), "by_label": by_label}
 
 
-def _labelled(brackets: list[Bracket], label: str) -> list[Bracket]:
-    return [bracket for bracket in brackets if bracket.label == label]
-
-
-def score_trees(
-    gold: Sequence[SpanTree], predicted: Sequence[SpanTree], count_punctuation: bool = False
-) -> BracketScores:
-    """A predicted tree without words is a failed parse: it matches nothing, and stays in every total."""
-    return scores_of([_compare(*pair, count_punctuation) for pair in zip(gold, predicted, strict=True)])
-
-
-def _compare(gold: SpanTree, predicted: SpanTree, count_punctuation: bool) -> Comparison:
-    return Comparison(
-        wanted=scored_brackets(gold.brackets, gold, count_punctuation),
-        found=scored_brackets(predicted.brackets, gold, count_punctuation),
-        words=Counts(len(predicted), len(gold), len(predicted)),
-        tags=tag_counts(gold, predicted, count_punctuation),
-        has_failed=not predicted.words,
-    )
-
-
-def scores_of(sentences: Sequence[Comparison]) -> BracketScores:
-    by_sentence, crossings = [], []
-    by_label: dict[str, Counts] = defaultdict(Counts)
-    exact = 0
-    for wanted, found, _, _, has_failed in sentences:
-        counts = Counts.of(wanted, found)
-        by_sentence.append(counts)
-        for label in {bracket.label for bracket in wanted + found}:
-            by_label[label] += Counts.of(_labelled(wanted, label), _labelled(found, label))
-        crossings.append(sum(any(map(bracket.crosses, wanted)) for bracket in found))
-        if not has_failed and counts.errors == 0:
-            exact += 1
-    overall, failed = total(by_sentence), sum(each.has_failed for each in sentences)
+def scores_of(sentences: Iterable[SentenceComparison]) -> BracketScores:
+    """Add up the comparisons of a corpus's sentences. A failed parse stays in every total."""
+    by_sentence, crossings, words, tags = [], [], [], []
+    labels: tuple[list[str], ...] = [], [], []  # of the matched, the gold and the predicted brackets
+    exact = failed = 0
+    for sentence in sentences:
+        wanted, found = sentence.wanted, sentence.found
+        matched = in_common(wanted, found)
+        by_sentence.append(Counts(len(matched), len(wanted), len(found)))
+        for side, brackets in zip(labels, (matched, wanted, found)):
+            side += [label for _, _, label in brackets]
+        crossings.append(_crossings(wanted, found))
+        words.append(sentence.words)
+        tags.append(sentence.tags)
+        failed += sentence.has_failed
+        exact += not sentence.has_failed and len(matched) == len(wanted) == len(found)
+    overall, count = total(by_sentence), len(by_sentence)
     return BracketScores(
         precision=overall.precision,
         recall=overall.recall,
         f1=overall.f1,
-        sentences=len(sentences),
+        sentences=count,
         failed=failed,
-        exact_match=percent(exact, len(sentences)),
-        crossing=sum(crossings) / len(sentences),
-        no_crossing=percent(crossings.count(0) - failed, len(sentences)),
-        tag_accuracy=total(each.tags for each in sentences).recall,
-        words=total(each.words for each in sentences),
-        by_label=dict(sorted(by_label.items(), key=lambda item: (-item[1].gold, item[0]))),
+        exact_match=percent(exact, count),
+        crossing=sum(crossings) / count,
+        no_crossing=percent(crossings.count(0) - failed, count),
+        tag_accuracy=total(tags).recall,
+        words=total(words),
+        by_label=_by_label(*map(Counter, labels)),
         by_sentence=by_sentence,
     )
+
+
+def _crossings(wanted: list[LabelledSpan], found: list[LabelledSpan]) -> int:
+    """Count the predicted brackets that cross a gold one. One that is gold itself cannot."""
+    right = set(wanted)
+    wrong = [bracket for bracket in found if bracket not in right]
+    return sum(any(a < start < b < end or start < a < end < b for a, b, _ in wanted) for start, end, _ in wrong)
+
+
+def _by_label(matched: Counter[str], gold: Counter[str], predicted: Counter[str]) -> dict[str, Counts]:
+    commonest_first = sorted(gold | predicted, key=lambda label: (-gold[label], label))
+    return {label: Counts(matched[label], gold[label], predicted[label]) for label in commonest_first}

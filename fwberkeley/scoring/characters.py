@@ -5,94 +5,81 @@ Offsets run through the whole text. What is predicted counts toward the gold sen
 
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
 from fwberkeley.function_phrases.find import Phrase, all_phrases
-from fwberkeley.scoring.boundaries import FunctionWord, function_words_of
-from fwberkeley.scoring.brackets import Comparison, renumbered
-from fwberkeley.scoring.counts import Counts
-from fwberkeley.scoring.errors import Structure
-from fwberkeley.treebank.tagsets import is_punctuation
-from fwberkeley.treebank.tree import Bracket, SpanTree, unescape_word
+from fwberkeley.scoring.boundaries import Annotation, FunctionWord, function_words_of
+from fwberkeley.scoring.brackets import SentenceComparison
+from fwberkeley.scoring.counts import Counts, in_common
+from fwberkeley.treebank.tree import LabelledSpan, SpanTree, moved, unescape_word
 
 
 def characters_of(word: str) -> str:
-    """Without what raw text would not show as a character: `_`, which stands for a space, and invisible ones."""
-    return "".join(each for each in unescape_word(word) if each != "_" and unicodedata.category(each) != "Cf")
+    """Return a word as raw text shows it: unescaped, and without invisible characters or the `_` for a space."""
+    text = unescape_word(word).replace("_", "")
+    return text if text.isprintable() else "".join(each for each in text if unicodedata.category(each) != "Cf")
 
 
 def text_of(tree: SpanTree) -> str:
     return "".join(map(characters_of, tree.words))
 
 
-@dataclass
-class Stretch:
-    """All that starts within one gold sentence. Each of `words` has its tag as its label."""
+@dataclass(slots=True)
+class CharacterAnnotation(Annotation):
+    """All that starts within one gold sentence, in character offsets. Each of `words` has its tag as its label."""
 
-    words: list[Bracket] = field(default_factory=list)
-    brackets: list[Bracket] = field(default_factory=list)
-    phrases: list[Phrase] = field(default_factory=list)
-    function_words: list[FunctionWord] = field(default_factory=list)
+    words: list[LabelledSpan] = field(default_factory=list)
     has_failed: bool = False
 
-    @property
-    def structure(self) -> Structure:
-        return Structure(self.phrases, self.function_words, self.brackets)
 
+class GoldText:
+    """The gold trees as one `text`, with their `annotations` in offsets into it."""
 
-class CharacterGold:
-    def __init__(self, trees: Sequence[SpanTree], count_punctuation: bool) -> None:
-        self.texts = list(map(text_of, trees))
-        self.whole = "".join(self.texts)
-        self._starts = [0, *accumulate(map(len, self.texts))][:-1]
-        self.stretches = self.stretches_of(list(zip(self._starts, trees)))
-        is_scored = [
-            count_punctuation or not is_punctuation(word, tag)
-            for tree in trees
-            for word, tag in zip(tree.words, tree.tags)
-            for _ in characters_of(word)
-        ]
-        self._scored_before = [0, *accumulate(is_scored)]
+    def __init__(self, trees: Sequence[SpanTree], is_scored: Sequence[Sequence[bool]]) -> None:
+        words = [list(map(characters_of, tree.words)) for tree in trees]
+        texts = list(map("".join, words))
+        self.text = "".join(texts)
+        self._ends = list(accumulate(map(len, texts)))
+        self._starts = [0, *self._ends[:-1]]
+        self.annotations = self.annotate(zip(self._starts, trees))
+        scored = (flag for pair in zip(words, is_scored) for word, flag in zip(*pair) for _ in word)
+        self._scored_before = list(accumulate(scored, initial=0))
 
     def text_between(self, start: int, end: int) -> str:
-        return self.whole[start:end]
+        return self.text[start:end]
 
     def sentence_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1
 
     def end_of_sentence_at(self, offset: int) -> int:
-        sentence = self.sentence_at(offset)
-        return self._starts[sentence] + len(self.texts[sentence])
+        return self._ends[self.sentence_at(offset)]
 
-    def stretches_of(self, placed: Sequence[tuple[int, SpanTree]]) -> list[Stretch]:
-        """`placed` has each tree after the offset at which it starts."""
-        stretches = [Stretch() for _ in self.texts]
-
-        def at(offset: int) -> Stretch:
-            return stretches[self.sentence_at(offset)]
-
+    def annotate(self, placed: Iterable[tuple[int, SpanTree]]) -> list[CharacterAnnotation]:
+        """Share out the parts of some trees among the gold sentences. Each tree comes after its offset in the text."""
+        annotations = [CharacterAnnotation() for _ in self._starts]
         for offset, tree in placed:
-            edges = list(accumulate((len(characters_of(word)) for word in tree.words), initial=offset))
-            at(offset).has_failed |= not tree.words
-            for start, end, tag in zip(edges, edges[1:], tree.tags):
-                at(start).words.append(Bracket(start, end, tag))
+            edges = list(accumulate(map(len, map(characters_of, tree.words)), initial=offset))
+            owners = [annotations[self.sentence_at(edge)] for edge in edges]
+            owners[0].has_failed |= not tree.words
+            for owner, span in zip(owners, zip(edges, edges[1:], tree.tags)):
+                owner.words.append(span)
             for start, end, label in tree.brackets:
-                at(edges[start]).brackets.append(Bracket(edges[start], edges[end], label))
+                owners[start].brackets.append((edges[start], edges[end], label))
             for start, end, kind, node in all_phrases(tree):
-                at(edges[start]).phrases.append(Phrase(edges[start], edges[end], kind, node))
-            for word in function_words_of(tree):
-                moved = word._replace(place=edges[word.place], start=edges[word.start], end=edges[word.end])
-                at(moved.place).function_words.append(moved)
-        return stretches
+                owners[start].phrases.append(Phrase(edges[start], edges[end], kind, node))
+            for start, end, kind, at, word, tag in function_words_of(tree):
+                owners[at].function_words.append(FunctionWord(edges[start], edges[end], kind, edges[at], word, tag))
+        return annotations
 
-    def compare(self, wanted: Stretch, found: Stretch) -> Comparison:
-        tags = renumbered(wanted.words, self._scored_before)
-        return Comparison(
-            wanted=renumbered(wanted.brackets, self._scored_before),
-            found=renumbered(found.brackets, self._scored_before),
-            words=Counts.of((word[:2] for word in wanted.words), (word[:2] for word in found.words)),
-            tags=Counts(Counts.of(tags, renumbered(found.words, self._scored_before)).matched, len(tags), len(tags)),
+    def compare(self, wanted: CharacterAnnotation, found: CharacterAnnotation) -> SentenceComparison:
+        """Compare the annotations of one gold sentence. A tag is right only on a right word."""
+        tags = moved(wanted.words, self._scored_before)
+        return SentenceComparison(
+            wanted=moved(wanted.brackets, self._scored_before),
+            found=moved(found.brackets, self._scored_before),
+            words=Counts.of([word[:2] for word in wanted.words], [word[:2] for word in found.words]),
+            tags=Counts(len(in_common(tags, moved(found.words, self._scored_before))), len(tags), len(tags)),
             has_failed=found.has_failed,
         )

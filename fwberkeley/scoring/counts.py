@@ -1,26 +1,39 @@
-"""Counts that add up over sentences."""
+"""Counts that add up over sentences, and the test of whether two systems' counts differ by more than chance."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
-import numpy as np
+RESAMPLES = 10_000
+_BATCH = 25  # resamples at once: more would not stay in the processor's cache
+_Item = TypeVar("_Item", bound=Hashable)
 
 
 def percent(part: float, whole: float) -> float:
     return 100 * part / whole if whole else 0.0
 
 
+def in_common(first: Collection[_Item], second: Collection[_Item]) -> Collection[_Item]:
+    """Return the items that both collections hold, each as many times as both hold it."""
+    distinct = set(first)
+    if len(distinct) == len(first):  # nearly always, and far faster
+        return distinct.intersection(second)
+    return list((Counter(first) & Counter(second)).elements())
+
+
 @dataclass(frozen=True)
 class Counts:
+    """The numbers of matched, gold and predicted items, and the precision, recall and F1 that they give in percent."""
+
     matched: int = 0
     gold: int = 0
     predicted: int = 0
 
     @classmethod
     def of(cls, gold: Iterable[Hashable], predicted: Iterable[Hashable]) -> "Counts":
-        wanted, found = Counter(gold), Counter(predicted)
-        return cls((wanted & found).total(), wanted.total(), found.total())
+        wanted, found = list(gold), list(predicted)
+        return cls(len(in_common(wanted, found)), len(wanted), len(found))
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(self.matched + other.matched, self.gold + other.gold, self.predicted + other.predicted)
@@ -46,11 +59,10 @@ class Counts:
 
 
 def total(counts: Iterable[Counts]) -> Counts:
-    return sum(counts, Counts())
-
-
-RESAMPLES = 10_000
-_BATCH = 250
+    matched = gold = predicted = 0
+    for each in counts:  # `sum` would make an object for each
+        matched, gold, predicted = matched + each.matched, gold + each.gold, predicted + each.predicted
+    return Counts(matched, gold, predicted)
 
 
 @dataclass(frozen=True)
@@ -64,7 +76,9 @@ class Difference:
 
 
 def paired_bootstrap(first: Sequence[Counts], second: Sequence[Counts]) -> Difference:
-    """The seed is fixed, so that the same trees always give the same figures."""
+    """Test the difference in F1 between two systems by resampling their sentences, with a fixed seed."""
+    import numpy as np  # slow to import, and every command imports this module
+
     table = np.array(
         [(a.matched, a.gold + a.predicted, b.matched, b.gold + b.predicted) for a, b in zip(first, second, strict=True)]
     )

@@ -1,22 +1,26 @@
-"""What is wrong with each function-word phrase that is not right."""
+"""Find where a prediction goes wrong: by sentence length, sentence by sentence, and phrase by phrase."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, astuple, dataclass, fields
+from dataclasses import dataclass, fields
+from operator import eq
 from typing import Any, NamedTuple, Self
 
-from fwberkeley.function_phrases.find import Kind, Phrase, all_phrases, outermost_phrases
-from fwberkeley.scoring.boundaries import FunctionWord, function_words_of
+from fwberkeley.function_phrases.find import Kind, Phrase
+from fwberkeley.scoring.boundaries import Annotation, function_words_of
 from fwberkeley.scoring.counts import Counts, total
 from fwberkeley.support.choices import Choice
-from fwberkeley.treebank.tree import Bracket, SpanTree, unescape_word
+from fwberkeley.treebank.tree import SpanTree, unescape_word
 from fwberkeley.writing.files import Cell, csv_lines
 
 TextOf = Callable[[int, int], str]
-"""Gives the text from one position up to another."""
+_WORDS_IN_A_BAND, _LONGEST_BAND = 10, 4
+_SENTENCE_COLUMNS = "sentence", "words", "precision", "recall", "f1", "matched", "gold", "predicted", "text"
 
 
 class Mistake(Choice):
+    """The ways in which a function-word phrase can be wrong."""
+
     LEFT_END = "left end"
     RIGHT_END = "right end"
     LABEL = "label"
@@ -26,7 +30,7 @@ class Mistake(Choice):
 
 @dataclass(frozen=True)
 class WrongPhrase:
-    """`sentence` counts from 1. A side that has no phrase has no text and no label."""
+    """A row of wrong-phrases.csv. `sentence` counts from 1, and a side without the phrase has no text or label."""
 
     sentence: int
     error: Mistake
@@ -38,38 +42,23 @@ class WrongPhrase:
     predicted_label: str
 
 
-class Structure(NamedTuple):
-    """What one side makes of a sentence. A tagger gives only `phrases`."""
+class AnnotationPair(NamedTuple):
+    """One sentence's gold and predicted annotation, and the function that gives its text between two positions."""
 
-    phrases: Sequence[Phrase]
-    function_words: Sequence[FunctionWord] = ()
-    brackets: Sequence[Bracket] = ()
-
-    @classmethod
-    def of(cls, tree: SpanTree) -> Self:
-        return cls(all_phrases(tree), function_words_of(tree), tree.brackets)
-
-    def words_under(self, phrase: Phrase) -> list[FunctionWord]:
-        """Those that it is built on."""
-        return [word for word in self.function_words if (word.start, word.end, word.kind) == phrase[:3]]
-
-    def other_bracket_over(self, phrase: Phrase) -> Phrase | None:
-        """One over the same words, unless the phrase's own label is among those."""
-        labels = [label for start, end, label in self.brackets if (start, end) == phrase[:2]]
-        return phrase._replace(label=labels[-1]) if labels and phrase.label not in labels else None
-
-
-class _Pair(NamedTuple):
-    error: Mistake
-    wanted: Phrase | None
-    found: Phrase | None
+    gold: Annotation
+    predicted: Annotation
+    text_of: TextOf
 
 
 def words_between(tree: SpanTree) -> TextOf:
     return lambda start, end: unescape_word(" ".join(tree.words[start:end]))
 
 
-def wrong_phrases(number: int, gold: Structure, predicted: Structure, text_of: TextOf) -> list[WrongPhrase]:
+def wrong_phrases(number: int, gold: Annotation, predicted: Annotation, text_of: TextOf) -> list[WrongPhrase]:
+    """List the phrases of one sentence that differ between gold and the prediction, from left to right."""
+    if gold.phrases == predicted.phrases:
+        return []
+
     def describe(error: Mistake, wanted: Phrase | None, found: Phrase | None) -> WrongPhrase:
         either = wanted or found
         assert either
@@ -79,12 +68,12 @@ def wrong_phrases(number: int, gold: Structure, predicted: Structure, text_of: T
         labels = [(phrase.label or phrase.kind.upper()) if phrase else "" for phrase in (wanted, found)]
         return WrongPhrase(number, error, either.kind, function_word, *texts, *labels)
 
-    pairs = sorted(_pairs(gold, predicted), key=lambda pair: (pair.wanted or pair.found or ())[:2])
+    pairs = sorted(_mismatches(gold, predicted), key=lambda pair: (pair[1] or pair[2] or ())[:2])
     return [describe(*pair) for pair in pairs]
 
 
-def _pairs(gold: Structure, predicted: Structure) -> Iterator[_Pair]:
-    """Each phrase is in one pair at most, and the closer matches are made first."""
+def _mismatches(gold: Annotation, predicted: Annotation) -> Iterator[tuple[Mistake, Phrase | None, Phrase | None]]:
+    """Yield each mistake with its gold and its predicted phrase. Closer matches pair first, and no phrase twice."""
     wanted, found = list(gold.phrases), list(predicted.phrases)
 
     def take(belong_together: Callable[[Phrase, Phrase], bool]) -> list[tuple[Phrase, Phrase]]:
@@ -100,30 +89,24 @@ def _pairs(gold: Structure, predicted: Structure) -> Iterator[_Pair]:
         places = [word.place for word in predicted.words_under(given)] or range(given.start, given.end)
         return right.kind == given.kind and any(word.place in places for word in gold.words_under(right))
 
-    take(lambda right, given: right == given)
+    take(eq)
     for pair in take(lambda right, given: right[:2] == given[:2]):
-        yield _Pair(Mistake.LABEL, *pair)
+        yield Mistake.LABEL, *pair
     for pair in take(lambda right, given: right.end == given.end and on_one_word(right, given)):
-        yield _Pair(Mistake.LEFT_END, *pair)
+        yield Mistake.LEFT_END, *pair
     for pair in take(lambda right, given: right.start == given.start and on_one_word(right, given)):
-        yield _Pair(Mistake.RIGHT_END, *pair)
+        yield Mistake.RIGHT_END, *pair
     for phrase in wanted:
         other = predicted.other_bracket_over(phrase)
-        yield _Pair(Mistake.LABEL if other else Mistake.MISSED, phrase, other)
+        yield Mistake.LABEL if other else Mistake.MISSED, phrase, other
     for phrase in found:
         other = gold.other_bracket_over(phrase)
-        yield _Pair(Mistake.LABEL if other else Mistake.INVENTED, other, phrase)
-
-
-_WORDS_IN_A_BAND, _LONGEST_BAND = 10, 4
-_SENTENCE_COLUMNS = "sentence", "words", "precision", "recall", "f1", "matched", "gold", "predicted", "text"
-Sides = tuple[Structure, Structure, TextOf]
-"""The gold and the predicted structure of a sentence, and its text."""
+        yield Mistake.LABEL if other else Mistake.INVENTED, other, phrase
 
 
 @dataclass(frozen=True)
 class SentenceScore:
-    """`sentence` counts from 1, and `words` counts the gold ones."""
+    """A row of sentence-scores.csv. `sentence` counts from 1, and `words` is the number of gold words."""
 
     sentence: int
     words: int
@@ -136,16 +119,23 @@ class SentenceScore:
 
 @dataclass(frozen=True)
 class Errors:
+    """The error analysis of one prediction: each sentence's scores, and each wrong function-word phrase."""
+
     sentences: list[SentenceScore]
     phrases: list[WrongPhrase]
 
     @classmethod
-    def of(cls, gold: Sequence[SpanTree], by_sentence: Sequence[Counts], sides: Iterable[Sides]) -> Self:
+    def of(cls, gold: Sequence[SpanTree], by_sentence: Sequence[Counts], pairs: Iterable[AnnotationPair]) -> Self:
         sentences = [
             SentenceScore(number, len(tree), counts, words_between(tree)(0, len(tree)))
             for number, (tree, counts) in enumerate(zip(gold, by_sentence, strict=True), 1)
         ]
-        return cls(sentences, [wrong for number, each in enumerate(sides, 1) for wrong in wrong_phrases(number, *each)])
+        return cls(sentences, [wrong for number, each in enumerate(pairs, 1) for wrong in wrong_phrases(number, *each)])
+
+    @classmethod
+    def of_trees(cls, gold: Sequence[SpanTree], by_sentence: Sequence[Counts], predicted: Iterable[SpanTree]) -> Self:
+        wanted, found = map(Annotation.of, gold), map(Annotation.of, predicted)
+        return cls.of(gold, by_sentence, map(AnnotationPair, wanted, found, map(words_between, gold)))
 
     @property
     def by_length(self) -> dict[str, Counts]:
@@ -164,22 +154,18 @@ class Errors:
         return {
             "by_length": {band: counts.as_dict() for band, counts in self.by_length.items()},
             "sentences": [sentence.as_dict() for sentence in self.sentences],
-            "phrases": list(map(asdict, self.phrases)),
+            "phrases": [dict(vars(phrase)) for phrase in self.phrases],
         }
 
 
-def sides_of_trees(gold: SpanTree, predicted: SpanTree) -> Sides:
-    return Structure.of(gold), Structure.of(predicted), words_between(gold)
-
-
-def sides_of_boundaries(gold: SpanTree, found: Sequence[Phrase], kinds: Sequence[Kind]) -> Sides:
-    """The labels of nodes play no part."""
-    wanted, given = ([each._replace(label=None) for each in side] for side in (outermost_phrases(gold, kinds), found))
-    return Structure(wanted, function_words_of(gold)), Structure(given), words_between(gold)
+def pair_boundaries(gold: SpanTree, wanted: list[Phrase], found: list[Phrase]) -> AnnotationPair:
+    """Pair a sentence's gold and predicted phrases without their nodes' labels, which a tagger need not give."""
+    wanted, found = ([each._replace(label=None) for each in side] for side in (wanted, found))
+    return AnnotationPair(Annotation(wanted, function_words_of(gold)), Annotation(found), words_between(gold))
 
 
 def length_bands(lengths: Sequence[int]) -> dict[str, list[int]]:
-    """The sentences' indices, under `1-10`, `11-20` and so on to `41+`. Empty bands are left out."""
+    """Group the indices of sentences by length, under `1-10`, `11-20` and so on to `41+`, with no empty group."""
     indices: dict[int, list[int]] = {}
     for index, length in enumerate(lengths):
         indices.setdefault(min((length - 1) // _WORDS_IN_A_BAND, _LONGEST_BAND), []).append(index)
@@ -192,13 +178,13 @@ def _band_name(band: int) -> str:
 
 
 def error_files(systems: Sequence[tuple[str, Errors]]) -> dict[str, Iterator[str]]:
-    """The lines of each CSV file, by its name."""
+    """Return the lines of sentence-scores.csv and wrong-phrases.csv for these systems, by the file's name."""
     sentences = (
         [name, *map(sentence.as_dict().get, _SENTENCE_COLUMNS)]
         for name, errors in systems
         for sentence in errors.sentences
     )
-    phrases = ([name, *astuple(phrase)] for name, errors in systems for phrase in errors.phrases)
+    phrases = ([name, *vars(phrase).values()] for name, errors in systems for phrase in errors.phrases)
     return {
         "sentence-scores.csv": csv_lines(["system", *_SENTENCE_COLUMNS], sentences),
         "wrong-phrases.csv": csv_lines(["system", *(field.name for field in fields(WrongPhrase))], phrases),

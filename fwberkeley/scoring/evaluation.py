@@ -12,8 +12,8 @@ from fwberkeley.scoring.errors import Errors
 
 
 @dataclass(frozen=True, kw_only=True)
-class Compared:
-    """The first prediction's results. Each of `differences` is the F1 of one of `others` less this one's."""
+class BaseEvaluation:
+    """What every evaluation holds. Each of `differences` is the F1 of one of the `others` less this prediction's."""
 
     name: str
     by_sentence: list[Counts]
@@ -34,11 +34,12 @@ class Compared:
         return [self, *self.others]
 
     @property
-    def analyses(self) -> list[tuple[str, Errors]]:
-        """Each prediction's name and errors, if those were asked for."""
+    def errors_by_name(self) -> list[tuple[str, Errors]]:
+        """Return each prediction's name with its errors, if those were asked for."""
         return [(each.name, each.errors) for each in self.all if each.errors]
 
     def against(self, others: Sequence[Self]) -> Self:
+        """Return this evaluation with the others beside it, and the test of each one's difference in F1."""
         differences = [paired_bootstrap(self.by_sentence, other.by_sentence) for other in others]
         return replace(self, others=list(others), differences=differences)
 
@@ -59,8 +60,8 @@ class Compared:
 
 
 @dataclass(frozen=True)
-class Evaluation(Compared, BracketScores):
-    """Of trees. `phrases` counts the function-word phrases, nested ones too."""
+class Evaluation(BaseEvaluation, BracketScores):
+    """The scores of predicted trees. `phrases` counts the function-word phrases, nested ones too."""
 
     phrases: Counts
     function_words: FunctionWordReport
@@ -73,8 +74,8 @@ class Evaluation(Compared, BracketScores):
 
 
 @dataclass(frozen=True)
-class BoundaryEvaluation(Compared):
-    """Of the outermost phrases, each of which is right if its kind and both of its ends are."""
+class BoundaryEvaluation(BaseEvaluation):
+    """The scores of predicted outermost phrases, each of which is right if its kind and both of its ends are."""
 
     precision: float
     recall: float

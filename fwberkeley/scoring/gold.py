@@ -1,27 +1,21 @@
-"""What a system gave for the gold sentences: trees, or the boundaries of phrases."""
+"""Read predictions, match them to the gold trees sentence by sentence, and score them."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from fwberkeley.function_phrases.boundary_files import holds_boundaries, read_boundaries
-from fwberkeley.function_phrases.find import (
-    FUNCTION_TAGS,
-    Kind,
-    Phrase,
-    of_kind,
-    outermost,
-    outermost_phrases,
-)
-from fwberkeley.scoring.boundaries import boundary_counts, report_on
-from fwberkeley.scoring.brackets import BracketScores, Punctuation, score_trees, scores_of, tag_counts
-from fwberkeley.scoring.characters import CharacterGold, text_of
+from fwberkeley.function_phrases.find import FUNCTION_TAGS, Kind, Phrase, of_kind, outermost, outermost_phrases
+from fwberkeley.scoring.boundaries import Annotation, boundary_counts, score_function_words
+from fwberkeley.scoring.brackets import BracketScores, compare_trees, scored_words, scores_of, tag_counts
+from fwberkeley.scoring.characters import GoldText, text_of
 from fwberkeley.scoring.counts import Counts, total
-from fwberkeley.scoring.errors import Errors, Sides, sides_of_boundaries, sides_of_trees
+from fwberkeley.scoring.errors import AnnotationPair, Errors, pair_boundaries, words_between
 from fwberkeley.scoring.evaluation import BoundaryEvaluation, Evaluation
 from fwberkeley.support.choices import Choice
 from fwberkeley.support.errors import FwberkeleyError
@@ -33,10 +27,12 @@ from fwberkeley.treebank.tagsets import CTB_TAGS
 from fwberkeley.treebank.tree import LocatedTree, SpanTree
 
 _OPENS_A_TREE = re.compile(r"\(\s*[^\s()/_,]*\s*\(|^\s*\(\s*[A-Z]")
+# In percent. A parser that is given gold tags may still choose its own for a sentence that it cannot parse with them.
+_ACCURACY_OF_GIVEN_TAGS, _ACCURACY_OF_ANY_TAGGER = 99, 50
 
 
 class Prediction:
-    """`lines` has those of a file, which is read only once so that it may be a pipe, or the strings of a list."""
+    """A system's trees or boundaries. A file is read once, into `lines`, so that it may be a pipe."""
 
     def __init__(self, given: Trees, encoding: str | None) -> None:
         self.name, self._reading = name_of(given), TreeReader(encoding, for_scoring=True)
@@ -52,7 +48,7 @@ class Prediction:
         self.is_boundaries = holds_boundaries(self.lines)
 
     def trees(self, *, without_blank_lines: bool = False) -> Iterator[LocatedTree]:
-        """In Python, `parse` gives a blank line a root with no children, and no fallback."""
+        """Yield the predicted trees. The option leaves out the empty ones that `parse` returns for blank lines."""
         if self._is_file:
             self._check_for_trees()
             return self._reading.accept(scan_trees(self.lines, self.name, eager=True), self.name)
@@ -69,10 +65,6 @@ class Prediction:
             )
 
 
-# In percent. A parser that is given gold tags may still choose its own for a sentence that it cannot parse with them.
-_ACCURACY_OF_GIVEN_TAGS, _ACCURACY_OF_ANY_TAGGER = 99, 50
-
-
 class Tagging(Choice):
     """Where a parser's tags seem to come from. `NONE` stands for placeholders, or for another tag set."""
 
@@ -82,12 +74,18 @@ class Tagging(Choice):
 
 
 class Gold:
-    """Gold trees, to which predictions are matched sentence by sentence."""
+    """The gold trees, to which predictions are matched sentence by sentence."""
 
     def __init__(
-        self, trees: Trees, encoding: str | None, *, with_errors: bool = False, name: str | None = None
+        self,
+        trees: Trees,
+        encoding: str | None,
+        *,
+        name: str | None = None,
+        count_punctuation: bool = False,
+        with_errors: bool = False,
     ) -> None:
-        self._name, self._with_errors = name or name_of(trees), with_errors
+        self._name, self._count_punctuation, self._with_errors = name or name_of(trees), count_punctuation, with_errors
         self._found = list(TreeReader(encoding, for_scoring=True).located(trees))
         if not self._found:
             raise FwberkeleyError(f"No bracketed trees in {self._name}.")
@@ -98,7 +96,20 @@ class Gold:
                 )
         self.trees = [found.tree for found in self._found]
 
+    @cached_property
+    def _is_scored(self) -> list[list[bool]]:
+        return [scored_words(tree, self._count_punctuation) for tree in self.trees]
+
+    @cached_property
+    def _annotations(self) -> list[Annotation]:
+        return list(map(Annotation.of, self.trees))
+
+    @cached_property
+    def _text(self) -> GoldText:
+        return GoldText(self.trees, self._is_scored)
+
     def aligned(self, predicted: Prediction) -> list[SpanTree]:
+        """Return the predicted trees, having checked that each has its gold tree's words or is a failed parse."""
         trees = []
         for number, (wanted, found) in enumerate(zip_longest(self._found, predicted.trees()), 1):
             if wanted is None or found is None or found.tree.words not in ((), wanted.tree.words):
@@ -109,6 +120,7 @@ class Gold:
         return trees
 
     def tagging_of(self, trees: Sequence[SpanTree]) -> Tagging:
+        """Judge from their accuracy and their tag set where the tags of these predicted trees come from."""
         tags = total(tag_counts(right, tree) for right, tree in zip(self.trees, trees) if tree.words)
         if tags.recall >= _ACCURACY_OF_GIVEN_TAGS or not tags.gold:
             return Tagging.GOLD
@@ -117,30 +129,31 @@ class Gold:
         return Tagging.NONE
 
     def _shares_tag_set(self, trees: Sequence[SpanTree]) -> bool:
-        """One of ours, such as NN, may serve as the placeholder, and another tag set may have a P too."""
+        """Tell whether most tags are the treebank's, and some are function words', unlike a placeholder such as NN."""
         known = CTB_TAGS.union(*(tree.tags for tree in self.trees))
         given = [tag for tree in trees for tag in tree.tags]
         is_mostly_known = 2 * sum(tag in known for tag in given) > len(given)
         return is_mostly_known and not FUNCTION_TAGS.isdisjoint(given)
 
     def with_usable_tags(self, trees: list[SpanTree], name: str) -> list[SpanTree]:
-        """Function-word phrases are told by their tags."""
+        """Give the trees the gold tags if they lack the treebank's own, since phrases are found by their tags."""
         if self.tagging_of(trees) != Tagging.NONE:
             return trees
         log.warning("%s does not have the treebank's tags, so its phrases are told by the gold ones.", name)
         return [replace(tree, tags=right.tags) if tree.words else tree for right, tree in zip(self.trees, trees)]
 
-    def score(self, predicted: Prediction, punctuation: Punctuation) -> Evaluation:
+    def score(self, predicted: Prediction) -> Evaluation:
         trees = self.aligned(predicted)
-        scores = score_trees(self.trees, trees, punctuation == Punctuation.COUNT)
-        sides = list(map(sides_of_trees, self.trees, self.with_usable_tags(trees, predicted.name)))
-        return self._evaluation(predicted.name, scores, sides)
+        scores = scores_of(map(compare_trees, self.trees, trees, self._is_scored))
+        found = map(Annotation.of, self.with_usable_tags(trees, predicted.name))
+        pairs = map(AnnotationPair, self._annotations, found, map(words_between, self.trees))
+        return self._evaluation(predicted.name, scores, list(pairs))
 
-    def score_by_characters(self, predicted: Prediction, punctuation: Punctuation) -> Evaluation:
-        gold = CharacterGold(self.trees, punctuation == Punctuation.COUNT)
-        wanted, found = gold.stretches, gold.stretches_of(self._placed(predicted, gold))
-        sides = [(right.structure, given.structure, gold.text_between) for right, given in zip(wanted, found)]
-        return self._evaluation(predicted.name, scores_of(list(map(gold.compare, wanted, found))), sides)
+    def score_by_characters(self, predicted: Prediction) -> Evaluation:
+        gold = self._text
+        wanted, found = gold.annotations, gold.annotate(self._placed(predicted, gold))
+        pairs = [AnnotationPair(right, given, gold.text_between) for right, given in zip(wanted, found)]
+        return self._evaluation(predicted.name, scores_of(map(gold.compare, wanted, found)), pairs)
 
     def score_boundaries(self, predicted: Prediction, kinds: Sequence[Kind]) -> BoundaryEvaluation:
         found = self._boundaries(predicted, kinds)
@@ -151,7 +164,6 @@ class Gold:
             kind: total(boundary_counts(of_kind(a, kind), of_kind(b, kind)) for a, b in zip(wanted, found))
             for kind in kinds
         }
-        sides = (sides_of_boundaries(tree, phrases, kinds) for tree, phrases in zip(self.trees, found))
         return BoundaryEvaluation(
             precision=overall.precision,
             recall=overall.recall,
@@ -160,7 +172,7 @@ class Gold:
             by_kind=by_kind,
             name=predicted.name,
             by_sentence=by_sentence,
-            errors=self._errors(by_sentence, sides),
+            errors=self._errors(by_sentence, map(pair_boundaries, self.trees, wanted, found)),
         )
 
     def _boundaries(self, predicted: Prediction, kinds: Sequence[Kind]) -> list[list[Phrase]]:
@@ -173,21 +185,22 @@ class Gold:
             log.warning("%s has only one kind. To score it on that alone, give --phrases %s.", predicted.name, *held)
         return list(map(outermost, found))
 
-    def _evaluation(self, name: str, scores: BracketScores, sides: Sequence[Sides]) -> Evaluation:
-        wanted, found, _ = zip(*sides)
+    def _evaluation(self, name: str, scores: BracketScores, pairs: Sequence[AnnotationPair]) -> Evaluation:
         return Evaluation(
             **vars(scores),
-            phrases=total(boundary_counts(right.phrases, given.phrases) for right, given in zip(wanted, found)),
-            function_words=report_on([each.function_words for each in wanted], [each.function_words for each in found]),
+            phrases=total(boundary_counts(pair.gold.phrases, pair.predicted.phrases) for pair in pairs),
+            function_words=score_function_words(
+                [pair.gold.function_words for pair in pairs], [pair.predicted.function_words for pair in pairs]
+            ),
             name=name,
-            errors=self._errors(scores.by_sentence, sides),
+            errors=self._errors(scores.by_sentence, pairs),
         )
 
-    def _errors(self, by_sentence: list[Counts], sides: Iterable[Sides]) -> Errors | None:
-        return Errors.of(self.trees, by_sentence, sides) if self._with_errors else None
+    def _errors(self, by_sentence: list[Counts], pairs: Iterable[AnnotationPair]) -> Errors | None:
+        return Errors.of(self.trees, by_sentence, pairs) if self._with_errors else None
 
-    def _placed(self, predicted: Prediction, gold: CharacterGold) -> list[tuple[int, SpanTree]]:
-        """Each tree after its offset in the gold text.
+    def _placed(self, predicted: Prediction, gold: GoldText) -> list[tuple[int, SpanTree]]:
+        """Return (offset in the gold text, tree) for each predicted tree, or fail where the characters differ.
 
         A failed parse stands for the rest of a gold sentence, unless the next tree's text starts elsewhere.
         """
@@ -198,7 +211,7 @@ class Gold:
             sides = f"{_describe(wanted, self._name)}, but {_describe(found, predicted.name)}"
             return FwberkeleyError(f"The characters differ at sentence {number + 1}: {sides}.")
 
-        whole, offset, placed = gold.whole, 0, []
+        whole, offset, placed = gold.text, 0, []
         failed_from = None
         for found in predicted.trees(without_blank_lines=True):
             text = text_of(found.tree)

@@ -1,4 +1,4 @@
-"""Which files of a folder may hold trees, and which part of a split their names put them in."""
+"""Tell which files of a folder may hold trees, and which part of a split their names put them in."""
 
 import mimetypes
 import re
@@ -25,13 +25,14 @@ _MOST_NAMES_SHOWN = 6
 
 @dataclass
 class Listing:
-    """`passed_over` gives the reason for each. A folder stands for all that it holds."""
+    """The files that may hold trees, and the files and whole folders that were passed over, each with the reason."""
 
     files: list[Path] = field(default_factory=list)
     passed_over: dict[Path, str] = field(default_factory=dict)
 
 
 def list_folder(folder: Path) -> Listing:
+    """List the files under a folder, and set apart hidden files, drafts, pictures and others that hold no trees."""
     check_whole(folder)
     listing = Listing()
     for entry in sorted(folder.iterdir()):
@@ -47,7 +48,7 @@ def list_folder(folder: Path) -> Listing:
 
 
 def parts_named_in(name: Path) -> set[str]:
-    """Those of train, dev and test that a relative path speaks of."""
+    """Return which of train, dev and test are named in a relative path."""
     named: set[str] = set()
     for component in name.parts:
         parts = {part for part, pattern in _PART_NAMES.items() if pattern.search(component.lower())}
@@ -57,11 +58,12 @@ def parts_named_in(name: Path) -> set[str]:
 
 
 def hints_at_split(name: Path) -> bool:
-    """For a file without trees, which may list each part's sentences, or be a part that is packed."""
+    """Tell from its name whether a file without trees may define a split, or be an archive of one part."""
     return name.suffix not in _CODE_SUFFIXES and (bool(parts_named_in(name)) or "split" in name.name.lower())
 
 
 def some_of(names: list[str]) -> str:
+    """Join the first few names for a message, and say how many more there are."""
     shown, more = ", ".join(names[:_MOST_NAMES_SHOWN]), len(names) - _MOST_NAMES_SHOWN
     return f"{shown} and {more} more" if more > 0 else shown
 

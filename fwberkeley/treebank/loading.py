@@ -1,4 +1,4 @@
-"""Normalised trees from wherever a user keeps them: a file, a folder, or Python objects."""
+"""Load normalised trees from wherever a user keeps them: a file, a folder, or Python objects."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,7 +23,7 @@ Trees = Union[PathLike, Iterable[Union["nltk.Tree", SpanTree, str]]]  # noqa: UP
 
 @dataclass(frozen=True)
 class TreeReader:
-    """How to read trees."""
+    """A reader of files, folders and lists of trees, with the options by which it normalises and checks them."""
 
     encoding: str | None = None
     skip_malformed: bool = False
@@ -32,7 +32,7 @@ class TreeReader:
     for_training: bool = False
 
     def accept(self, found: Iterable[LocatedTree | InputError], source: str) -> Iterator[LocatedTree]:
-        """Normalise what a reader found, and stop at, or list, whatever is malformed."""
+        """Yield the trees normalised. Raise at the first malformed one, or with `skip_malformed` warn and go on."""
         clashes = _LabelClashes(source)
         for each in found:
             each = self.checked(each, source)
@@ -47,7 +47,7 @@ class TreeReader:
                 raise InputError(each.source, each.line, f"{each.problem}.{hint}")
 
     def checked(self, found: LocatedTree | InputError, source: str) -> LocatedTree | InputError:
-        """The tree normalised, or what is wrong with it."""
+        """Return the tree normalised, or an error if it has no words or is too long. An error passes through."""
         if isinstance(found, InputError):
             return found
         tree = normalise(found.tree, function_labels=self.function_labels, x_over_x=self.for_scoring)
@@ -56,23 +56,23 @@ class TreeReader:
         if self.for_training and len(tree) > MAX_TRAINING_WORDS:
             problem = f"this tree has {len(tree)} words, past the limit of {MAX_TRAINING_WORDS} for training"
             return InputError(source, found.line, problem)
-        return LocatedTree(tree, found.line)
-
-    def file(self, path: PathLike) -> Iterator[LocatedTree]:
-        name = source_name(path)
-        return self.accept(
-            scan_trees(read_unchecked_lines(path, self.encoding), name, eager=not self.skip_malformed), name
-        )
+        return found if tree is found.tree else LocatedTree(tree, found.line)
 
     def located(self, trees: Trees) -> Iterator[LocatedTree]:
+        """Yield each tree of a file, a folder or a list, with the number of its line or item."""
         if not isinstance(trees, str | os.PathLike):
-            return self.accept(_convert([trees] if hasattr(trees, "label") else trees), name_of(trees))
-        return (found for file in self.files(trees) for found in self.file(file))
+            yield from self.accept(_convert([trees] if hasattr(trees, "label") else trees), name_of(trees))
+            return
+        for path in self.files(trees):
+            lines, name = read_unchecked_lines(path, self.encoding), source_name(path)
+            yield from self.accept(scan_trees(lines, name, eager=not self.skip_malformed), name)
 
     def converted(self, trees: Iterable[object]) -> Iterator[LocatedTree | InputError]:
+        """Yield a normalised tree, or an error, for each `nltk.Tree` or bracketed string."""
         return (self.checked(found, name_of(trees)) for found in _convert(trees))
 
     def stream(self, trees: Trees) -> Iterator[SpanTree]:
+        """Yield each tree of a file, a folder or a list, and fail if there is none."""
         is_empty = True
         for found in self.located(trees):
             is_empty = False
@@ -86,6 +86,7 @@ class TreeReader:
         return list(self.stream(trees))
 
     def files(self, path: PathLike) -> Sequence[PathLike]:
+        """Return the files to read for a path: itself, or those under a folder that may hold trees."""
         if not Path(path).is_dir():
             return [path]
         listing = list_folder(Path(path))
@@ -106,7 +107,7 @@ def _refuse_mixed_parts(names: list[Path], folder: PathLike) -> None:
 
 
 class _LabelClashes:
-    """Berkeley never tags with a label that is also a phrase's. The usual cause is a word that lost its tag."""
+    """A check that warns of each label that is both a tag and a phrase's, since Berkeley never tags with one."""
 
     def __init__(self, source: str) -> None:
         self._source = source
@@ -124,7 +125,7 @@ class _LabelClashes:
 
 
 def load_trees(trees: Trees) -> list[SpanTree]:
-    """For trees that we wrote ourselves."""
+    """Read all the trees of a list, or of UTF-8 files such as those that we wrote ourselves."""
     return TreeReader("utf-8").all(trees)
 
 
@@ -143,7 +144,7 @@ def _convert(trees: Iterable[object]) -> Iterator[LocatedTree | InputError]:
 
 
 def _bracketed(tree: object) -> str:
-    """The text of an `nltk.Tree`, written without the recursion that limits its own methods."""
+    """Write an `nltk.Tree` as bracketed text, without the recursion that limits its own methods."""
     if isinstance(tree, str):
         return tree
     parts, pending = [], [tree]

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import accumulate, compress, groupby
+from itertools import compress, groupby, starmap
 from operator import eq
 
 from fwberkeley.treebank.tree import SpanTree, renumbered, shared_bracket
@@ -41,7 +41,7 @@ def _without_features(label: str) -> str:
 
 def _without_empty_elements(tree: SpanTree) -> SpanTree:
     kept = [not _is_empty(word, tag) for word, tag in zip(tree.words, tree.tags)]
-    brackets = renumbered(tree.brackets, list(accumulate(kept, initial=0)))
+    brackets = starmap(shared_bracket, renumbered(tree.brackets, kept))
     return SpanTree(tuple(compress(tree.words, kept)), tuple(compress(tree.tags, kept)), tuple(brackets))
 
 

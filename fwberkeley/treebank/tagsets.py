@@ -27,7 +27,7 @@ _SYMBOLS_USED_AS_MARKS = "~～∼`─━⋯<>＜＞|｜"
 
 
 def is_punctuation(word: str, tag: str) -> bool:
-    """A tag of CTB or the Penn Treebank decides, as in evalb. Under any other, or none, the characters do."""
+    """Tell whether a word is punctuation: by a CTB or Penn Treebank tag, as evalb does, or else by its characters."""
     if tag in _PUNCTUATION_TAGS:
         return True
     if tag in CTB_TAGS or tag in PENN_TAGS:

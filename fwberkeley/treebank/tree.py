@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 ROOT = "ROOT"
 NO_PARSE = "(())"  # as the stock parser writes it
 NO_TAG = "X"  # in a flat tree
+LabelledSpan = tuple[int, int, str]  # a `Bracket`, or the plain tuple that is quicker to make
 
 
 class Bracket(NamedTuple):
@@ -39,13 +41,14 @@ class Bracket(NamedTuple):
 shared_bracket = lru_cache(maxsize=1 << 15)(Bracket)
 
 
-def renumbered(brackets: Iterable[Bracket], position: Sequence[int]) -> list[Bracket]:
-    """Move each end of each bracket from i to `position[i]`, and drop the brackets that then cover nothing."""
-    return [
-        shared_bracket(position[start], position[end], label)
-        for start, end, label in brackets
-        if position[start] < position[end]
-    ]
+def moved(spans: Iterable[LabelledSpan], position: Sequence[int]) -> list[LabelledSpan]:
+    """Move each end of each span from i to `position[i]`, and drop the spans that then cover nothing."""
+    return [(position[start], position[end], label) for start, end, label in spans if position[start] < position[end]]
+
+
+def renumbered(spans: Iterable[LabelledSpan], is_kept: Iterable[bool]) -> list[LabelledSpan]:
+    """Return the spans as they are once only the kept words are left."""
+    return moved(spans, list(accumulate(is_kept, initial=0)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from fwberkeley.methods.guided import Given
 from fwberkeley.scoring.boundaries import nested_phrase_counts
 from fwberkeley.scoring.brackets import tag_counts
 from fwberkeley.scoring.counts import percent
-from fwberkeley.scoring.errors import Errors, length_bands, sides_of_trees
+from fwberkeley.scoring.errors import Errors, length_bands
 
 INPUT_NAMES = {Given.TAGS: "Gold tags", Given.WORDS: "Words alone"}
 
@@ -95,10 +95,7 @@ def _nested_phrases(run: FinishedRun) -> Table:
 def errors_by_system(run: FinishedRun) -> dict[str, Errors]:
     """Analyse the first seed's errors of each system for all sentences. Those with gold tags come first."""
     names = [name for given in Given for name, each in run.systems.items() if not each.kind and each.given == given]
-    return {
-        name: Errors.of(run.gold, run.bracket_scores(name)[0], map(sides_of_trees, run.gold, run.trees(name)[0]))
-        for name in names
-    }
+    return {name: Errors.of_trees(run.gold, run.bracket_scores(name)[0], run.trees(name)[0]) for name in names}
 
 
 def error_tables(run: FinishedRun, errors: dict[str, Errors]) -> Iterator[Table]:
