@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
@@ -57,9 +57,9 @@ def _by_sentence(counts: CountsBySeed) -> list[Counts]:
     return [total(all_seeds) for all_seeds in zip(*counts)]
 
 
-def given_brackets(gold: SpanTree, kinds: Sequence[Kind]) -> list[Bracket]:
+def given_brackets(gold: SpanTree, kinds: Sequence[Kind]) -> tuple[Bracket, ...]:
     """Return the brackets that an oracle is given: those of the gold outermost phrases of these kinds."""
-    return [Bracket(start, end, label or "") for start, end, _, label in outermost_phrases(gold, kinds)]
+    return tuple(Bracket(start, end, label or "") for start, end, _, label in outermost_phrases(gold, kinds))
 
 
 class FinishedRun:
@@ -76,7 +76,10 @@ class FinishedRun:
         self.outside_note = _OUTSIDE_NOTE if outside.taggers or outside.parsers else ""
         self.first_baseline = jobs.folders[plan.first_baseline]
         self._plan, self._folders = plan, jobs.folders
-        self._load = cache(TreeReader("utf-8", for_scoring=True).all)
+        # Many tables score the same files, and many systems give a sentence the same tree.
+        self._load_trees = cache(TreeReader("utf-8", for_scoring=True).all)
+        self._load_boundaries = cache(partial(load_boundaries, gold=self.gold))
+        self._bracket_counts = cache(bracket_counts)
         self.sentences = cache(self._sentences)
 
     def present(self, names: Sequence[str]) -> list[str]:
@@ -108,7 +111,7 @@ class FinishedRun:
         """
 
         def count(gold: SpanTree, predicted: SpanTree) -> Counts:
-            return bracket_counts(gold, predicted, without=given_brackets(gold, without) if without else ())
+            return self._bracket_counts(gold, predicted, without=given_brackets(gold, without) if without else ())
 
         return self.measure(self.trees(name), count, kind)
 
@@ -162,13 +165,13 @@ class FinishedRun:
         return [index for index, tree in enumerate(self.gold) if kind is None or all_phrases(tree, [kind])]
 
     def _trees_of(self, parsing: Job) -> list[SpanTree]:
-        return self._load(self._folders[parsing] / TREES)
+        return self._load_trees(self._folders[parsing] / TREES)
 
     def _phrases_in_trees(self, parsing: Job, kinds: Sequence[Kind]) -> list[list[Phrase]]:
         return [outermost_phrases(tree, kinds) for tree in self._trees_of(parsing)]
 
     def _tagged_phrases(self, tagging: Job) -> list[list[Phrase]]:
-        return load_boundaries(self._folders[tagging] / BOUNDARIES, self.gold)
+        return self._load_boundaries(self._folders[tagging] / BOUNDARIES)
 
     def _boundary_counts(
         self, by_seed: list[list[list[Phrase]]], kind: Kind | None = None, only: Kind | None = None
