@@ -35,7 +35,9 @@ def draw(**arguments: Any) -> None:
 def export_grammar(grammar: Path, output: str, force: bool) -> None:
     """Write a grammar as text."""
     from fwberkeley.grammar.jar.grammar_file import grammar_as_text
+    from fwberkeley.grammar.jar.jvm import expect_little_work
 
+    expect_little_work()
     texts = {Path(f"{output}.{suffix}"): text for suffix, text in grammar_as_text(grammar).items()}
     with ExitStack() as drafts:  # none is published unless all can be written
         for path, text in texts.items():

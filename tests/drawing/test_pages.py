@@ -18,12 +18,19 @@ def test_words_stay_text_in_pictures_and_wrong_brackets_are_marked(tmp_path):
     assert "<script>" not in page and "&lt;script&gt;&amp;" in page
 
 
+def test_labels_and_tags_stay_text_in_pictures(tmp_path):
+    predicted, gold = ["(IP (A<&> (T<&> 甲)) (VV 乙))"], ["(IP (T<&> 甲) (B<&> (VV 乙)))"]
+    svg = ElementTree.parse(fwberkeley.draw(predicted, tmp_path / "t.svg", gold=gold))
+    texts = {(node.get("class"), node.text) for node in svg.iter("{http://www.w3.org/2000/svg}text")}
+    assert texts >= {("wrong", "A<&>"), ("missed", "B<&>"), ("tag", "T<&>")}
+
+
 def test_characters_that_xml_forbids_leave_a_well_formed_picture(tmp_path):
     svg = ElementTree.parse(fwberkeley.draw(["(IP (NN 甲\ufffe) (NN\uffff 乙))"], tmp_path / "t.svg"))
     assert "甲\ufffd" in svg.getroot().itertext()
 
 
-def test_missed_brackets_and_function_word_phrases_are_marked(tmp_path):
+def test_pictures_mark_missed_brackets_and_function_word_phrases(tmp_path):
     lacking = CLEAN[2].replace("(NP (NN 書))", "(NN 書)")
     svg = ElementTree.parse(fwberkeley.draw([lacking], tmp_path / "t.svg", gold=[CLEAN[2]]))
     texts = [(node.get("class"), node.text) for node in svg.iter("{http://www.w3.org/2000/svg}text")]
@@ -42,7 +49,7 @@ def bracketed(forest):
     return " ".join(leaves.translate(str.maketrans("[]", "()")).split())
 
 
-def test_latex_has_each_tree_whole(tmp_path):
+def test_latex_forests_hold_the_same_trees_as_the_input(tmp_path):
     text = fwberkeley.draw(SAMPLE_TREES, tmp_path / "t.tex").read_text(encoding="utf-8")
     forests = re.findall(r"\\begin\{forest\}(.*?)\\end\{forest\}", text, re.DOTALL)
     plain = [(forest, tree) for forest, tree in zip(forests, SAMPLE_TREES, strict=True) if "%" not in str(tree)]
@@ -58,7 +65,7 @@ def test_words_stay_text_in_latex_and_both_sides_show_their_mistakes(tmp_path):
     assert re.findall(r"\[\{(\w+)\}, text=red", text) == ["QP", "LCP"]
 
 
-def test_each_tree_can_have_a_file_of_its_own(tmp_path):
+def test_draw_separate_writes_a_file_for_each_tree(tmp_path):
     assert fwberkeley.draw(CLEAN, tmp_path / "tree.tex", separate=True, start=2, count=2) == tmp_path
     assert sorted(file.name for file in tmp_path.iterdir()) == ["tree-2.tex", "tree-3.tex"]
     whole = fwberkeley.draw(CLEAN, tmp_path / "third.tex", start=3, count=1)

@@ -50,7 +50,7 @@ def figures(run, table, title):
 @pytest.mark.parametrize(
     ("table", "count"), [("table-2.5", 5), ("table-4.5", 4), ("all-sentences", 1), ("averages", 1)]
 )
-def test_a_runs_own_boundaries_give_its_own_rows_again(run, table, count):
+def test_a_runs_boundaries_given_as_an_outside_tagger_get_the_same_scores(run, table, count):
     titles = "CRF tagger", "twin (outside tagger)"
     if table != "table-2.5":
         titles = "Splice, CRF boundaries", "Splice, twin boundaries (outside)"
@@ -58,7 +58,7 @@ def test_a_runs_own_boundaries_give_its_own_rows_again(run, table, count):
     assert own == twin and len(own) == count
 
 
-def test_a_tagger_with_all_kinds_in_one_layer_is_compared_with_ours_of_that_sort(data, run):
+def test_a_tagger_with_all_kinds_in_one_layer_is_compared_with_our_taggers_for_all_kinds(data, run):
     tested = rows(run, "against-crf", "我的 marks (outside tagger)")
     assert [(row["Kind"], row["Gain"]) for row in tested] == [
         ("all kinds", 0),
@@ -76,7 +76,7 @@ def test_a_tagger_of_one_kind_has_rows_for_that_kind_and_a_grammar_of_its_own(ru
     assert overall["F1"] > 50
 
 
-def test_an_outside_parser_is_tested_against_the_baseline_with_its_failures(data, run):
+def test_an_outside_parser_is_compared_with_the_baseline_and_its_failures_count(data, run):
     assert [row["F1"] for row in rows(run, "table-4.5", "perfect (outside parser)")] == [100, 100]
     assert {row["F1"] for row in rows(run, "table-2.5", "The trees of untagged (outside parser, no tags)")} == {100}
     assert "Tag accuracy" not in rows(run, "words-alone", "untagged (outside parser, no tags)")[0]
@@ -87,7 +87,7 @@ def test_an_outside_parser_is_tested_against_the_baseline_with_its_failures(data
         assert figures(run, table, "failing (outside parser, own tags)") == [pytest.approx(expected)]
 
 
-def test_the_curve_ends_at_the_runs_own_scores_and_its_samples_nest(run):
+def test_the_learning_curve_ends_at_the_runs_own_scores_and_its_samples_nest(run):
     curve = rows(run, "learning-curve", "CRF tagger")
     assert [row["Training trees"] for row in curve] == [20, 60, 120]
     assert curve[0]["F1"] < curve[-1]["F1"] == rows(run, "table-2.5", "CRF tagger")[2]["F1"]
@@ -119,7 +119,7 @@ def test_the_report_opens_with_contents_whose_links_all_lead_somewhere(run):
         ({"train_sizes": [20, 5000]}, "below the 120 trees"),
     ],
 )
-def test_bad_input_is_refused_before_any_work(data, run, tmp_path, monkeypatch, options, message):
+def test_bad_outside_files_and_train_sizes_are_refused_before_any_work(data, run, tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
     write_trees(tmp_path / "short.mrg", load_trees(data / "test.mrg")[1:])
     whole = shutil.copyfile(run / "boundaries" / "crf.bieo", tmp_path / "whole.bieo")

@@ -1,4 +1,4 @@
-"""One run with every sort of system: its trees, its tables, and what each system may see."""
+"""Check the trees and tables of a run with every sort of system, and that no system sees more than it should."""
 
 import csv
 import json
@@ -63,7 +63,7 @@ def phrase_set(trees, find):
         ("words-guided", "--method guided --ignore-tags"),
     ],
 )
-def test_a_runs_trees_are_those_of_its_model(corpus, run, system, options):
+def test_a_runs_trees_equal_those_that_parse_gives_with_its_model(corpus, run, system, options):
     result = cli("parse", run / "model", corpus / "test.mrg", "--engine", "fast", "--as-typed", *options.split())
     assert result.stdout == (run / "trees" / f"{system}.mrg").read_text()
     assert ("has no tag ON" in result.stderr) == ("--ignore-tags" not in options)
@@ -81,7 +81,7 @@ def test_a_runs_model_is_the_one_that_train_makes(corpus, run, tmp_path):
     assert {f.name: f.read_bytes() for f in model.iterdir()} == {f.name: f.read_bytes() for f in run.glob("model/*")}
 
 
-def test_fallbacks_are_those_that_parse_reports(corpus, run):
+def test_a_runs_fallback_counts_are_those_that_parse_reports(corpus, run):
     fallbacks = [
         tree.fallback
         for tree in fwberkeley.parse(
@@ -116,7 +116,7 @@ def test_a_row_holds_what_evaluate_gives_for_the_published_trees(corpus, run, ta
     assert shown.get("Tag accuracy", scores.other.tag_accuracy) == scores.other.tag_accuracy
 
 
-def test_phrase_tables_hold_what_sets_of_phrases_give(corpus, run):
+def test_phrase_tables_agree_with_naive_f1_over_sets_of_phrases(corpus, run):
     gold = load_trees(corpus / "test.mrg")
     nested = [phrase_set(each, all_phrases) for each in (gold, trees(run, "baseline"), trees(run, "guided"))]
     before, after = f1(nested[0], nested[1]), f1(nested[0], nested[2])
@@ -144,7 +144,7 @@ def test_the_span_model_alone_has_weights_of_one(run):
 
 
 def rerun_on(corpus, run, tmp_path, change):
-    """The systems whose trees change when the test trees do. Nothing that is trained may."""
+    """Run again with changed test trees, check that nothing is retrained, and name the systems whose trees change."""
     data, copy = shutil.copytree(corpus, tmp_path / "data"), shutil.copytree(run, tmp_path / "run")
     write_trees(data / "test.mrg", map(change, load_trees(corpus / "test.mrg")))
     systems = fwberkeley.experiment(data, copy, **OPTIONS)["systems"]
@@ -169,7 +169,7 @@ def test_systems_from_words_alone_see_no_gold_tags(corpus, run, tmp_path):
     assert rerun_on(corpus, run, tmp_path, mislead) == given_tags
 
 
-def test_claims_and_averages_rest_on_the_tables(run):
+def test_claims_and_averages_use_the_figures_of_the_tables(run):
     oracle = row(run, "table-4.1", System="Splice, gold boundaries (oracle), without the given brackets")
     claim = row(run, "claims", Claim="Gold boundaries of prepositional phrases improve the parse")
     assert claim["Evidence"].endswith(f"{oracle['Gain']:+.2f} F1, p = {oracle['p']:.4f}")
@@ -182,7 +182,7 @@ def test_claims_and_averages_rest_on_the_tables(run):
     assert (mean["P"], mean["Paper P (other data)"]) == pytest.approx(((kinds[0]["P"] + kinds[1]["P"]) / 2, 74.42))
 
 
-def test_the_errors_are_those_that_evaluate_finds(corpus, run):
+def test_the_reports_errors_are_those_that_evaluate_finds(corpus, run):
     errors = fwberkeley.evaluate(corpus / "test.mrg", run / "trees" / "words-guided.mrg", errors=True).errors
     guided = {"System": "Guided", "Input": "Words alone"}
     assert row(run, "by-length", **guided) == guided | {band: each.f1 for band, each in errors.by_length.items()}
@@ -192,7 +192,7 @@ def test_the_errors_are_those_that_evaluate_finds(corpus, run):
     assert listed == [each.gold for each in errors.phrases] != []
 
 
-def test_every_tree_that_is_not_right_shows_some_red(run):
+def test_an_example_tree_has_red_marks_exactly_when_its_f1_is_below_100(run):
     figures = re.findall(
         r"<figcaption>[^<]*F1 (\d+)</figcaption>(.*?)</figure>", (run / "report.html").read_text(), re.S
     )

@@ -41,7 +41,7 @@ def test_a_kinds_baseline_is_trained_on_that_kinds_sentences(data, run, tmp_path
     assert unzipped(run / "grammars" / "PP_BASELINE.gr") == unzipped(expected)
 
 
-def test_a_change_redoes_exactly_what_depends_on_it(data, run, tmp_path):
+def test_changed_test_trees_redo_only_parsing_and_tagging(data, run, tmp_path):
     copy, changed = shutil.copytree(run, tmp_path / "run"), shutil.copytree(data, tmp_path / "data")
     fwberkeley.experiment(changed, copy, **SMALL)
     assert finished(copy) == finished(run)
@@ -62,7 +62,7 @@ def test_a_change_redoes_exactly_what_depends_on_it(data, run, tmp_path):
     ]
 
 
-def test_a_killed_run_takes_its_workers_along_and_goes_on(data, run, tmp_path):
+def test_a_killed_experiment_leaves_no_worker_and_resumes_to_the_same_results(data, run, tmp_path):
     with start("experiment", data, "-o", tmp_path / "run", *SMALL_OPTIONS) as process:
         wait_for(lambda: len(finished(tmp_path / "run")) >= 9)
         workers = psutil.Process(process.pid).children()
@@ -94,7 +94,7 @@ def test_a_folder_of_other_files_or_a_newer_run_is_refused(data, tmp_path):
         fwberkeley.experiment(data, tmp_path)
 
 
-def test_a_run_of_the_first_release_goes_on_to_grammars_that_give_the_same_trees(stored):
+def test_a_format_1_run_folder_can_be_run_again_and_gives_the_same_trees(stored):
     run, options = stored / "run", {"cycles": 1, "engine": "fast", "taggers": "crf"}
     before = {file.stem: file.read_text(encoding="utf-8").splitlines() for file in run.glob("trees/*")}
     tables = set(run.glob("tables/*"))

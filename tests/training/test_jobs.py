@@ -42,7 +42,7 @@ def test_a_job_is_redone_only_if_the_contents_of_its_inputs_or_the_libraries_cha
 @pytest.mark.parametrize(
     ("file", "is_redone"), [("methods/guided.py", True), ("taggers/rules.txt", True), ("cli/printing.py", False)]
 )
-def test_a_kept_job_does_not_outlive_a_change_of_code_or_rules(tmp_path, file, is_redone):
+def test_a_job_is_redone_after_a_change_of_code_or_rules_but_not_of_presentation(tmp_path, file, is_redone):
     package = shutil.copytree(Path(fwberkeley.__file__).parent, tmp_path / "fwberkeley")
 
     def ran():

@@ -48,7 +48,7 @@ def test_held_out_sentences_are_not_trained_on(tmp_path):
     assert (tmp_path / "text.words").read_text().count("名") == 9
 
 
-def test_a_killed_training_goes_on_to_the_same_files_whatever_the_threads(data, model, tmp_path):
+def test_a_killed_training_resumes_to_the_same_model_with_other_jobs(data, model, tmp_path):
     output = tmp_path / "model"
     command = ["train", data / "train.mrg", "--dev", data / "dev.mrg", "-o", output, "--cycles", 2]
     with start(*command, "--jobs", 3) as process:
@@ -96,7 +96,7 @@ def test_only_force_replaces_a_model_and_it_spares_other_files(data, crf_model, 
         ({"jobs": 0}, "--jobs"),
     ],
 )
-def test_a_bad_option_is_named_and_leaves_nothing(tmp_path, options, message):
+def test_train_names_a_bad_option_and_writes_nothing(tmp_path, options, message):
     with pytest.raises(FwberkeleyError, match=message):
         fwberkeley.train(SAMPLE_TREES, tmp_path / "m", **options)
     assert not list(tmp_path.iterdir())
