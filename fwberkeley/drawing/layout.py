@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
@@ -38,8 +37,7 @@ class Highlights(NamedTuple):
         return cls(phrases, words, unmatched(tree, gold, gold) if gold else [])
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(NamedTuple):
     """A word or a label in a picture. `kind` is set for a function-word phrase and for its function word."""
 
     x: float
@@ -53,8 +51,7 @@ class Text:
         return _width(self.text)
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(NamedTuple):
     """A bar under the words of a gold bracket that the tree lacks."""
 
     left: float
@@ -63,19 +60,18 @@ class Bar:
     label: str
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(NamedTuple):
     width: float
     height: float
     texts: list[Text]
     lines: list[tuple[Text, Text]]  # parent and child
-    bars: list[Bar] = field(default_factory=list)
+    bars: list[Bar]
 
 
 def lay_out(tree: SpanTree, gold: SpanTree | None = None) -> Picture:
     """Place a tree's nodes, in pixels. With `gold`, wrong brackets get the role `wrong`, and missed ones a bar."""
     if not tree.words:
-        return Picture(100, _LEVEL, [Text(50, 18, "(no parse)", "wrong")], [])
+        return Picture(100, _LEVEL, [Text(50, 18, "(no parse)", "wrong")], [], [])
     words, children = list(map(unescape_word, tree.words)), tree.children()
     columns = [max(_width(word), _width(tag)) + _GAP for word, tag in zip(words, tree.tags)]
     highlights = Highlights.of(tree, gold)

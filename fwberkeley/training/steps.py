@@ -95,18 +95,12 @@ def train_phrase_grammar(
     options = _with_cycles(options, chosen_cycles)
     log.info("Training the phrase grammar, with %d cycles.", options.cycles)
     marked = marked_treebank(_all_trees(train), kinds)
-    copy_file(
-        train_grammar(marked, options, context.work, PHRASE_GRAMMAR, context.threads), context.folder / PHRASE_GRAMMAR
-    )
+    grammar = train_grammar(marked, options, context.work, PHRASE_GRAMMAR, context.threads)
+    copy_file(grammar, context.folder / PHRASE_GRAMMAR)
 
 
 def tune_weights(
-    context: JobContext,
-    parts: list[Path],
-    dev: Path,
-    tagger: Tagger,
-    search: WeightGrid,
-    inputs: tuple[Given, ...],
+    context: JobContext, parts: list[Path], dev: Path, tagger: Tagger, search: WeightGrid, inputs: tuple[Given, ...]
 ) -> None:
     """Choose the guided method's weights on dev, for each of `inputs`."""
     log.info("Setting the guided method's weights on dev.")

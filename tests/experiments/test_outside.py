@@ -119,7 +119,9 @@ def test_the_report_opens_with_contents_whose_links_all_lead_somewhere(run):
         ({"train_sizes": [20, 5000]}, "below the 120 trees"),
     ],
 )
-def test_bad_outside_files_and_train_sizes_are_refused_before_any_work(data, run, tmp_path, monkeypatch, options, message):
+def test_bad_outside_files_and_train_sizes_are_refused_before_any_work(
+    data, run, tmp_path, monkeypatch, options, message
+):
     monkeypatch.chdir(tmp_path)
     write_trees(tmp_path / "short.mrg", load_trees(data / "test.mrg")[1:])
     whole = shutil.copyfile(run / "boundaries" / "crf.bieo", tmp_path / "whole.bieo")

@@ -39,8 +39,9 @@ def test_a_long_and_wide_latex_table_wraps_its_text_and_keeps_every_row():
         heading = {"Kind": f"kind {number // 10}", "System": f"System{number} with a rather long description of it"}
         table.add_scores(heading, seeds, seeds, (1.0, 2.0, 3.0))
     text = "\n".join(latex_table(table))
-    assert re.findall(r"System(\d+)", text) == list(map(str, range(30)))
-    assert text.count("75.00$_{\\pm7.07}$") == text.count("1.00 & 2.00 & 3.00") == 30
+    body = text.partition(r"\endfoot")[2]
+    assert re.findall(r"System(\d+)", body) == list(map(str, range(30)))
+    assert body.count("75.00$_{\\pm7.07}$") == body.count("1.00 & 2.00 & 3.00") == 30
     assert r"\caption{Splicing, after the paper's Table 4.5. A note." in text
     assert re.findall(r"\\label\{(.*?)\}", text) == ["tab:table-4.5"] and text.count(r"\begin{longtable}") == 1
     assert "Table 4.5, continued." in text[text.index(r"\endfirsthead") : text.index(r"\endhead")]

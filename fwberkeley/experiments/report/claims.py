@@ -1,8 +1,8 @@
 """Test which of the paper's claims held in this run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from statistics import fmean
-from typing import NamedTuple
 
 from fwberkeley.experiments.report import paper
 from fwberkeley.experiments.report.scores import CountsBySeed, FinishedRun, gain
@@ -13,6 +13,7 @@ from fwberkeley.scoring.boundaries import FunctionWordReport
 from fwberkeley.scoring.counts import Counts, Difference, percent
 from fwberkeley.support.choices import Choice
 
+_Score = Callable[[str, Kind], CountsBySeed]
 _SIGNIFICANT = 0.05
 _HARDLY_ANY, _MOST = 10, 50  # percent
 
@@ -24,11 +25,6 @@ class Verdict(Choice):
     FAILS = "Does not hold"
     UNCLEAR = "Not shown"
     UNTESTED = "Not tested"
-
-
-class _PairedTest(NamedTuple):
-    title: str
-    difference: Difference
 
 
 def verdict_of(differences: Sequence[Difference], expects_gain: bool = True) -> Verdict:
@@ -53,55 +49,54 @@ def claims_table(run: FinishedRun) -> Table:
         f"that they give away. The last two claims have no test: 'hardly any' is under {_HARDLY_ANY}%, and 'most' over "
         f"{_MOST}%."
     )
+    taggers = partial(_by_kind, run, run.boundary_scores)
+    spliced = _by_kind(run, run.bracket_scores, "splice-cnn", "baseline")
     rows = [
-        _claim_row("The CNN finds boundaries better than the CRF", _taggers(run, "cnn", "crf")),
-        _claim_row("The CNN finds boundaries better than rules", _taggers(run, "cnn", "rules")),
-        _claim_row("The CRF finds boundaries better than rules", _taggers(run, "crf", "rules")),
+        _claim_row("The CNN finds boundaries better than the CRF", taggers("splice-cnn", "splice-crf")),
+        _claim_row("The CNN finds boundaries better than rules", taggers("splice-cnn", "splice-rules")),
+        _claim_row("The CRF finds boundaries better than rules", taggers("splice-crf", "splice-rules")),
         _claim_row("The CRF finds prepositional phrases more easily than 的 phrases", _prepositional_less_de(run)),
         _claim_row("Gold boundaries of prepositional phrases improve the parse", _oracle(run, Kind.PP)),
         _claim_row("Gold boundaries of coordinations improve the parse", _oracle(run, Kind.CC)),
         _claim_row("Gold boundaries of 的 phrases harm the parse", _oracle(run, Kind.DE), expects_gain=False),
-        _claim_row("With the CNN's boundaries, splicing loses to the baseline", _spliced(run), expects_gain=False),
+        _claim_row("With the CNN's boundaries, splicing loses to the baseline", spliced, expects_gain=False),
         *_about_the_baseline(run.function_word_reports),
     ]
     return Table("claims", "Which of the paper's claims held in this run", note, rows)
 
 
-def _claim_row(claim: str, tests: Iterable[_PairedTest], expects_gain: bool = True) -> Row:
-    tests = list(tests)
-    evidence = "; ".join(f"{title}: {each.f1:+.2f} F1, p = {each.p_value:.4f}" for title, each in tests)
-    verdict = verdict_of([each for _, each in tests], expects_gain)
+def _claim_row(claim: str, tests: dict[str, Difference], expects_gain: bool = True) -> Row:
+    evidence = "; ".join(f"{title}: {each.f1:+.2f} F1, p = {each.p_value:.4f}" for title, each in tests.items())
+    verdict = verdict_of(list(tests.values()), expects_gain)
     return {"Claim": claim, "Verdict": verdict, "Evidence": evidence or "The run lacks the systems for it"}
 
 
-def _taggers(run: FinishedRun, tagger: str, other: str) -> Iterator[_PairedTest]:
+def _by_kind(run: FinishedRun, score: _Score, system: str, over: str) -> dict[str, Difference]:
+    """Test the gain of one system over another, for each kind of phrase for which the run has both."""
+    tests = {}
     for kind in run.kinds:
-        names = [system_name(f"splice-{each}", kind) for each in (tagger, other)]
+        names = [system_name(system, kind), system_name(over, kind)]
         if run.present(names) == names:
-            yield _PairedTest(KIND_NAMES[kind], gain(*(run.boundary_scores(name, kind) for name in names)))
+            tests[KIND_NAMES[kind]] = gain(*(score(name, kind) for name in names))
+    return tests
 
 
-def _prepositional_less_de(run: FinishedRun) -> Iterator[_PairedTest]:
+def _prepositional_less_de(run: FinishedRun) -> dict[str, Difference]:
     def on_all_sentences(kind: Kind) -> CountsBySeed:
         sentences = run.sentences(kind)
         by_seed = [dict(zip(sentences, each)) for each in run.boundary_scores(system_name("splice-crf", kind), kind)]
         return [[counts.get(index, Counts()) for index in range(len(run.gold))] for counts in by_seed]
 
-    if len(run.present(["pp-splice-crf", "de-splice-crf"])) == 2:
-        yield _PairedTest("the former less the latter", gain(on_all_sentences(Kind.PP), on_all_sentences(Kind.DE)))
+    if len(run.present(["pp-splice-crf", "de-splice-crf"])) < 2:
+        return {}
+    return {"the former less the latter": gain(on_all_sentences(Kind.PP), on_all_sentences(Kind.DE))}
 
 
-def _oracle(run: FinishedRun, kind: Kind) -> Iterator[_PairedTest]:
-    if kind in run.kinds:
-        names = system_name("splice-oracle", kind), system_name("baseline", kind)
-        yield _PairedTest("splice less baseline", gain(*(run.bracket_scores(name, kind, [kind]) for name in names)))
-
-
-def _spliced(run: FinishedRun) -> Iterator[_PairedTest]:
-    for kind in run.kinds:
-        names = [system_name("splice-cnn", kind), system_name("baseline", kind)]
-        if run.present(names) == names:
-            yield _PairedTest(KIND_NAMES[kind], gain(*(run.bracket_scores(name, kind) for name in names)))
+def _oracle(run: FinishedRun, kind: Kind) -> dict[str, Difference]:
+    if kind not in run.kinds:
+        return {}
+    names = system_name("splice-oracle", kind), system_name("baseline", kind)
+    return {"splice less baseline": gain(*(run.bracket_scores(name, kind, [kind]) for name in names))}
 
 
 def _about_the_baseline(reports: Sequence[FunctionWordReport]) -> Iterator[Row]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from fwberkeley.drawing.layout import Picture, lay_out
@@ -18,8 +17,7 @@ _WIDTH, _HEIGHT, _LEFT, _TOP, _RIGHT, _BOTTOM, _LABEL_HEIGHT = 520, 280, 50, 20,
 LONGEST_EXAMPLE, _EXAMPLES = 20, 3
 
 
-@dataclass(frozen=True)
-class GainPoint:
+class GainPoint(NamedTuple):
     """A system's gain. `x`, `low` and `high` are the places of the gain and of its interval's ends."""
 
     label: str
@@ -31,8 +29,7 @@ class GainPoint:
     high: float
 
 
-@dataclass(frozen=True)
-class GainPlot:
+class GainPlot(NamedTuple):
     width: int
     height: int
     ticks: list[tuple[float, str]]
@@ -75,8 +72,7 @@ class Series(NamedTuple):
     label_y: float
 
 
-@dataclass(frozen=True)
-class CurvePlot:
+class CurvePlot(NamedTuple):
     """A learning curve. A tick is a place and its text. The frame spans `left` to `right`, down to `bottom`."""
 
     series: list[Series]
@@ -113,8 +109,7 @@ def plot_curve(table: Table) -> CurvePlot:
     )
 
 
-@dataclass(frozen=True)
-class TreeComparison:
+class TreeComparison(NamedTuple):
     """The baseline's and another system's trees of one test sentence, each with a caption, and the gold tree."""
 
     number: int
@@ -134,15 +129,11 @@ def example_groups(run: FinishedRun) -> dict[str, list[TreeComparison]]:
             for index, (gold, before, after) in enumerate(sentences)
             if len(gold) <= LONGEST_EXAMPLE
         }
-        broken = {index: -count for index, count in mended.items()}
-        for effect, amounts in (("helped", mended), ("hurt", broken)):
-            groups[f"{title}: most {effect}"] = [_example(i + 1, title, *sentences[i]) for i in _most_changed(amounts)]
+        helped = sorted((index for index in mended if mended[index] > 0), key=lambda index: -mended[index])
+        hurt = sorted((index for index in mended if mended[index] < 0), key=lambda index: mended[index])
+        for effect, indices in (("helped", helped), ("hurt", hurt)):
+            groups[f"{title}: most {effect}"] = [_example(i + 1, title, *sentences[i]) for i in indices[:_EXAMPLES]]
     return groups
-
-
-def _most_changed(amounts: dict[int, int]) -> list[int]:
-    positive = [index for index, amount in amounts.items() if amount > 0]
-    return sorted(positive, key=lambda index: -amounts[index])[:_EXAMPLES]
 
 
 def _example(number: int, title: str, gold: SpanTree, before: SpanTree, after: SpanTree) -> TreeComparison:

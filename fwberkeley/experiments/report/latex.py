@@ -22,7 +22,7 @@ _ROW_END = r" \tabularnewline"  # \raggedright redefines \\
 
 def latex_document(names: Iterable[str]) -> list[str]:
     """Return the lines of a document that shows the named tables."""
-    opening = ["% Compile with xelatex, twice.", r"\documentclass[a4paper]{article}", PREAMBLE]
+    opening = ["% Compile with xelatex.", r"\documentclass[a4paper]{article}", PREAMBLE]
     tables = [rf"\input{{tables/{name}.tex}}" for name in names]
     return [*opening, r"\usepackage{booktabs,longtable}", r"\begin{document}", *tables, r"\end{document}"]
 
@@ -36,13 +36,16 @@ def latex_table(table: Table) -> list[str]:
     columns, groups = _grouped_rows(table, columns)
     names = ["95% interval" if column == LOW else column for column in columns]
     is_text = list(map(table.is_text, columns))
-    padding, specifications = _fit_columns(names, is_text, [row for _, rows in groups for row in rows])
+    by_column = list(zip(*(row for _, rows in groups for row in rows)))
+    padding, specifications = _fit_columns(names, is_text, by_column)
+    widest = [max(texts, key=_width) for texts in by_column]
     title = _without_number(table.title)
     caption = f"{title}. {table.note}{_SPREAD_NOTE if SPREAD in table.columns else ''}"
     header = [r"\toprule", " & ".join(map(_header, names, is_text)) + _ROW_END, r"\midrule"]
     lines = [
         rf"\begingroup\footnotesize\setlength{{\tabcolsep}}{{{padding}em}}\setlength{{\LTcapwidth}}{{\linewidth}}",
         rf"\begin{{longtable}}{{@{{}}{''.join(specifications)}@{{}}}}",
+        " & ".join(map(_cell, widest, specifications)) + r" \kill",  # unseen; aligns the header on LaTeX's first pass
         rf"\caption{{{_prose(caption)}}}\label{{tab:{table.name}}}{_ROW_END}",
         *header,
         r"\endfirsthead",
@@ -93,13 +96,13 @@ def _text(row: Row, column: str, has_spreads: bool) -> str:
     return format_cell(column, row.get(column))
 
 
-def _fit_columns(names: list[str], is_text: list[bool], rows: list[list[str]]) -> tuple[float, list[str]]:
+def _fit_columns(names: list[str], is_text: list[bool], by_column: list[tuple[str, ...]]) -> tuple[float, list[str]]:
     """Return the padding in em, and each column's specification, such that the table fits the line.
 
     Figures keep their width. If the text does not fit beside them, its columns share what is left, and wrap.
     """
     least, wanted = [], []
-    for name, may_wrap, texts in zip(names, is_text, zip(*rows)):
+    for name, may_wrap, texts in zip(names, is_text, by_column):
         unbroken = chain.from_iterable(map(_unbreakable_pieces, texts)) if may_wrap else texts
         least.append(max(map(_width, [*_header_lines(name), *unbroken])))
         wanted.append(max(map(_width, [*_header_lines(name), *texts])))

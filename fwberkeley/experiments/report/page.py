@@ -1,8 +1,7 @@
 """Write `report.html` and the tables, with all that someone needs to repeat the run."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from fwberkeley.corpora.prepared import read_description
 from fwberkeley.corpora.splits import seen_in_training
@@ -16,7 +15,6 @@ from fwberkeley.experiments.report.overall_tables import error_tables, errors_by
 from fwberkeley.experiments.report.paper_tables import averages_table, paper_tables
 from fwberkeley.experiments.report.scores import FinishedRun
 from fwberkeley.experiments.report.table import Row, Table
-from fwberkeley.grammar.options import Engine
 from fwberkeley.methods.guided import Given
 from fwberkeley.scoring.counts import RESAMPLES, total
 from fwberkeley.scoring.errors import Errors, error_files
@@ -26,12 +24,6 @@ from fwberkeley.training.steps import cycles_of, dev_scores
 from fwberkeley.writing.files import fill
 
 
-class Section(NamedTuple):
-    anchor: str
-    heading: str
-    tables: list[Table]
-
-
 def write_report(run: FinishedRun, data: Path, folder: Path) -> dict[str, Any]:
     """Write the report and its tables into the draft `folder`, and return the figures for `results.json`."""
     provenance = {"data": _data(data, run), "settings": _settings(run), "versions": versions()}
@@ -39,20 +31,22 @@ def write_report(run: FinishedRun, data: Path, folder: Path) -> dict[str, Any]:
     claims, curve, errors = claims_table(run), curve_table(run), errors_by_system(run)
     systems = {name: _system(run, name) for name in run.systems}
     sections = [
-        _section("overall", "All sentences", [*headlines, *further_tables(run)]),
-        _section("boundaries", "Boundaries (the paper's §2)", [*boundary_tables(run), curve]),
-        _section("kinds", "Parsing, kind by kind (the paper's §4)", [*theirs, averages_table(run)]),
-        _section("errors", "Errors", error_tables(run, errors)),
-        _section("files", "Systems", [_systems_table(systems)]),
+        ("overall", "All sentences", [*headlines, *further_tables(run)]),
+        ("boundaries", "Boundaries (the paper's §2)", [*boundary_tables(run), curve]),
+        ("kinds", "Parsing, kind by kind (the paper's §4)", [*theirs, averages_table(run)]),
+        ("errors", "Errors", list(error_tables(run, errors))),
+        ("files", "Systems", [_systems_table(systems)]),
     ]
-    tables = [claims, *(table for section in sections for table in section.tables)]
+    tables = [claims, *(table for _, _, section in sections for table in section if table.rows)]
     _write_data(tables, errors, folder)
     listed = run.present(["baseline", "guided", *(name for name in errors if run.systems[name].is_outside)])
     page = render(
         __package__,
         "report.html",
-        source=provenance["data"]["source"],
-        introduction=_introduction(run, provenance),
+        **provenance,
+        engines={system.engine for system in run.systems.values()},
+        resamples=RESAMPLES,
+        citation=paper.CITATION,
         claims=claims,
         plot=plot_gains([*headlines, *theirs]),
         sections=sections,
@@ -60,15 +54,10 @@ def write_report(run: FinishedRun, data: Path, folder: Path) -> dict[str, Any]:
         wrong_phrases={run.systems[name].title: errors[name].phrases for name in listed},
         example_groups=example_groups(run),
         longest_example=LONGEST_EXAMPLE,
-        provenance=_provenance_rows(provenance),
     )
     fill(folder / "report.html", [page])
-    as_dicts = {table.name: table.as_dict() for table in tables}
+    as_dicts = {table.name: {"title": table.title, "note": table.note, "rows": table.rows} for table in tables}
     return {"systems": systems, "tables": as_dicts, **provenance}
-
-
-def _section(anchor: str, heading: str, tables: Iterable[Table]) -> Section:
-    return Section(anchor, heading, [table for table in tables if table.rows])
 
 
 def _write_data(tables: list[Table], errors: dict[str, Errors], folder: Path) -> None:
@@ -80,37 +69,6 @@ def _write_data(tables: list[Table], errors: dict[str, Errors], folder: Path) ->
     (folder / "errors").mkdir()
     for name, lines in error_files(list(errors.items())).items():
         fill(folder / "errors" / name, lines)
-
-
-def _introduction(run: FinishedRun, provenance: dict[str, dict[str, Any]]) -> list[str]:
-    seeds, settings = run.settings.seeds, provenance["settings"]
-    spread = (
-        f"Figures are means over {seeds} seeds."
-        if seeds > 1
-        else "Each system was trained once; another seed can move F1 by a point."
-    )
-    repeated = provenance["data"]["test sentences also in train"]
-    overlap = f", of which {repeated} are also in train" if repeated else ""
-    return [
-        f"{len(run.train)} training and {len(run.gold)} test sentences{overlap}. The brackets are "
-        f"{provenance['data']['brackets']}. Every grammar has {settings['cycles']} split-merge cycles "
-        f"({settings['cycles chosen']}), trained by the {settings['engine']} engine. "
-        f"{_which_engine_parsed(run)} {spread}",
-        "Scores are labelled bracket precision, recall and F1 in percent, with punctuation ignored and no sentence "
-        f"left out. Intervals and two-sided p-values come from {RESAMPLES:,} paired bootstrap resamples of sentences.",
-        "Rows with gold tags are optimistic wherever a corpus's tags were read off its gold structure, as DEC and DEG "
-        "are for Sinica and UD. The rows from words alone are free of that.",
-        f"Numbered tables follow {paper.CITATION}. Its figures, in shaded columns, were measured on other data and "
-        "cannot be compared with ours.",
-    ]
-
-
-def _which_engine_parsed(run: FinishedRun) -> str:
-    if run.settings.recipe.engine == Engine.FAST:
-        return "That engine parsed too, and not the jar."
-    if any(system.engine == Engine.FAST for system in run.systems.values()):
-        return "The jar parsed, except that guided systems work inside the fast engine's chart."
-    return "The jar parsed."
 
 
 def _system(run: FinishedRun, name: str) -> dict[str, Any]:
@@ -143,22 +101,6 @@ def _systems_table(systems: dict[str, dict[str, Any]]) -> Table:
         for name, system in systems.items()
     ]
     return Table("systems", "Every system's trees", "On the whole test set, with the first seed.", rows)
-
-
-def _provenance_rows(provenance: dict[str, dict[str, Any]]) -> list[tuple[str, str, str]]:
-    """Return a row of group, name and value for each entry. Only a group's first row names the group."""
-    return [
-        (group if number == 0 else "", *_in_words(name, value))
-        for group, values in provenance.items()
-        for number, (name, value) in enumerate(values.items())
-    ]
-
-
-def _in_words(name: str, value: Any) -> tuple[str, str]:
-    text = ", ".join(map(str, value)) if isinstance(value, list) else "none" if value is None else str(value)
-    if name == "seeds":  # "seeds 2" would read as a count
-        return "repeats", f"one run, with seed {text}" if len(value) == 1 else f"{len(value)} runs, with seeds {text}"
-    return name, text
 
 
 def _data(data: Path, run: FinishedRun) -> dict[str, Any]:

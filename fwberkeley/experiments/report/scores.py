@@ -149,7 +149,12 @@ class FinishedRun:
         return [self._json(system.parsing, FALLBACKS) for system in self._by_seed(name)]
 
     def weights(self, name: str) -> list[dict[str, float] | None]:
-        return [self._weights(system) for system in self._by_seed(name)]
+        """Return the guided weights that were chosen for a system, with their F1 on dev. It may have none."""
+        given = self.systems[name].given
+        return [
+            self._json(job, GUIDED_WEIGHTS)[given] | {"dev_f1": dev_scores(self._folders[job])[given]} if job else None
+            for job in (system.tuning for system in self._by_seed(name))
+        ]
 
     def measure(
         self,
@@ -187,12 +192,6 @@ class FinishedRun:
     def _by_seed(self, name: str) -> list[System]:
         seeds = self._plan.seeds[:1] if name in self.outside_parsers else self._plan.seeds
         return [seed.systems[name] for seed in seeds]
-
-    def _weights(self, system: System) -> dict[str, float] | None:
-        if system.tuning is None:
-            return None
-        dev_f1 = dev_scores(self._folders[system.tuning])[system.given]
-        return {**self._json(system.tuning, GUIDED_WEIGHTS)[system.given], "dev_f1": dev_f1}
 
     def _json(self, job: Job, file: str) -> Any:
         return json.loads((self._folders[job] / file).read_bytes())

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import stdev
-from typing import Any
 
 from fwberkeley.experiments.report import paper
 from fwberkeley.experiments.report.scores import CountsBySeed, FinishedRun, gain, means
@@ -70,9 +69,6 @@ class Table:
 
     def texts(self) -> list[list[str]]:
         return [[format_cell(column, row.get(column)) for column in self.columns] for row in self.rows]
-
-    def as_dict(self) -> dict[str, Any]:
-        return {"title": self.title, "note": self.note, "rows": self.rows}
 
     def as_csv(self) -> Iterator[str]:
         return csv_lines(self.columns, (map(row.get, self.columns) for row in self.rows))
