@@ -1,4 +1,4 @@
-"""`prepare` and `mark`."""
+"""The functions `prepare` and `mark`, which turn a corpus into training data."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from fwberkeley.corpora.loading import load_corpus
 from fwberkeley.corpora.prepared import PartCounts, is_as_prepared, part_files, write_prepared
+from fwberkeley.corpora.splits import SPLIT_SEED
 from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.function_phrases.mark import marked_treebank
 from fwberkeley.support.errors import FwberkeleyError
@@ -16,8 +17,6 @@ from fwberkeley.writing.drafts import drafting
 
 if TYPE_CHECKING:
     import nltk
-
-SPLIT_SEED = 1
 
 
 def prepare(
@@ -38,9 +37,9 @@ def prepare(
         output: The folder to write.
         split: A CTB split such as `"ctb5"`, ranges of CTB files, `"files"` or `"random"`. By default a
             folder's own split is kept.
-        seed: Of a random split.
+        seed: The seed of a random split.
         function_labels: Keep labels such as NP-SBJ.
-        encoding: Of the source. By default it is detected.
+        encoding: The source's encoding. By default it is detected.
         skip_malformed: Leave malformed trees out, and list them.
         force: Replace files that `prepare` did not write.
 
@@ -56,10 +55,8 @@ def prepare(
             raise FwberkeleyError(
                 f"{folder} holds trees that `prepare` did not write. Choose another folder, or give --force."
             )
-        corpus = load_corpus(source, split, seed, TreeReader(encoding, skip_malformed, function_labels))
-        about = {"source": Path(source).name, "split": corpus.split, "seed": seed, "brackets": corpus.brackets}
-        files = {"used": corpus.used, "passed_over": corpus.passed_over}
-        return write_prepared(draft.path, corpus.parts, about | {"files": files})
+        parts, about = load_corpus(source, split, seed, TreeReader(encoding, skip_malformed, function_labels))
+        return write_prepared(draft.path, parts, about)
 
 
 def mark(
@@ -69,12 +66,12 @@ def mark(
     encoding: str | None = None,
     skip_malformed: bool = False,
 ) -> list["nltk.Tree"]:
-    """The phrase-marked treebank: each tree with placeholders, followed by the subtrees that were cut out of it.
+    """Return the phrase-marked treebank: each tree with placeholders, then the subtrees that were cut out of it.
 
     Args:
         trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
         phrases: The kinds of phrase to cut out.
-        encoding: Of a file. By default it is detected.
+        encoding: A file's encoding. By default it is detected.
         skip_malformed: Leave malformed trees out, and list them.
 
     Example:

@@ -1,14 +1,13 @@
-"""`prepare` and `mark`."""
+"""The commands `prepare` and `mark`."""
 
 from typing import Any
 
 import click
 
 import fwberkeley
-from fwberkeley.api.corpora import SPLIT_SEED
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
-from fwberkeley.corpora.splits import SPLIT_CHOICES
+from fwberkeley.corpora.splits import SPLIT_CHOICES, SPLIT_SEED
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.function_phrases.mark import marked_treebank
 from fwberkeley.treebank.loading import TreeReader
@@ -20,7 +19,7 @@ from fwberkeley.writing.files import write_lines
 @click.argument("source")
 @options.output("DIR")
 @click.option("--split", metavar="NAME", help=f"{SPLIT_CHOICES}.  [default: a folder's own, or else random]")
-@click.option("--seed", default=SPLIT_SEED, help="Of a random split.")
+@click.option("--seed", default=SPLIT_SEED, help="The seed of a random split.")
 @click.option("--function-labels", is_flag=True, help="Keep labels such as NP-SBJ.")
 @options.reading
 @options.force

@@ -1,31 +1,35 @@
-"""Sentences as rows of columns. The `conllu` library reads the rows."""
+"""Read CoNLL files, which have a row of columns for each word, with the `conllu` library."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from conllu import Token as Row
 from conllu.exceptions import ParseException
-from conllu.parser import DEFAULT_FIELDS, parse_comment_line, parse_line
+from conllu.parser import DEFAULT_FIELD_PARSERS, DEFAULT_FIELDS, parse_comment_line, parse_line
 
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line, check_decoded
 
+# Nothing reads the features or the enhanced arcs, which are slow to parse.
+_FIELD_PARSERS = {field: DEFAULT_FIELD_PARSERS[field] for field in ("id", "xpos", "head")}
+
 
 def conll_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    """Yield the lines of each sentence. Blank lines part the sentences."""
     for has_text, block in groupby(lines, key=lambda line: bool(line[1].strip())):
         if has_text:
             yield list(block)
 
 
 def columns_of(text: str) -> list[str]:
-    """Between tabs a word may hold spaces, but never two in a row, at which the library would part it."""
+    """Split a row at its tabs, or else at its spaces. Spaces in a cell become one, as `conllu` may split at two."""
     if "\t" not in text:
         return text.split()
     return [" ".join(column.split()) for column in tab_cells(text)]
 
 
 def tab_cells(text: str) -> list[str]:
-    """Without the quotation marks that a spreadsheet puts around all cells, or around one that holds such a mark."""
+    """Split a row at its tabs, and remove any quotation marks that a spreadsheet put around its cells."""
     cells = text.strip().split("\t")
     if '"' not in text:  # only for speed: most rows have none
         return cells
@@ -41,22 +45,20 @@ def _is_quoted(cell: str) -> bool:
 
 
 def read_rows(block: Sequence[Line], source: str, fields: Sequence[str] = DEFAULT_FIELDS) -> list[Row]:
-    """The words of one sentence, without its comments, multi-word tokens and empty nodes."""
+    """Return a row for each word of a sentence, leaving out comments, multi-word tokens and empty nodes."""
     rows: list[Row] = []
     for number, text in block:
         if text.lstrip().startswith("#"):
             continue
         check_decoded(number, text, source)
         try:
-            row = parse_line("\t".join(columns_of(text)), fields)
+            row = parse_line("\t".join(columns_of(text)), fields, _FIELD_PARSERS)
         except ParseException as fault:
             raise InputError(source, number, f"this is no row of CoNLL: {fault}") from None
         if isinstance(row["id"], tuple):
             continue
-        if row["id"] != len(rows) + 1:
-            raise InputError(
-                source, number, f"expected word {len(rows) + 1}, not {row['id']}. Is a blank line missing?"
-            )
+        if row["id"] != (expected := len(rows) + 1):
+            raise InputError(source, number, f"expected word {expected}, not {row['id']}. Is a blank line missing?")
         if not row["form"].strip():
             raise InputError(source, number, "this row has no word")
         rows.append(row)

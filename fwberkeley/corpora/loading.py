@@ -1,19 +1,11 @@
 """Read a corpus and split it: as its files are named, by CTB's file numbers, or at random."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from fwberkeley.corpora import splits
 from fwberkeley.corpora.source import Source
-from fwberkeley.corpora.splits import (
-    PARTS,
-    SPLIT_CHOICES,
-    FileRanges,
-    Split,
-    ctb_number,
-    hold_out,
-    random_split,
-    without_overlap,
-)
+from fwberkeley.corpora.splits import PARTS, SPLIT_CHOICES, Split
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike
@@ -26,40 +18,32 @@ RANDOM, AS_NAMED = "random", "files"
 _MOST_SHARED_BY_CHANCE = 2  # a very short document may hold little but stock phrases
 
 
-@dataclass(frozen=True)
-class Corpus:
-    """`used` has the files of each part, or of "all" parts. `passed_over` has the others, by reason."""
-
-    parts: Split
-    split: str
-    brackets: str
-    used: dict[str, list[str]]
-    passed_over: dict[str, list[str]]
-
-
-def load_corpus(source: PathLike, split: str | None, seed: int, reading: TreeReader) -> Corpus:
+def load_corpus(source: PathLike, split: str | None, seed: int, reader: TreeReader) -> tuple[Split, dict[str, Any]]:
+    """Return a corpus's train, dev and test trees, and the record of their origin that goes into `corpus.json`."""
     with scratch_folder() as scratch:
-        files = Source(source, reading, scratch)
-        split = split or _evident_split(files)
+        corpus = Source(source, reader, scratch)
+        split = split or _evident_split(corpus)
         if split == RANDOM:
-            used = {"all": files.with_trees(files.files)}
-            parts = _at_random(files, seed)
+            parts, description = _at_random(corpus, seed), f"at random, with seed {seed}"
         elif split == AS_NAMED:
-            used = _by_name(files)
-            parts = _as_named(files, used, seed)
+            parts, description = _as_named(corpus, seed), "as the files are named"
         else:
-            used = _by_number(files, split)
-            parts = _as_published(files, used, split)
-    corpus = Corpus(parts, split, "; ".join(sorted(files.origins)), _as_text(used), _as_text(files.passed_over))
-    _report(corpus, seed)
-    return corpus
+            parts, description = _by_ctb_number(corpus, split), split
+    used, passed_over = _as_text(corpus.used), _as_text(corpus.passed_over)
+    log.info("Split: %s.", description)
+    for part, names in used.items():
+        log.info("Used for %s: %s.", "all parts" if part == "all" else part, some_of(names))
+    for reason, names in passed_over.items():
+        log.info("Passed over (%s): %s.", reason, some_of(names))
+    about = {"source": Path(source).name, "split": split, "seed": seed, "brackets": "; ".join(sorted(corpus.origins))}
+    return parts, about | {"files": {"used": used, "passed_over": passed_over}}
 
 
 def _evident_split(source: Source) -> str:
-    """Random only if nothing hints at a split of the corpus's own, which a random one would leak."""
+    """Choose a split for a corpus: its own if it has one, and random only if nothing hints at one."""
     if source.is_lone_file:
         return RANDOM
-    is_ctb = sum(ctb_number(file) is not None for file in source.files) > 1
+    is_ctb = sum(splits.ctb_number(file) is not None for file in source.files) > 1
     if is_ctb and not any(map(parts_named_in, source.files)):
         raise FwberkeleyError(f"CTB has no single standard split. Choose one with --split: {SPLIT_CHOICES}.")
     files = source.with_trees(source.files)
@@ -81,40 +65,36 @@ def _evident_split(source: Source) -> str:
 
 
 def _at_random(source: Source, seed: int) -> Split:
+    source.used = {"all": source.with_trees(source.files)}
     trees = source.trees(source.files)
     if not trees:
         raise FwberkeleyError(f"No trees in {source.name}. It should be bracketed, Sinica or CoNLL-U text.")
-    parts = random_split(trees, seed)
+    parts = splits.random_split(trees, seed)
     _note_repeats(len(trees), parts)
     return parts
 
 
-def _by_name(source: Source) -> dict[str, list[Path]]:
+def _as_named(source: Source, seed: int) -> Split:
+    """Split a corpus by the names of its files, so that no sentence is in two parts."""
     source.pass_over([file for file in source.files if len(parts_named_in(file)) != 1], "in no one part")
     files = source.with_trees(source.files)
-    return {part: [file for file in files if parts_named_in(file) == {part}] for part in PARTS}
-
-
-def _as_named(source: Source, used: dict[str, list[Path]], seed: int) -> Split:
-    named = {part: _without_copies(source, files) for part, files in used.items()}
+    source.used = {part: [file for file in files if parts_named_in(file) == {part}] for part in PARTS}
+    named = {part: _trees_of_part(source, source.used[part]) for part in PARTS}
     if not any(named.values()):
         raise FwberkeleyError(f"{source.name} has no trees in files or folders named train, dev or test.")
-    parts = without_overlap(named)
+    parts = splits.without_overlap(named)
     _note_repeats(sum(map(len, named.values())), parts)
     if not parts["dev"] and len({tree.words for tree in parts["train"]}) > 1:
-        parts["train"], parts["dev"] = hold_out(parts["train"], seed)
+        parts["train"], parts["dev"] = splits.hold_out(parts["train"], seed)
         log.warning("%s has no dev part, so %d training trees are held out as one.", source.name, len(parts["dev"]))
     if missing := [part for part in PARTS if not parts[part]]:
-        log.warning(
-            "%s has no %s part, so nothing is written there. To divide all its trees anew, give --split random.",
-            source.name,
-            " or ".join(missing),
-        )
+        advice = "To divide all its trees anew, give --split random."
+        log.warning("%s has no %s part, so nothing is written there. %s", source.name, " or ".join(missing), advice)
     return parts
 
 
-def _without_copies(source: Source, files: list[Path]) -> list[SpanTree]:
-    """A second file of the same sentences is a backup or a parser's output, and only the user knows which is gold."""
+def _trees_of_part(source: Source, files: list[Path]) -> list[SpanTree]:
+    """Return the trees of one part's files. Refuse two files of the same sentences, since only one can be gold."""
     trees: list[SpanTree] = []
     seen: set[tuple[str, ...]] = set()
     for file in files:
@@ -129,18 +109,15 @@ def _without_copies(source: Source, files: list[Path]) -> list[SpanTree]:
     return trees
 
 
-def _by_number(source: Source, split: str) -> dict[str, list[Path]]:
-    assigned = FileRanges.parse(split).assign(source.files)
+def _by_ctb_number(source: Source, split: str) -> Split:
+    """Split CTB by file number. Repeated sentences stay, so that scores can be compared with published ones."""
+    assigned = splits.assign_ctb_files(source.files, split)
     if strangers := source.with_trees([file for file in source.files if file not in assigned]):
         raise FwberkeleyError(f"--split {split} needs CTB files named like chtb_0001.nw, but found {strangers[0]}.")
     source.pass_over([file for file, part in assigned.items() if part is None], "outside the split")
     files = source.with_trees([file for file, part in assigned.items() if part])
-    return {part: [file for file in files if assigned[file] == part] for part in PARTS}
-
-
-def _as_published(source: Source, used: dict[str, list[Path]], split: str) -> Split:
-    """Sentences that recur stay, so that scores can be compared with other people's."""
-    parts = {part: source.trees(files) for part, files in used.items()}
+    source.used = {part: [file for file in files if assigned[file] == part] for part in PARTS}
+    parts = {part: source.trees(source.used[part]) for part in PARTS}
     for part in PARTS:
         if not parts[part]:
             raise FwberkeleyError(f"The split '{split}' leaves no trees of {source.name} for {part}.")
@@ -154,12 +131,3 @@ def _note_repeats(read: int, parts: Split) -> None:
 
 def _as_text(groups: dict[str, list[Path]]) -> dict[str, list[str]]:
     return {name: [file.as_posix() for file in files] for name, files in groups.items() if files}
-
-
-def _report(corpus: Corpus, seed: int) -> None:
-    descriptions = {RANDOM: f"at random, with seed {seed}", AS_NAMED: "as the files are named"}
-    log.info("Split: %s.", descriptions.get(corpus.split, corpus.split))
-    for part, names in corpus.used.items():
-        log.info("Used for %s: %s.", "all parts" if part == "all" else part, some_of(names))
-    for reason, names in corpus.passed_over.items():
-        log.info("Passed over (%s): %s.", reason, some_of(names))

@@ -21,7 +21,7 @@ def part_files(folder: Path) -> dict[str, Path]:
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    """What `prepare` recorded. If the parts have been edited since, only the origin of their brackets still holds."""
+    """Return what `prepare` recorded in a folder, or only the source and the brackets' origin if it was edited."""
     about = _recorded(folder)
     if not about or is_as_prepared(folder):
         return about
@@ -29,12 +29,13 @@ def read_description(folder: Path) -> dict[str, Any]:
 
 
 def is_as_prepared(folder: Path) -> bool:
+    """Return whether every part that a folder holds is just as `prepare` wrote it."""
     hashes = _recorded(folder).get("sha256", {})
     return all(file_hash(file) == hashes.get(part) for part, file in part_files(folder).items() if file.exists())
 
 
 def recorded_origin(file: Path, trees: list[SpanTree]) -> str | None:
-    """That of the brackets, if `file` is a part of a prepared corpus, or lies beside the parts and is cut from them."""
+    """Return the recorded origin of a file's brackets, if it is a prepared part or a subset that lies beside one."""
     about, parts = _recorded(file.parent), part_files(file.parent).values()
     if not about:
         return None
@@ -54,6 +55,7 @@ def _recorded(folder: Path) -> dict[str, Any]:
 
 
 def write_prepared(draft: Path, split: Split, about: dict[str, Any]) -> PartCounts:
+    """Write the three parts and `corpus.json`, and return each part's counts of trees, words and phrases."""
     files = part_files(draft)
     for part, file in files.items():
         write_lines(file, split[part])

@@ -25,6 +25,7 @@ _PARTICLE_UNDER = {"CP": "DEC", "DVP": "DEV"}
 
 
 def scan_sinica(lines: Iterable[Line], source: str) -> Iterator[LocatedTree | InputError]:
+    """Yield the tree of each line of Sinica notation, or the error that says why it is malformed."""
     for number, line in lines:
         if line.strip():
             try:
@@ -44,15 +45,14 @@ def _convert(line: str) -> SpanTree:
     brackets: list[Bracket] = []
     path: list[int] = []
     for text, opens in re.findall(r"([^()|]+|[()])((?<![()])\()?", match["tree"]):
-        if text == "(" or (brackets and not path):
+        is_outside_root = not path and (brackets or not opens)
+        if text == "(" or is_outside_root:
             raise ValueError("the brackets of this tree do not match")
         if opens:
             if len(path) >= MAX_TREE_DEPTH:
                 raise ValueError(f"this tree is nested deeper than the limit of {MAX_TREE_DEPTH} levels")
             path.append(len(brackets))
             brackets.append(Bracket(len(words), 0, _label(text.rpartition(":")[2])))
-        elif not path:
-            raise ValueError("the brackets of this tree do not match")
         elif text == ")":
             index = path.pop()
             if brackets[index].start == len(words):

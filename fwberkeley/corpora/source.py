@@ -1,4 +1,4 @@
-"""The corpora that users can fetch by name."""
+"""Find the files of a corpus, fetching it if it is named, and read each in the notation that it has."""
 
 import re
 import zipfile
@@ -22,10 +22,13 @@ from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.treebank.tree import LocatedTree, SpanTree
 
 SAMPLE = Path(__file__).parents[1] / "demo" / "sample.mrg"
+_TREE_SUFFIXES = (".mrg", ".fid", ".ptb", ".psd", ".tree", ".trees", ".conllu")
 
 
 @dataclass(frozen=True)
 class OpenCorpus:
+    """A corpus that can be downloaded from a pinned commit on GitHub."""
+
     credit: str
     repository: str
     commit: str
@@ -57,22 +60,19 @@ OPEN_CORPORA = {
 
 
 def named_corpus(source: PathLike) -> OpenCorpus | None:
-    """A file or folder of the user's wins over a name, unless it is empty or an earlier `prepare` wrote it."""
+    """Return the corpus that `source` names, or None if it is a user's file, or a folder not written by `prepare`."""
     path = Path(source)
     is_users_own = path.is_file() or (any(path.glob("*")) and not (path / CORPUS_FILE).exists())
     return None if is_users_own or not isinstance(source, str) else OPEN_CORPORA.get(source)
 
 
-_TREE_SUFFIXES = (".mrg", ".fid", ".ptb", ".psd", ".tree", ".trees", ".conllu")
-
-
 @dataclass(frozen=True)
 class Notation:
-    """`sign` matches the start of a line that only this notation has. `origin` completes "The brackets are"."""
+    """A way of writing trees, with its reader."""
 
-    sign: re.Pattern[str]
+    sign: re.Pattern[str]  # matches the start of a line that only this notation has
     scan: Callable[[Iterable[Line], str], Iterator[LocatedTree | InputError]]
-    origin: str
+    origin: str  # completes the sentence "The brackets are ..."
 
 
 SINICA = Notation(
@@ -81,16 +81,11 @@ SINICA = Notation(
 CONLLU = Notation(re.compile(r"\s*1(?:\t[^\t]*){7}|1(?: +\S+){9}\s*$"), scan_conllu, "rule-derived from dependencies")
 BRACKETS = Notation(re.compile(r".*\([A-Z]+\s*\("), partial(scan_trees, eager=False), "as in the source")
 NOTATIONS = (SINICA, CONLLU, BRACKETS)
-
-
-@dataclass(frozen=True)
-class Scanned:
-    notation: Notation
-    found: list[LocatedTree | InputError]
+Scanned = tuple[Notation, list[LocatedTree | InputError]]
 
 
 def scan_file(file: Path, name: str, encoding: str | None) -> Scanned | None:
-    """None if it is no treebank at all, as opposed to a damaged one. Errors call the file `name`."""
+    """Return a file's notation and its trees and errors, or None if it is no treebank. Errors call the file `name`."""
     is_named_as_treebank = file.suffix.lower() in _TREE_SUFFIXES or ctb_number(file) is not None
     try:
         lines = list(read_unchecked_lines(file, encoding))
@@ -105,7 +100,7 @@ def scan_file(file: Path, name: str, encoding: str | None) -> Scanned | None:
     is_binary = 2 * sum(decoding_fault(text) is not None for _, text in lines) > len(lines)
     has_trees = any(isinstance(each, LocatedTree) and each.tree.words for each in found)
     if found and (is_named_as_treebank or has_trees or (signed and not is_binary)):
-        return Scanned(notation, found)
+        return notation, found
     return None
 
 
@@ -114,13 +109,14 @@ def _signed_notation(lines: Iterable[Line]) -> Notation | None:
 
 
 class Source:
-    """A named corpus, a file, a folder or a zip. Files are read only when they are asked about."""
+    """The files of a named corpus, a file, a folder or a zip, with a record of which are used and which are not."""
 
-    def __init__(self, source: PathLike, reading: TreeReader, scratch: Path) -> None:
+    def __init__(self, source: PathLike, reader: TreeReader, scratch: Path) -> None:
         self.name = str(source)
         self.origins: set[str] = set()
-        self.passed_over: dict[str, list[Path]] = defaultdict(list)
-        self._reading = reading
+        self.used: dict[str, list[Path]] = {}  # by part, or under "all"
+        self.passed_over: dict[str, list[Path]] = defaultdict(list)  # by reason
+        self._reader = reader
         self._paths: dict[Path, Path] = {}
         self._scanned: dict[Path, Scanned | None] = {}
         corpus = named_corpus(source)
@@ -140,17 +136,19 @@ class Source:
             self.passed_over[reason].append(file)
 
     def with_trees(self, files: list[Path]) -> list[Path]:
-        """The others are passed over."""
+        """Return those of the files that hold trees, and record the others as passed over."""
         self.pass_over([file for file in files if self._scan(file) is None], "no trees")
         return [file for file in files if file in self._paths]
 
     def trees(self, files: list[Path]) -> list[SpanTree]:
+        """Return the trees of these files, and note where their brackets came from."""
         trees = []
         for file in files:
             if scanned := self._scan(file):
-                found = [each.tree for each in self._reading.accept(scanned.found, self._shown(file))]
-                self.origins.add(self._origin(self._paths[file], scanned, found))
-                trees += found
+                notation, found = scanned
+                accepted = [each.tree for each in self._reader.accept(found, self._shown(file))]
+                self.origins.add(_origin(self._paths[file], notation, accepted))
+                trees += accepted
         return trees
 
     def _add(self, path: Path) -> None:
@@ -164,18 +162,17 @@ class Source:
 
     def _scan(self, file: Path) -> Scanned | None:
         if file not in self._scanned:
-            self._scanned[file] = scan_file(self._paths[file], self._shown(file), self._reading.encoding)
+            self._scanned[file] = scan_file(self._paths[file], self._shown(file), self._reader.encoding)
         return self._scanned[file]
 
     def _shown(self, file: Path) -> str:
         return self.name if self.is_lone_file else str(self.name / file)
 
-    @staticmethod
-    def _origin(path: Path, scanned: Scanned, trees: list[SpanTree]) -> str:
-        if path == SAMPLE:
-            return "model-labelled and few, so these scores prove nothing"
-        inherited = recorded_origin(path, trees) if scanned.notation == BRACKETS else None
-        return inherited or scanned.notation.origin
+
+def _origin(path: Path, notation: Notation, trees: list[SpanTree]) -> str:
+    if path == SAMPLE:
+        return "model-labelled and few, so these scores prove nothing"
+    return (notation == BRACKETS and recorded_origin(path, trees)) or notation.origin
 
 
 def _unzipped(path: Path, scratch: Path) -> Path:

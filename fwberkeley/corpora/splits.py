@@ -1,21 +1,32 @@
-"""Divide a corpus into train, dev and test, so that no sentence is in two."""
+"""Divide a corpus into train, dev and test, at random or by the Chinese Treebank's file numbers."""
 
 import random
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.tree import SpanTree
 
 PARTS = ("train", "dev", "test")
+SPLIT_SEED = 1
 Split = dict[str, list[SpanTree]]
+
+_CTB_5 = "dev=301-325;test=271-300;train=1-270,"
+_CTB_9 = (
+    "dev=41-80,1120-1129,2140-2159,2280-2294,2550-2569,2775-2799,3080-3109;"
+    "test=1-40,900-931,1018,1020,1036,1044,1060,1061,1072,1118,1119,1132,1141,1142,1148,"
+    "2165-2180,2295-2310,2570-2602,2800-2819,3110-3145"
+)
+NAMED_SPLITS = {"ctb5": f"{_CTB_5}400-1151", "ctb5-neural": f"{_CTB_5}440-1151", "ctb8": _CTB_9, "ctb9": _CTB_9}
+SPLIT_CHOICES = f"{', '.join(NAMED_SPLITS)}, random, files, or ranges such as 'train=1-270;dev=301-325;test=271-300'"
+# What CTB keeps beside its trees.
+_OTHER_LAYERS = ("raw", "segmented", "postagged")
+_CLAUSE = re.compile(r"(train|dev|test)=(\d+(?:-\d+)?(?:,\d+(?:-\d+)?)*)")
 
 
 def random_split(trees: Iterable[SpanTree], seed: int) -> Split:
-    """A tenth for test and a twentieth for dev. Of sentences that occur more than once, the first is kept."""
+    """Shuffle the trees, and give a tenth to test and a twentieth to dev. A repeated sentence is kept once."""
     unique: dict[str, SpanTree] = {}
     for tree in trees:
         unique.setdefault(_text(tree), tree)
@@ -38,7 +49,7 @@ def without_overlap(parts: Split) -> Split:
 
 
 def seen_in_training(trees: Iterable[SpanTree], train: Iterable[SpanTree]) -> int:
-    """How many of `trees` are sentences of `train`."""
+    """Count the `trees` whose sentence is also in `train`."""
     trained_on = set(map(_text, train))
     return sum(_text(tree) in trained_on for tree in trees)
 
@@ -53,21 +64,8 @@ def hold_out(trees: list[SpanTree], seed: int) -> tuple[list[SpanTree], list[Spa
 
 
 def _text(tree: SpanTree) -> str:
-    """A sentence is the same however it is segmented."""
+    """Return a tree's words without spaces, so that a sentence is the same however it is segmented."""
     return "".join(tree.words)
-
-
-_CTB_5 = "dev=301-325;test=271-300;train=1-270,"
-_CTB_9 = (
-    "dev=41-80,1120-1129,2140-2159,2280-2294,2550-2569,2775-2799,3080-3109;"
-    "test=1-40,900-931,1018,1020,1036,1044,1060,1061,1072,1118,1119,1132,1141,1142,1148,"
-    "2165-2180,2295-2310,2570-2602,2800-2819,3110-3145"
-)
-NAMED_SPLITS = {"ctb5": f"{_CTB_5}400-1151", "ctb5-neural": f"{_CTB_5}440-1151", "ctb8": _CTB_9, "ctb9": _CTB_9}
-SPLIT_CHOICES = f"{', '.join(NAMED_SPLITS)}, random, files, or ranges such as 'train=1-270;dev=301-325;test=271-300'"
-# What CTB keeps beside its trees.
-_OTHER_LAYERS = ("raw", "segmented", "postagged")
-_CLAUSE = re.compile(r"(train|dev|test)=(\d+(?:-\d+)?(?:,\d+(?:-\d+)?)*)")
 
 
 def ctb_number(path: Path) -> int | None:
@@ -76,49 +74,44 @@ def ctb_number(path: Path) -> int | None:
 
 
 def other_layers(names: list[Path]) -> list[Path]:
-    """Those of these relative paths that are no part of a release's trees."""
+    """Return the paths within a CTB release that hold no trees, such as its raw and segmented layers."""
     bracketed = {name for name in names if "bracketed" in name.parts and ctb_number(name) is not None}
     if bracketed:
         return [name for name in names if name not in bracketed]
     return [name for name in names if name.parent.name in _OTHER_LAYERS and ctb_number(name) is not None]
 
 
-@dataclass(frozen=True)
-class FileRanges:
-    """Ranges of file numbers. Without ranges for `train`, it gets the rest."""
+def assign_ctb_files(files: Iterable[Path], split: str) -> dict[Path, str | None]:
+    """Map each CTB file, in order of number, to its part under a named split or ranges, or to None if it has none."""
+    ranges = _read_ranges(split)
+    by_number: dict[int, Path] = {}
+    for file in files:
+        number = ctb_number(file)
+        if number is not None and by_number.setdefault(number, file) != file:
+            raise FwberkeleyError(
+                f"Both {by_number[number]} and {file} are CTB file {number}. Name one release's folder."
+            )
+    return {by_number[number]: _part_of(number, ranges) for number in sorted(by_number)}
 
-    ranges: dict[str, list[range]]
 
-    @classmethod
-    def parse(cls, split: str) -> Self:
-        text = re.sub(r"\s*([=,-])\s*", r"\1", NAMED_SPLITS.get(split.lower(), split))
-        ranges: dict[str, list[range]] = {}
-        for clause in re.split(r"[;\s]+", text.strip("; ")):
-            match = _CLAUSE.fullmatch(clause)
-            found = list(map(_range, match[2].split(","))) if match else []
-            if not match or not all(found):
-                raise FwberkeleyError(f"Cannot read '{clause}' in --split. Give {SPLIT_CHOICES}.")
-            ranges.setdefault(match[1], []).extend(found)
-        return cls(ranges)
+def _read_ranges(split: str) -> dict[str, list[range]]:
+    text = re.sub(r"\s*([=,-])\s*", r"\1", NAMED_SPLITS.get(split.lower(), split))
+    ranges: dict[str, list[range]] = {}
+    for clause in re.split(r"[;\s]+", text.strip("; ")):
+        match = _CLAUSE.fullmatch(clause)
+        found = list(map(_range, match[2].split(","))) if match else []
+        if not match or not all(found):
+            raise FwberkeleyError(f"Cannot read '{clause}' in --split. Give {SPLIT_CHOICES}.")
+        ranges.setdefault(match[1], []).extend(found)
+    return ranges
 
-    def assign(self, files: Iterable[Path]) -> dict[Path, str | None]:
-        """Each CTB file's part, if it has one, in the order of their numbers."""
-        by_number: dict[int, Path] = {}
-        for file in files:
-            number = ctb_number(file)
-            if number is not None and by_number.setdefault(number, file) != file:
-                raise FwberkeleyError(
-                    f"Both {by_number[number]} and {file} are CTB file {number}. Name one release's folder."
-                )
-        return {by_number[number]: self._part_of(number) for number in sorted(by_number)}
 
-    def _part_of(self, number: int) -> str | None:
-        parts = [part for part, ranges in self.ranges.items() if any(number in each for each in ranges)]
-        if len(parts) > 1:
-            raise FwberkeleyError(f"--split puts file {number} in both {parts[0]} and {parts[1]}.")
-        if parts:
-            return parts[0]
-        return None if "train" in self.ranges else "train"
+def _part_of(number: int, ranges: dict[str, list[range]]) -> str | None:
+    """Return the part whose ranges hold a file's number. Without ranges of its own, train gets the rest."""
+    parts = [part for part in ranges if any(number in each for each in ranges[part])]
+    if len(parts) > 1:
+        raise FwberkeleyError(f"--split puts file {number} in both {parts[0]} and {parts[1]}.")
+    return next(iter(parts), None if "train" in ranges else "train")
 
 
 def _range(text: str) -> range:

@@ -8,14 +8,14 @@ from fwberkeley.support.errors import FwberkeleyError
 
 
 class Choice(StrEnum):
-    """A member is also its own name, so users may give `Method.GUIDED` or `"guided"`."""
+    """An option's set of values. Each is a string, so users may give `Method.GUIDED` or `"guided"`."""
 
     def __repr__(self) -> str:
         return repr(self.value)
 
     @classmethod
     def named(cls, name: str, option: str | None = None) -> Self:
-        """The error names `option`, which by default is called after the class."""
+        """Return the member with this name, or raise an error that names `option` (by default, the class's name)."""
         try:
             return cls(str(name).strip().lower())
         except ValueError:
@@ -24,7 +24,7 @@ class Choice(StrEnum):
 
     @classmethod
     def several(cls, names: str | Iterable[str], option: str) -> tuple[Self, ...]:
-        """From a list, or from names with commas between them. They come back in the order of the class."""
+        """Return the members named in a list or a comma-separated string, in the class's order."""
         listed = names.split(",") if isinstance(names, str) else names
         chosen = {cls.named(name, option) for name in listed}
         if not chosen:

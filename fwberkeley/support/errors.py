@@ -8,7 +8,7 @@ class FwberkeleyError(Exception):
 
 
 class InputError(FwberkeleyError):
-    """Input that cannot be used, and where it stands. `id` is that of its sentence, if known."""
+    """An error in the input, with its file and line, and its sentence's `id` if that is known."""
 
     def __init__(self, source: str, line: int, problem: str, id: str | None = None) -> None:
         super().__init__(source, line, problem)
@@ -18,10 +18,12 @@ class InputError(FwberkeleyError):
         return f"{self.source}, line {self.line}: {self.problem}"
 
     def with_advice(self, advice: str) -> "InputError":
+        """Return a copy of this error with a sentence of advice after its message."""
         problem = self.problem if self.problem.endswith((".", "?")) else f"{self.problem}."
         return InputError(self.source, self.line, f"{problem} {advice}", self.id)
 
 
 def require_extra(extra: str, module: str) -> None:
+    """Raise an error that says how to install an optional extra, unless its `module` is installed."""
     if find_spec(module) is None:
         raise FwberkeleyError(f"This needs the '{extra}' extra. In the checkout, run: pip install '.[{extra}]'")

@@ -1,4 +1,4 @@
-"""Hashes that tell whether kept work still stands."""
+"""Hash files, settings and source code, to tell whether work that was kept can be used again."""
 
 import hashlib
 import json
@@ -17,28 +17,25 @@ def file_hash(path: Path) -> str:
 
 
 def lines_hash(lines: Iterable[object]) -> str:
-    """That of the file which these lines would make."""
-    digest = hashlib.sha256()
-    for line in lines:
-        digest.update(f"{line}\n".encode())
-    return digest.hexdigest()
+    """Return the SHA-256 that a UTF-8 file of these lines would have."""
+    return hashlib.sha256("".join(f"{line}\n" for line in lines).encode()).hexdigest()
 
 
 def content_hash(path: Path) -> str:
-    """Of a file, or of the files that stand directly in a folder."""
+    """Return a hash of a file, or of the names and contents of the files directly in a folder."""
     if path.is_file():
         return file_hash(path)
     return fingerprint({file.name: file_hash(file) for file in path.iterdir() if file.is_file()})
 
 
 def fingerprint(*parts: object) -> str:
-    """A short name for the work that these data and settings define."""
+    """Return a short hash of these settings and data, to name the work that they define."""
     return hashlib.sha256(json.dumps(parts, default=str, sort_keys=True).encode()).hexdigest()[:16]
 
 
 @cache
 def code_hash() -> str:
-    """Of the source and the built-in rules that any result depends on."""
+    """Return a hash of the package's source and built-in rules, leaving out what only presents results."""
     files = [*_PACKAGE.rglob("*.py"), *_PACKAGE.rglob("*.txt")]
     by_name = {file.relative_to(_PACKAGE).as_posix(): file for file in files}
     return fingerprint({name: file_hash(file) for name, file in by_name.items() if not name.startswith(_PRESENTATION)})

@@ -26,7 +26,7 @@ _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 
 
 class UnclearEncoding(FwberkeleyError):
-    """Only the user can say what a file's encoding is."""
+    """The error for a file whose encoding cannot be detected, so that the user must name it."""
 
 
 def source_name(path: PathLike) -> str:
@@ -34,18 +34,19 @@ def source_name(path: PathLike) -> str:
 
 
 def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[Line]:
+    """Yield each line's number and text, without invisible characters. Raise `InputError` at a stray byte."""
     for number, text in read_unchecked_lines(path, encoding):
         check_decoded(number, text, source_name(path))
         yield number, text
 
 
 def read_unchecked_lines(path: PathLike, encoding: str | None = None) -> Iterator[Line]:
-    """Stray bytes stay in their lines, for a reader that can get past them to find with `decoding_fault`."""
-    return _visible_lines(read_typed_lines(path, encoding))
+    """Yield each line's number and text, keeping stray bytes so that the caller can report or skip their lines."""
+    return ((number, visible(typed)) for number, typed in read_typed_lines(path, encoding))
 
 
 def read_typed_lines(path: PathLike, encoding: str | None = None) -> Iterator[Line]:
-    """With all but their line ends, and the byte-order mark that opens a file."""
+    """Yield each line's number and text as typed, without only its line end and the file's byte-order mark."""
     if path == STANDARD_INPUT:
         # A reader of its own: Python aborts at exit if a thread still waits on `sys.stdin`.
         stream: BinaryIO = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
@@ -53,14 +54,6 @@ def read_typed_lines(path: PathLike, encoding: str | None = None) -> Iterator[Li
         return
     with io.BufferedReader(io.FileIO(os.fspath(path)), _SAMPLE_BYTES) as file:
         yield from _decode(file, str(path), encoding or _detect(file.peek(), str(path)))
-
-
-def decode_lines(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
-    return _visible_lines(_decode(stream, name, encoding))
-
-
-def _visible_lines(lines: Iterator[Line]) -> Iterator[Line]:
-    return ((number, visible(typed)) for number, typed in lines)
 
 
 def _decode(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
@@ -78,10 +71,12 @@ def _decode(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
 
 
 def visible(text: str) -> str:
+    """Return the text without byte-order marks, zero-width spaces and Ctrl-Z."""
     return _INVISIBLE.sub("", text)
 
 
 def decoding_fault(text: str) -> str | None:
+    """Return a message that names the first stray byte in a text, or None if it has none."""
     found = _NOT_TEXT.search(text)
     if not found:
         return None
@@ -99,11 +94,7 @@ def _detect(sample: bytes, name: str) -> str:
 
     sample = _undamaged(sample)
     found = chardet.detect(
-        sample,
-        max_bytes=_SAMPLE_BYTES,
-        include_encodings=_ENCODINGS,
-        no_match_encoding="utf-8",
-        compat_names=False,
+        sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
     )
     encoding = found["encoding"] or "utf-8"
     if encoding.startswith("utf-8"):
@@ -119,7 +110,7 @@ def _detect(sample: bytes, name: str) -> str:
 
 
 def _undamaged(sample: bytes) -> bytes:
-    """Without the lines that hold a stray byte: one is enough for chardet to rule out the right encoding."""
+    """Drop the lines of a sample that hold a stray byte, since one makes chardet rule out the right encoding."""
     if b"\0" in sample:  # UTF-16, whose lines cannot be told apart yet
         return sample
     codecs = "utf-8", "gb18030"  # the second takes any Big5 too

@@ -1,4 +1,8 @@
-"""The window network of §2.2.1: one for each kind, over skip-gram vectors of `word/TAG` tokens."""
+"""The window network of §2.2.1: one for each kind, over skip-gram vectors of `word/TAG` tokens.
+
+It scores B, I, E and O for each word, in that order. Between two words, a valid sequence of these labels is either
+*outside* any phrase (after E or O) or *within* one (after B or I).
+"""
 
 import copy
 import zlib
@@ -24,12 +28,14 @@ from fwberkeley.writing.files import write_json
 
 _DIMENSIONS, _HIDDEN = 50, 200
 _PLACES = "BIEO"
+B, I, E, O = range(4)  # noqa: E741
+_IMPOSSIBLE = -1e9
 _EDGE = 0
 _MOST_EPOCHS, _PATIENCE = 40, 8
 
 
 class _Tokens:
-    """Numbers for `word/TAG`, and for the bare `/TAG` that every token also carries and that rare words rely on."""
+    """The index of each `word/TAG`, and of the bare `/TAG` that every token also carries and rare words rely on."""
 
     def __init__(self, tokens: list[str]) -> None:
         self.tokens, self._numbers = tokens, {token: number for number, token in enumerate(tokens, 1)}
@@ -54,13 +60,15 @@ class _Network(nn.Module):
         padded = nn.functional.pad(vectors, (0, 0, (self.window - 1) // 2, self.window // 2))
         return self.output(torch.tanh(self.hidden(padded.unfold(1, self.window, 1).flatten(2))))
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def phrases(self, tokens: Tensor, kind: Kind) -> list[Phrase]:
         path = best_path(self(tokens[None])[0].tolist())
         return from_labels([f"{_PLACES[place]}-{kind}:" for place in path])
 
 
 class CnnTagger:
+    """The paper's neural boundary tagger, with a network for each kind of phrase."""
+
     def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
         saved = files.json("cnn.json")
         self._tokens = _Tokens(saved["tokens"])
@@ -90,6 +98,7 @@ class CnnTagger:
 
 
 def _skip_gram(train: Sequence[SpanTree], options: TaggerOptions) -> tuple[_Tokens, Tensor]:
+    """Train skip-gram vectors on the tagged training words and any extra text. Return the tokens and the vectors."""
     from gensim.models import Word2Vec
 
     tagged = [list(zip(tree.words, tree.tags)) for tree in train]
@@ -115,9 +124,14 @@ def _skip_gram(train: Sequence[SpanTree], options: TaggerOptions) -> tuple[_Toke
 
 
 def _fit(
-    network: _Network, tokens: _Tokens, train: Sequence[SpanTree], dev: Sequence[SpanTree], kind: Kind, report: Report
+    network: _Network,
+    tokens: _Tokens,
+    train: Sequence[SpanTree],
+    dev: Sequence[SpanTree],
+    kind: Kind,
+    report: Report,
 ) -> _Network:
-    """The loss is the likelihood of the whole label sequence among the valid ones, as the decoder sees them."""
+    """Train the network and return it at its best dev epoch. The loss is -log P(gold labels | valid sequences)."""
     inputs = [tokens.encode(tree.words, tree.tags) for tree in train]
     labels = (to_labels(outermost_phrases(tree, [kind]), len(tree)) for tree in train)
     targets = [torch.tensor([_PLACES.index(label[0]) for label in each]) for each in labels]
@@ -147,12 +161,8 @@ def _fit(
     return best
 
 
-B, I, E, O = range(4)  # noqa: E741
-_IMPOSSIBLE = -1e9
-
-
 def log_partition(scores: Tensor, is_word: Tensor) -> Tensor:
-    """For each sentence of a padded batch, the log of the summed weights of its valid sequences."""
+    """Return log Σ exp(score) over the valid label sequences of each sentence in a padded batch."""
     # steps[sentence, word, state before, state after]; padding leaves the state as it is.
     steps = scores[..., [O, B, E, I]].unflatten(-1, (2, 2))
     unchanged = torch.tensor([[0, _IMPOSSIBLE], [_IMPOSSIBLE, 0]])
@@ -165,6 +175,7 @@ def log_partition(scores: Tensor, is_word: Tensor) -> Tensor:
 
 
 def best_path(scores: Sequence[Sequence[float]]) -> list[int]:
+    """Return the labels of the valid B/I/E/O sequence that has the highest total score."""
     outside: tuple[float, list[int]] = 0.0, []
     within: tuple[float, list[int]] = _IMPOSSIBLE, []
     for row in scores:

@@ -17,6 +17,8 @@ _LEAST_SHARE_OF_A_LABEL = 0.01
 
 
 class CrfTagger:
+    """The paper's CRF, which labels each word B, I, E or O from the words and tags around it."""
+
     def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
         self._crf = Crf(files.read(_FILE))
 
@@ -34,38 +36,29 @@ class CrfTagger:
 
 def _without_rare_labels(by_sentence: list[list[Phrase]]) -> list[list[Phrase]]:
     counts = Counter((phrase.kind, phrase.label) for phrases in by_sentence for phrase in phrases)
-    fewest = counts.total() * _LEAST_SHARE_OF_A_LABEL
-
-    def simplified(phrase: Phrase) -> Phrase:
-        return phrase._replace(label=None) if counts[phrase.kind, phrase.label] < fewest else phrase
-
-    return [list(map(simplified, phrases)) for phrases in by_sentence]
+    rare = {key for key, count in counts.items() if count < counts.total() * _LEAST_SHARE_OF_A_LABEL}
+    return [[p._replace(label=None) if (p.kind, p.label) in rare else p for p in phrases] for phrases in by_sentence]
 
 
 def _features(words: Sequence[str], tags: Sequence[str]) -> Features:
-    padded_words, padded_tags = ["^"] * 2 + [*words] + ["$"] * 2, ["^"] * 2 + [*tags] + ["$"] * 2
+    w, t = ["^", "^", *words, "$", "$"], ["^", "^", *tags, "$", "$"]
     before = _landmarks(words, tags, "<")
     after = _landmarks(words[::-1], tags[::-1], ">")[::-1]
-    result = []
-    for position, word in enumerate(words):
-        w, t = padded_words[position : position + 5], padded_tags[position : position + 5]
-        result.append(
-            [
-                *(f"w{offset}={w[offset]}" for offset in range(5)),
-                *(f"t{offset}={t[offset]}" for offset in range(5)),
-                *(f"tt{offset}={t[offset]} {t[offset + 1]}" for offset in range(4)),
-                *(f"ttt{offset}={' '.join(t[offset : offset + 3])}" for offset in range(3)),
-                *(f"wt{offset}={word} {t[offset]}" for offset in (1, 3)),
-                f"last={word[-1]}",
-                *before[position],
-                *after[position],
-            ]
-        )
-    return result
+    windows = zip(w, w[1:], words, w[3:], w[4:], t, t[1:], tags, t[3:], t[4:], before, after)
+    return [
+        [
+            f"w0={w0}", f"w1={w1}", f"w2={w2}", f"w3={w3}", f"w4={w4}",
+            f"t0={t0}", f"t1={t1}", f"t2={t2}", f"t3={t3}", f"t4={t4}",
+            f"tt0={t0} {t1}", f"tt1={t1} {t2}", f"tt2={t2} {t3}", f"tt3={t3} {t4}",
+            f"ttt0={t0} {t1} {t2}", f"ttt1={t1} {t2} {t3}", f"ttt2={t2} {t3} {t4}",
+            f"wt1={w2} {t1}", f"wt3={w2} {t3}", f"last={w2[-1]}", *left, *right,
+        ]
+        for w0, w1, w2, w3, w4, t0, t1, t2, t3, t4, left, right in windows
+    ]  # fmt: skip
 
 
 def _landmarks(words: Sequence[str], tags: Sequence[str], side: str) -> Features:
-    """A phrase's far end lies outside any window, so each word also sees the function words and verbs on one side."""
+    """Return each word's features from the function words and verbs before it, which may lie beyond any window."""
     result = []
     passed = ["|", "|"]
     function_word, distance = "", 0

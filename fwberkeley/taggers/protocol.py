@@ -1,4 +1,4 @@
-"""What every boundary tagger offers."""
+"""What the boundary taggers share: their interface, their options, and the B/I/E/O labels of §2.2.1."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from fwberkeley.treebank.tree import SpanTree
 
 @dataclass(frozen=True)
 class TaggerOptions:
+    """The settings for training a tagger. Each tagger reads only some of them."""
+
     kinds: tuple[Kind, ...] = KINDS
     seed: int = 0
     rules: Path | None = None  # the user's additions to the rule table
@@ -22,32 +24,31 @@ class TaggerOptions:
 
 
 class BoundaryTagger(Protocol):
+    """A model that predicts where the function-word phrases of a sentence start and end."""
+
     def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
-        """Load what `train` wrote."""
+        """Load a tagger from the files that `train` wrote."""
 
     @staticmethod
     def train(
         train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
     ) -> None:
-        """Write the tagger's files into `folder`. They must be the same for any number of `threads`."""
+        """Train a tagger and write its files into `folder`. They must be the same for any number of `threads`."""
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
-        """The outermost phrases, from left to right. Safe to call from several threads."""
-
-
-OUTSIDE = "O"
+        """Return the outermost phrases of a sentence, from left to right. Several threads may call this at once."""
 
 
 def to_labels(phrases: Iterable[Phrase], length: int) -> list[str]:
-    """`B-cc:NP` opens a coordination whose node is an NP."""
-    labels = [OUTSIDE] * length
+    """Return a B/I/E/O label for each word. For example, `B-cc:NP` opens a coordination whose node is an NP."""
+    labels = ["O"] * length
     for start, end, kind, label in phrases:
         labels[start:end] = [f"{place}-{kind}:{label or ''}" for place in "B" + "I" * (end - start - 2) + "E"]
     return labels
 
 
 def from_labels(labels: Sequence[str]) -> list[Phrase]:
-    """Only a whole run of B, I... and E of one type is a phrase."""
+    """Return the phrases that B/I/E/O labels describe. Only a whole run of B, I... and E of one type counts."""
     phrases, start, open_type = [], 0, None
     for position, label in enumerate(labels):
         place, _, phrase_type = label.partition("-")

@@ -1,14 +1,14 @@
 """The rule tagger (§2.2): patterns over the words and tags around a function word, from a table that users extend."""
 
-import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 from fwberkeley.function_phrases.find import Kind, Phrase, outermost
 from fwberkeley.support.errors import InputError
-from fwberkeley.support.reading import Line, decode_lines, read_lines
+from fwberkeley.support.reading import Line, read_lines
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import SpanTree
@@ -22,7 +22,7 @@ _DEFINITION = re.compile(r"([A-Z_]+)\s*=\s*(\S+)")
 
 @dataclass(frozen=True)
 class _PhraseRule:
-    """The patterns match a sentence written as `word\\ttag\\n` for each word; `before` matches it backwards."""
+    """A compiled rule. Its patterns match a sentence written as lines of `word\\ttag`; `before` takes them reversed."""
 
     kind: Kind
     label: str | None
@@ -31,15 +31,17 @@ class _PhraseRule:
 
 
 class RuleTagger:
+    """The paper's rule-based tagger. For each word and each kind of phrase, the first rule that fits decides."""
+
     def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
-        rules = _read_rules({_FILE: decode_lines(io.BytesIO(files.read(_FILE)), _FILE, "utf-8")})
+        rules = _read_rules({_FILE: enumerate(files.read(_FILE).decode().split("\n"), 1)})
         self._rules = {kind: [rule for rule in rules if rule.kind == kind] for kind in kinds}
 
     @staticmethod
     def train(
         train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
     ) -> None:
-        """Nothing is learnt. The table is copied, so that the model keeps its results when the built-in one changes."""
+        """Copy the rule tables into `folder`, so that the model keeps its results when the built-in one changes."""
         paths = [options.rules, BUILT_IN_RULES] if options.rules else [BUILT_IN_RULES]
         tables = {str(path): list(read_lines(path)) for path in paths}
         _read_rules(tables)  # to find mistakes while their file's name is known
@@ -47,24 +49,21 @@ class RuleTagger:
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
         tokens = [f"{word}\t{tag}\n" for word, tag in zip(words, tags)]
+        onward, backward = "".join(tokens), "".join(reversed(tokens))
         found = []
-        for position in range(len(tokens)):
-            onward, backward = "".join(tokens[position:]), "".join(reversed(tokens[:position]))
+        for position, offset in enumerate(accumulate(map(len, tokens[:-1]), initial=0)):
             for rules in self._rules.values():
-                phrase = _first_match(rules, position, backward, onward)
-                if phrase and phrase.end - phrase.start > 1:
-                    found.append(phrase)
-        return outermost(found)
-
-
-def _first_match(rules: list[_PhraseRule], position: int, backward: str, onward: str) -> Phrase | None:
-    for rule in rules:
-        if (right := rule.onward.match(onward)) and (left := rule.before.match(backward)):
-            return Phrase(position - left[0].count("\n"), position + right[0].count("\n"), rule.kind, rule.label)
-    return None
+                for rule in rules:
+                    right = rule.onward.match(onward, offset)
+                    if right and (left := rule.before.match(backward, len(onward) - offset)):
+                        start, end = position - left[0].count("\n"), position + right[0].count("\n")
+                        found.append(Phrase(start, end, rule.kind, rule.label))
+                        break
+        return outermost([phrase for phrase in found if phrase.end - phrase.start > 1])
 
 
 def _read_rules(tables: Mapping[str, Iterable[Line]]) -> list[_PhraseRule]:
+    """Compile the rules of these tables, which are given by file name. Of two definitions of a name, the first wins."""
     lines = [(source, number, text.strip()) for source, table in tables.items() for number, text in table]
     names: dict[str, str] = {}
     for *_, text in lines:
@@ -94,6 +93,7 @@ def _compile(text: str, names: dict[str, str]) -> _PhraseRule:
 
 
 def _item(item: str, names: dict[str, str]) -> str:
+    """Return the regular expression for one item of a rule, such as `$NOUN+` or `在/P`."""
     parts = re.fullmatch(r"(.+?)([+*]\??|\?)?", item)
     assert parts
     choices = parts[1]

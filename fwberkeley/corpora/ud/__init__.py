@@ -21,6 +21,7 @@ from fwberkeley.treebank.tree import LocatedTree, SpanTree, as_word
 
 
 def scan_conllu(lines: Iterable[Line], source: str) -> Iterator[LocatedTree | InputError]:
+    """Yield the converted tree of each CoNLL-U sentence, or the error that says why it is malformed."""
     for block in conll_blocks(lines):
         try:
             if rows := read_rows(block, source):
@@ -32,14 +33,14 @@ def scan_conllu(lines: Iterable[Line], source: str) -> Iterator[LocatedTree | In
 
 
 def convert(rows: Sequence[Row]) -> SpanTree:
-    """Raises `ValueError` unless the rows make a dependency tree."""
+    """Return the CTB-style tree of one sentence's rows. Raise `ValueError` unless they make a dependency tree."""
     if len(rows) > MAX_TRAINING_WORDS:
         raise ValueError(f"this sentence has {len(rows)} words, past the limit of {MAX_TRAINING_WORDS}")
     for row in rows:
         if row.get("head") not in range(len(rows) + 1) or row.get("deprel") in (None, "", "_"):
             raise ValueError(f"word {row['id']} of this sentence lacks a valid head or a relation")
     tags = ctb_tags(rows)
-    sentence = Dependencies([Token(as_word(r["form"]), tag, r["head"] - 1, r["deprel"]) for r, tag in zip(rows, tags)])
+    sentence = Dependencies(Token(as_word(r["form"]), tag, r["head"] - 1, r["deprel"]) for r, tag in zip(rows, tags))
     attach_function_words(sentence)
     sentence.make_projective()
     tree = build_tree(sentence)

@@ -1,5 +1,6 @@
 """A dependency tree whose arcs can be moved."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 NO_HEAD = -1
@@ -9,6 +10,8 @@ VERB_TAGS = frozenset({"VV", "VA", "VC", "VE"})
 
 @dataclass
 class Token:
+    """A word with its CTB tag, the position of its head, and its UD relation to that head."""
+
     word: str
     tag: str
     head: int
@@ -23,31 +26,26 @@ class Token:
         return "subj" in self.relation
 
 
-class Dependencies:
-    """Words are named by their positions."""
+class Dependencies(list[Token]):
+    """The tokens of a sentence, which make a dependency tree. Its methods name words by their positions."""
 
-    def __init__(self, tokens: list[Token]) -> None:
-        self._tokens = tokens
+    def __init__(self, tokens: Iterable[Token]) -> None:
+        super().__init__(tokens)
         if len(self.dependents(NO_HEAD)) != 1:
             raise ValueError("a sentence needs exactly one root")
-        self._extents()  # which finds any cycle
-
-    def __len__(self) -> int:
-        return len(self._tokens)
-
-    def __getitem__(self, position: int) -> Token:
-        return self._tokens[position]
+        for position in range(len(self)):
+            self._ancestors(position)  # which finds any cycle
 
     def dependents(self, head: int) -> list[int]:
-        return [position for position, token in enumerate(self._tokens) if token.head == head]
+        return [position for position, token in enumerate(self) if token.head == head]
 
     def next_sibling(self, position: int) -> int | None:
-        """Punctuation is passed over."""
+        """Return the next word with the same head as this one, passing over punctuation, or None."""
         siblings = self.dependents(self[position].head)
         return next((each for each in siblings if each > position and self[each].tag != "PU"), None)
 
     def phrase_before(self, position: int) -> int:
-        """The head of the largest phrase that ends just before `position`, and that the word there is no part of."""
+        """Return the head of the largest phrase that ends just before `position` and does not dominate it."""
         above = set(self._ancestors(position))
         top = position - 1
         while NO_HEAD < self[top].head < position and self[top].head not in above:
@@ -59,7 +57,7 @@ class Dependencies:
         self[position].relation = relation or self[position].relation
 
     def promote(self, dependent: int, relation: str) -> None:
-        """It takes its head's place and other dependents, and the head hangs from it by `relation`."""
+        """Give a word its head's place and other dependents, and hang the old head from it by `relation`."""
         head = self[dependent].head
         self.attach(dependent, self[head].head, self[head].relation)
         for other in self.dependents(head):
@@ -71,8 +69,8 @@ class Dependencies:
         is_settled = False
         while not is_settled:
             is_settled = True
-            below = self._extents()
-            for position, token in enumerate(self._tokens):
+            below = self._subtrees()
+            for position, token in enumerate(self):
                 has_grandparent = token.head != NO_HEAD and self[token.head].head != NO_HEAD
                 if has_grandparent and self._belongs_higher(position, below[token.head]):
                     below[token.head] -= below[position]
@@ -96,8 +94,8 @@ class Dependencies:
                 raise ValueError("the heads of this sentence form a cycle")
         return ancestors
 
-    def _extents(self) -> list[set[int]]:
-        """The positions that each word dominates."""
+    def _subtrees(self) -> list[set[int]]:
+        """Return for each word the positions that it dominates, its own included."""
         below = [{position} for position in range(len(self))]
         for position in range(len(self)):
             for ancestor in self._ancestors(position):

@@ -4,7 +4,7 @@ The treebanks differ in this, with each other and within themselves. Afterwards 
 is a bare dependent of its phrase's head, and a measure word heads its number.
 """
 
-from fwberkeley.corpora.ud.dependencies import NO_HEAD, VERB_TAGS, Dependencies
+from fwberkeley.corpora.ud.dependencies import NO_HEAD, VERB_TAGS, Dependencies, Token
 from fwberkeley.corpora.ud.tags import COVERBS, LOCALIZERS, POSTVERBAL_PREPOSITIONS
 
 _OBJECTS = ("obj", "dobj", "obl", "nmod")
@@ -15,6 +15,7 @@ _COMMAS = (",", "，")
 
 
 def attach_function_words(sentence: Dependencies) -> None:
+    """Move the arcs and tags of a sentence's function words, in place, to where CTB has them."""
     for repair in (
         _put_measure_word_over_number,
         _put_localizer_under_noun,
@@ -26,21 +27,19 @@ def attach_function_words(sentence: Dependencies) -> None:
         _put_ba_or_bei_on_verb,
         _make_opening_conjunction_an_adverb,
     ):
-        for position in range(len(sentence)):
-            repair(sentence, position)
+        for position, token in enumerate(sentence):
+            repair(sentence, position, token)
 
 
-def _put_measure_word_over_number(sentence: Dependencies, position: int) -> None:
-    token = sentence[position]
+def _put_measure_word_over_number(sentence: Dependencies, position: int, token: Token) -> None:
     if token.relation == "clf" and NO_HEAD < token.head < position:
         sentence.promote(position, "nummod")
     if token.tag == "M" and token.relation in ("clf", "nummod", "det"):
         token.relation = "nmod"
 
 
-def _put_localizer_under_noun(sentence: Dependencies, position: int) -> None:
-    """Some treebanks take 裡 in 廚房裡 for a noun, and even for the head of 廚房."""
-    token = sentence[position]
+def _put_localizer_under_noun(sentence: Dependencies, position: int, token: Token) -> None:
+    """Tag a word such as 裡 in 廚房裡 as LC and hang it from its noun. Some treebanks make it a noun, or the head."""
     if token.tag not in ("NN", "P") or token.word not in LOCALIZERS:
         return
     if position == 0 or sentence[position - 1].tag not in _NOMINAL_TAGS:
@@ -54,15 +53,13 @@ def _put_localizer_under_noun(sentence: Dependencies, position: int) -> None:
         token.tag, token.relation = "LC", "case:loc"
 
 
-def _put_particle_on_what_precedes(sentence: Dependencies, position: int) -> None:
-    token = sentence[position]
+def _put_particle_on_what_precedes(sentence: Dependencies, position: int, token: Token) -> None:
     if token.tag in ("DEG", "DEC", "DEV") and 0 < position < token.head and not sentence.dependents(position):
         sentence.attach(position, sentence.phrase_before(position))
 
 
-def _make_agent_marker_a_preposition(sentence: Dependencies, position: int) -> None:
-    """GSD has 由 in 由木頭製成 as a verb, with a clause whose subject is 木頭."""
-    token = sentence[position]
+def _make_agent_marker_a_preposition(sentence: Dependencies, position: int, token: Token) -> None:
+    """Turn 由 in 由木頭製成 into a preposition on 木頭. GSD has it as a verb over a clause whose subject is 木頭."""
     if token.word != "由":
         return
     clauses = [each for each in sentence.dependents(position) if sentence[each].relation == "ccomp"]
@@ -76,8 +73,7 @@ def _make_agent_marker_a_preposition(sentence: Dependencies, position: int) -> N
         token.tag = "P"
 
 
-def _make_coverb_a_preposition(sentence: Dependencies, position: int) -> None:
-    token = sentence[position]
+def _make_coverb_a_preposition(sentence: Dependencies, position: int, token: Token) -> None:
     if token.tag != "VV" or token.word not in COVERBS or token.base_relation in _PREDICATES:
         return
     dependents = [sentence[each] for each in sentence.dependents(position)]
@@ -96,8 +92,7 @@ def _make_coverb_a_preposition(sentence: Dependencies, position: int) -> None:
         token.tag = "P"
 
 
-def _put_preposition_under_object(sentence: Dependencies, position: int) -> None:
-    token = sentence[position]
+def _put_preposition_under_object(sentence: Dependencies, position: int, token: Token) -> None:
     if token.tag != "P" or (token.base_relation in ("case", "mark") and position < token.head):
         return
     dependents = sentence.dependents(position)
@@ -118,9 +113,8 @@ def _put_preposition_under_object(sentence: Dependencies, position: int) -> None
         sentence.attach(position, sibling, "case")
 
 
-def _narrow_preposition(sentence: Dependencies, position: int) -> None:
-    """A subject or an object cannot be a PP, nor can a sentence. The preposition then belongs to the next phrase."""
-    token = sentence[position]
+def _narrow_preposition(sentence: Dependencies, position: int, token: Token) -> None:
+    """Move a preposition to the next phrase if it would make a PP of a subject, an object or the whole sentence."""
     following = sentence.next_sibling(position) if token.tag == "P" else None
     if following is None or following > token.head:
         return
@@ -134,9 +128,8 @@ def _narrow_preposition(sentence: Dependencies, position: int) -> None:
         sentence[following].relation = "advcl"
 
 
-def _put_ba_or_bei_on_verb(sentence: Dependencies, position: int) -> None:
-    """As in CTB, 把 and 被 stand in the verb's phrase, and 被 is LB if an agent follows."""
-    token = sentence[position]
+def _put_ba_or_bei_on_verb(sentence: Dependencies, position: int, token: Token) -> None:
+    """Put 把 and 被 into the verb's phrase, and tag 被 as LB if an agent follows, as CTB does."""
     if token.tag not in ("BA", "SB") or token.head == NO_HEAD:
         return
     if token.relation == "case" and sentence[token.head].head > token.head:
@@ -148,8 +141,7 @@ def _put_ba_or_bei_on_verb(sentence: Dependencies, position: int) -> None:
             token.tag = "LB" if token.tag == "SB" else token.tag
 
 
-def _make_opening_conjunction_an_adverb(sentence: Dependencies, position: int) -> None:
-    token = sentence[position]
+def _make_opening_conjunction_an_adverb(sentence: Dependencies, position: int, token: Token) -> None:
     if token.tag == "CC" and position == 0 and token.head != NO_HEAD:
         token.tag, token.relation = "AD", "advmod"
 

@@ -3,26 +3,13 @@
 Each head takes in its dependents from the inside out, one layer for each role, the most tightly bound role first.
 """
 
-from dataclasses import dataclass
 from enum import IntEnum, auto
-from itertools import takewhile
 
 from fwberkeley.corpora.ud.dependencies import NO_HEAD, PAIRED_MARKS, VERB_TAGS, Dependencies
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
-_PROJECTION = {
-    "VV": "VP",
-    "VA": "VP",
-    "VC": "VP",
-    "VE": "VP",
-    "OD": "QP",
-    "IJ": "INTJ",
-    "AD": "ADVP",
-    "CS": "ADVP",
-    "JJ": "ADJP",
-    "CD": "QP",
-    "DT": "DP",
-}
+_PROJECTION = {"CD": "QP", "OD": "QP", "AD": "ADVP", "CS": "ADVP", "JJ": "ADJP", "DT": "DP", "IJ": "INTJ"}
+_PROJECTION |= dict.fromkeys(VERB_TAGS, "VP")
 _FUNCTION_TAGS = frozenset({"PU", "CC", "AS", "SP", "P", "LC", "DEC", "DEG", "DEV", "DER", "SB", "LB", "BA"})
 _PHRASE_OF = {"LC": "LCP", "P": "PP", "DEC": "CP", "DEG": "DNP", "DEV": "DVP"}
 _COMPOUNDS = ("case:suff", "case:pref", "compound", "flat", "foreign", "clf")
@@ -30,6 +17,8 @@ _CLAUSAL = ("nsubj", "csubj", "dep", "parataxis", "advcl", "dislocated", "vocati
 
 
 class _Role(IntEnum):
+    """What a dependent is to its head, from the most tightly bound to the least."""
+
     COMPOUND = auto()
     COMPLEMENT = auto()
     MODIFIER = auto()
@@ -43,43 +32,32 @@ class _Role(IntEnum):
     PARTICLE = auto()
 
 
-@dataclass
-class _Part:
-    """What a head has taken in so far. It has no label while it is a bare word."""
-
-    start: int
-    end: int
-    label: str | None = None
-
-
 _Side = list[tuple[int, _Role]]
 """A head's dependents on one side, with their roles, the outermost first."""
 
 
 def _take(side: _Side, role: _Role) -> list[int]:
-    """The innermost dependents that make a layer. A clause also takes in any modifiers beyond its subject."""
+    """Remove and return the innermost dependents that have a role. A clause also takes any modifiers beyond them."""
     members = []
     while side and (side[-1][1] == role or side[-1][1] < role == _Role.CLAUSE):
         members.append(side.pop()[0])
     return members
 
 
-def _has_function_word(side: _Side) -> bool:
-    return any(role > _Role.CLAUSE for _, role in side)
-
-
 def build_tree(tokens: Dependencies) -> SpanTree:
-    return _Converter(tokens).convert()
+    """Return the constituency tree of a projective dependency tree."""
+    return _BracketBuilder(tokens).convert()
 
 
-class _Converter:
+class _BracketBuilder:
     def __init__(self, tokens: Dependencies) -> None:
         self.tokens = tokens
-        self.parts = [_Part(position, position + 1) for position in range(len(tokens))]
+        # What each head has taken in so far. It has no label while it is a bare word.
+        self.phrases = [Bracket(position, position + 1, "") for position in range(len(tokens))]
         self.brackets: list[Bracket] = []  # inner ones first
         self.dependents: list[list[int]] = [[] for _ in range(len(tokens) + 1)]
-        for position in range(len(tokens)):
-            self.dependents[tokens[position].head].append(position)
+        for position, token in enumerate(tokens):
+            self.dependents[token.head].append(position)
 
     def convert(self) -> SpanTree:
         top_down = list(self.dependents[-1])
@@ -90,26 +68,20 @@ class _Converter:
         root = top_down[0]
         self._project(root)
         self._close_clause(root)
-        if self.parts[root].label in _PHRASE_OF.values():
+        if self.phrases[root].label in _PHRASE_OF.values():
             self._wrap(root, 0, len(self.tokens), "FRAG")
-        tokens = [self.tokens[position] for position in range(len(self.tokens))]
-        return SpanTree.build((t.word for t in tokens), (t.tag for t in tokens), reversed(self.brackets))
+        return SpanTree.build((t.word for t in self.tokens), (t.tag for t in self.tokens), reversed(self.brackets))
 
     def _take_in_dependents(self, head: int) -> None:
         left = self._with_roles(head, [each for each in self.dependents[head] if each < head])
         right = self._with_roles(head, [each for each in reversed(self.dependents[head]) if each > head])
         # A sentence's last mark and further clauses stand outside any function word's phrase on its root.
-        postponed = (
-            self._further_clauses(right) if self.tokens[head].head == NO_HEAD and _has_function_word(left) else []
-        )
+        postponed: _Side = []
+        if self.tokens[head].head == NO_HEAD and any(role > _Role.CLAUSE for _, role in left):
+            while right and right[0][1] == _Role.CLAUSE:
+                postponed.append(right.pop(0))
         self._add_layers(head, left, right)
         self._add_layers(head, [], postponed)
-
-    def _further_clauses(self, right: _Side) -> _Side:
-        """Takes them off `right`."""
-        further = list(takewhile(lambda dependent: dependent[1] == _Role.CLAUSE, right))
-        del right[: len(further)]
-        return further
 
     def _add_layers(self, head: int, left: _Side, right: _Side) -> None:
         while left or right:
@@ -122,7 +94,7 @@ class _Converter:
             self._add_layer(head, role, members)
 
     def _with_roles(self, head: int, outermost_first: list[int]) -> _Side:
-        """Punctuation joins the layer of the dependent beyond it."""
+        """Pair each dependent on one side with its role. Punctuation takes the role of the dependent beyond it."""
         result, outer = [], _Role.CLAUSE
         for position in outermost_first:
             token = self.tokens[position]
@@ -137,7 +109,7 @@ class _Converter:
 
     def _role(self, head: int, position: int) -> _Role:
         token, precedes = self.tokens[position], position < head
-        is_bare, head_kind = self.parts[position].label is None, self._projection(head)
+        is_bare, head_kind = not self.phrases[position].label, self._projection(head)
         if is_bare and token.tag in ("DEC", "DEG", "DEV") and not precedes:
             return _Role.PARTICLE
         if is_bare and token.tag == "LC":
@@ -148,33 +120,26 @@ class _Converter:
             return _Role.CONJUNCT
         if token.relation == "cop":
             return _Role.COPULA
-        if (
-            token.relation.startswith(_CLAUSAL)
-            or token.tag == "CS"
-            or (precedes and self.parts[position].label == "IP")
-        ):
+        is_clause_before = precedes and self.phrases[position].label == "IP"
+        if token.relation.startswith(_CLAUSAL) or token.tag == "CS" or is_clause_before:
             return _Role.CLAUSE
         is_noun_in_noun = is_bare and head_kind == "NP" == self._projection(position) and token.relation == "nmod"
         is_prefix = token.relation == "case" and token.tag == "JJ"
-        if (
-            token.relation.startswith(_COMPOUNDS)
-            or is_prefix
-            or is_noun_in_noun
-            or (is_bare and self.tokens[head].tag == "M")
-        ):
+        is_with_measure_word = is_bare and self.tokens[head].tag == "M"
+        if token.relation.startswith(_COMPOUNDS) or is_prefix or is_noun_in_noun or is_with_measure_word:
             return _Role.COMPOUND
         return _Role.COMPLEMENT if head_kind == "VP" and not precedes else _Role.MODIFIER
 
     def _projection(self, position: int) -> str:
+        """Return the label of the phrase that a word heads by itself."""
         token = self.tokens[position]
-        is_object_of_preposition = any(self.tokens[each].tag == "P" for each in self.dependents[position])
-        if token.tag == "M" and token.relation == "nmod" and not is_object_of_preposition:
-            return "QP"
+        if token.tag == "M" and token.relation == "nmod":
+            return "NP" if any(self.tokens[each].tag == "P" for each in self.dependents[position]) else "QP"
         return _PROJECTION.get(token.tag, "NP")
 
     def _add_layer(self, head: int, role: _Role, members: list[int]) -> None:
         label = self._label(head, role, members)
-        all_words = all(self.parts[each].label is None for each in (head, *members))
+        all_words = not any(self.phrases[each].label for each in (head, *members))
         stays_flat = role == _Role.COMPOUND or (role in (_Role.CONJUNCT, _Role.QUOTES) and all_words)
         if not stays_flat:
             if role != _Role.COMPLEMENT:
@@ -183,20 +148,19 @@ class _Converter:
                 self._make_constituent(member, head)
         if role > _Role.CLAUSE and label in ("LCP", "PP", "CP"):
             self._close_clause(head)
-        parts = [self.parts[each] for each in (head, *members)]
+        parts = [self.phrases[each] for each in (head, *members)]
         self._wrap(head, min(part.start for part in parts), max(part.end for part in parts), label)
 
     def _label(self, head: int, role: _Role, members: list[int]) -> str:
-        label = self.parts[head].label or self._projection(head)
+        label = self.phrases[head].label or self._projection(head)
         if role > _Role.CLAUSE:
             return _PHRASE_OF[self.tokens[members[0]].tag]
         if role == _Role.COPULA:
             return "VP"
         if role != _Role.CLAUSE:
             return label
-        if label == "VP" or any(
-            self.tokens[each].is_subject or self.tokens[each].relation == "cop" for each in members
-        ):
+        tokens = [self.tokens[each] for each in members]
+        if label == "VP" or any(token.is_subject or token.relation == "cop" for token in tokens):
             return "IP"
         if label in _PHRASE_OF.values() and self.tokens[head].head == NO_HEAD:
             has_a_verb = any(self.tokens[each].tag in VERB_TAGS for each in (head, *members))
@@ -212,14 +176,14 @@ class _Converter:
             self._close_clause(member)
 
     def _wrap(self, head: int, start: int, end: int, label: str) -> None:
-        self.parts[head] = _Part(start, end, label)
-        self.brackets.append(Bracket(start, end, label))
+        self.phrases[head] = Bracket(start, end, label)
+        self.brackets.append(self.phrases[head])
 
     def _project(self, position: int) -> None:
-        if self.parts[position].label is None:
+        if not self.phrases[position].label:
             self._wrap(position, position, position + 1, self._projection(position))
 
     def _close_clause(self, position: int) -> None:
-        part = self.parts[position]
+        part = self.phrases[position]
         if part.label == "VP":
             self._wrap(position, part.start, part.end, "IP")

@@ -1,4 +1,4 @@
-"""Each word's CTB tag, from its UD tags, its form and its relation."""
+"""Choose each word's CTB tag from its UD tags, its form and its relation. The word lists have both scripts."""
 
 from collections.abc import Sequence
 
@@ -47,6 +47,7 @@ _ATTRIBUTIVE = ("amod", "det", "nmod", "compound", "case:suff", "advmod")
 
 
 def has_ctb_xpos(rows: Sequence[Row]) -> bool:
+    """Return whether the XPOS column of a sentence already holds CTB's tags."""
     given = {row["xpos"] for row in rows}
     return given <= CTB_TAGS and not given <= _SHARED_WITH_GSD
 
@@ -94,7 +95,7 @@ def _adposition(row: Row) -> str | None:
 
 
 def _measure_word(row: Row, rows: Sequence[Row]) -> str | None:
-    """Without XPOS, one that stands for its noun, as in 這個, looks like any noun."""
+    """Return "M" for a measure word that stands for its noun, as in 這個. Without XPOS it looks like any noun."""
     is_counted = row["id"] > 1 and rows[row["id"] - 2]["upos"] in ("NUM", "DET")
     return "M" if is_counted and not row["xpos"] and row["upos"] == "NOUN" and row["form"] in MEASURE_WORDS else None
 
