@@ -27,6 +27,7 @@ def judged(gold: Sequence[SpanTree], found: Sequence[fwberkeley.FunctionPhrase],
         starts = list(accumulate((len(unescape_word(word) + gap) for word in tree.words), initial=0))
         right |= {(line, starts[start], starts[end] - len(gap), kind) for start, end, kind, _ in all_phrases(tree)}
     for phrase in found:
+        assert phrase.confidence is not None
         yield phrase.confidence, (phrase.line, phrase.start, phrase.end, phrase.kind) in right
 
 

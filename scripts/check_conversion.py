@@ -15,7 +15,7 @@ PHRASE_OF = {"P": ("PP", 0), "LC": ("LCP", -1), "DEG": ("DNP", -1), "DEC": ("CP"
 
 
 def orphans(tree: SpanTree) -> list[int]:
-    """The positions of the function words that head no phrase."""
+    """Return the positions of the function words that head no phrase of their kind."""
     heads = set()
     for bracket, children in zip(tree.brackets, tree.children()):
         for tag, (label, place) in PHRASE_OF.items():

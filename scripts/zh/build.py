@@ -52,7 +52,7 @@ EVERYDAY = Path(__file__).with_name("everyday.txt")
 OVERLAP = 10
 # Longer sentences are mostly lists, and slow to learn from.
 MOST_WORDS = 80
-# A fifth would take the folder past 20 MB.
+# Split-merge cycles. A fifth would take the folder past 20 MB.
 CYCLES = 4
 
 to_traditional = opencc.OpenCC("s2tw").convert  # GSD's script
@@ -70,6 +70,8 @@ def chinese_of(text: str) -> str:
 
 
 def without_overlap(paragraphs: Iterable[str], held_out: list[SpanTree]) -> Iterator[str]:
+    """Yield the paragraphs that share no long run of characters, and no short sentence, with the held-out trees."""
+
     def runs(text: str) -> set[str]:
         return {text[start : start + OVERLAP] for start in range(len(text) - OVERLAP + 1)}
 
@@ -91,6 +93,7 @@ def train_teacher(data: Path, output: Path) -> None:
 
 
 def label_wikipedia(teacher: Path, data: Path, output: Path) -> None:
+    """Parse the Wikipedia paragraphs with the teacher, and write the trees as silver data."""
     paragraphs = dict.fromkeys([*paragraphs_of(DRCD), *map(to_traditional, paragraphs_of(CMRC))])
     kept = list(without_overlap(paragraphs, load_trees(data / "dev.mrg") + load_trees(data / "test.mrg")))
     print(f"Labelling {len(kept)} of {len(paragraphs)} paragraphs.")
@@ -101,14 +104,17 @@ def label_wikipedia(teacher: Path, data: Path, output: Path) -> None:
 
 
 def in_one_spelling(trees: list[SpanTree]) -> list[SpanTree]:
-    """GSD has 于 and 后 a few times, as nouns. A model that lacks them reads them as 於 and 後 in any sentence."""
+    """Give every word its commonest spelling in these trees.
+
+    GSD has 于 and 后 a few times, as nouns. A model that lacks them reads them as 於 and 後 in any sentence.
+    """
     counts = Counter(word for tree in trees for word in tree.words)
     commonest = {fold(word): word for word in sorted(counts, key=counts.__getitem__)}
     return [replace(tree, words=tuple(commonest[fold(word)] for word in tree.words)) for tree in trees]
 
 
 def add_everyday_sentences(teacher: Path, data: Path, output: Path) -> None:
-    """They join the treebank, and not the silver trees, so that the segmenter learns their words too."""
+    """Write the gold trees and the teacher's parses of `everyday.txt`, so that the segmenter learns their words too."""
     gold = in_one_spelling(load_trees(data / "train.mrg"))
     respeller = Respeller({word for tree in gold for word in tree.words})
     sentences = to_traditional(EVERYDAY.read_text("utf-8")).splitlines()

@@ -29,7 +29,7 @@ def converted(tree: SpanTree, converter: opencc.OpenCC) -> SpanTree:
 
 
 def raw_text(tree: SpanTree) -> str:
-    """With a space only between two Latin words or numbers."""
+    """Return a tree's words as running text, with a space only between two Latin words or numbers."""
     words = list(map(unescape_word, tree.words))
     text = words[0]
     for word in words[1:]:
@@ -52,6 +52,7 @@ def main(model: str, gold: str, method: str | None) -> None:
         words = fwberkeley.evaluate(trees, loaded.parse([tree.words for tree in trees], method=method, engine="fast"))
         parses = loaded.parse(list(map(raw_text, trees)), format="raw", method=method, engine="fast")
         raw = fwberkeley.evaluate(trees, parses, characters=True)
+        assert isinstance(words, fwberkeley.Evaluation) and isinstance(raw, fwberkeley.Evaluation)
         rows.append([name, *(f"{each.f1:.2f}" for each in (words, words.phrases, raw.words, raw, raw.phrases))])
     print_table(["F1", "Words: brackets", "phrases", "Raw: words", "brackets", "phrases"], rows)
 
