@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.api.corpora import prepare
-from fwberkeley.api.parsing import Model, parse
+from fwberkeley.api.parsing import parse
 from fwberkeley.api.training import experiment, train
 from fwberkeley.corpora.source import SAMPLE
-from fwberkeley.function_phrases.mark import between, mark_words, split_marks, with_placeholders
-from fwberkeley.models.stored_model import READY_FOLDER, READY_NAME
+from fwberkeley.function_phrases.mark import between, mark_words, with_marks, with_placeholders
+from fwberkeley.models.stored_model import READY_FOLDER, READY_NAME, StoredModel
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import on_one_line
+from fwberkeley.treebank.loading import load_trees
+from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.writing.checks import check_output
 
 SAMPLE_WARNING = "The sample's trees are model-labelled and few, so its scores prove nothing."
@@ -36,23 +38,20 @@ def run_demo(output: Path) -> dict[str, Any]:
         prepare(SAMPLE, data)
         train(data / "train.mrg", trained, dev=data / "dev.mrg", cycles=_CYCLES, tagger="crf", force=True)
         results = experiment(data, folder / "run", cycles=_CYCLES, engine="fast")
-    model = Model(trained)
-    _show_splice(model, max(model.tag(data / "test.mrg", jobs=1), key=_interest))
+    _show_splice(trained, load_trees(data / "test.mrg"))
     return results
 
 
-def _interest(marked: str) -> tuple[int, int]:
-    """Rank a marked sentence as an example: the best has many kinds of phrase in few words."""
-    tokens, phrases = split_marks(marked)
-    return len({phrase.kind for phrase in phrases}), -len(tokens)
-
-
-def _show_splice(model: Model, marked: str) -> None:
-    tokens, phrases = split_marks(marked)
-    (tree,) = model.parse([" ".join(tokens)], method="splice", jobs=1)
+def _show_splice(model: Path, gold: list[SpanTree]) -> None:
+    """Print the steps of the paper's method, for the sentence that has the most kinds of phrase in the fewest words."""
+    tagger = StoredModel.open(model).tagger()
+    found = {tree: tagger.phrases(tree.words, tree.tags) for tree in gold}
+    example = max(found, key=lambda tree: (len({phrase.kind for phrase in found[tree]}), -len(tree)))
+    tokens, phrases = [f"{word}/{tag}" for word, tag in zip(example.words, example.tags)], found[example]
+    (tree,) = parse(model, [" ".join(tokens)], method="splice", jobs=1)
     steps = [
         ("Sentence", " ".join(tokens)),
-        ("Marks", marked),
+        ("Marks", " ".join(with_marks(tokens, phrases))),
         ("Input I", " ".join(with_placeholders(tokens, phrases))),
         *(("Input II", " ".join(between(mark_words(phrase), tokens, phrase))) for phrase in phrases),
         ("Spliced tree", tree.pformat(margin=sys.maxsize)),

@@ -47,6 +47,7 @@ def test_the_demo_shows_each_step_and_ends_with_a_whole_report(tmp_path):
     assert re.match(r"\$ echo .* \| fwberkeley parse zh\n\(ROOT .*\(PP \(P 在\)", result.stdout)
     assert len(result.stderr.splitlines()) <= 2  # the second is for compiling
     assert re.search(r"(?s)Marks .*</.*Input I .*_.*Input II +<.*Spliced tree +\(ROOT.*model-labelled", result.stdout)
+    assert re.search(r"Input I .*_(CC|DE)_[A-Z]+_", result.stdout)
     page = (tmp_path / "run" / "report.html").read_text(encoding="utf-8")
     for number in ("2.1", "2.2", "2.3", "2.4", "2.5", "4.1", "4.2", "4.3", "4.4", "4.5"):
         assert f"Table {number}:" in page
