@@ -1,13 +1,12 @@
 """Score predictions against gold trees, from Python."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
 from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.scoring.brackets import Punctuation
 from fwberkeley.scoring.errors import error_files
-from fwberkeley.scoring.evaluation import BaseEvaluation, BoundaryEvaluation, Evaluation
+from fwberkeley.scoring.evaluation import BoundaryEvaluation, Evaluation
 from fwberkeley.scoring.gold import Gold, Prediction
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
@@ -15,8 +14,6 @@ from fwberkeley.treebank.loading import Trees
 from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.drafts import drafting
 from fwberkeley.writing.files import fill
-
-Result = TypeVar("Result", bound=BaseEvaluation)
 
 
 def evaluate(
@@ -55,12 +52,19 @@ def evaluate(
     wanted = Gold(gold, encoding, count_punctuation=count_punctuation, with_errors=errors or bool(output))
     predictions = [Prediction(each, encoding) for each in given]
     if phrases is None and not any(each.is_boundaries for each in predictions):
-        score = wanted.score_by_characters if characters else wanted.score
-        return _compared(list(map(score, predictions)), folder)
-    if characters:
+        first, *rest = map(wanted.score_by_characters if characters else wanted.score, predictions)
+        result: Evaluation | BoundaryEvaluation = first.against(rest)
+    elif characters:
         raise FwberkeleyError("Boundaries are scored over the gold words, so --characters is only for trees.")
-    kinds = KINDS if phrases is None else Kind.several(phrases, "--phrases")
-    return _compared([wanted.score_boundaries(each, kinds) for each in predictions], folder)
+    else:
+        kinds = KINDS if phrases is None else Kind.several(phrases, "--phrases")
+        scored = [wanted.score_boundaries(each, kinds) for each in predictions]
+        result = scored[0].against(scored[1:])
+    if folder:
+        with drafting(folder, folder=True) as draft:
+            for name, lines in error_files(result.errors_by_name).items():
+                fill(draft.path / name, lines)
+    return result
 
 
 def _check_folder(output: PathLike, inputs: list[Trees]) -> Path:
@@ -73,12 +77,3 @@ def _check_folder(output: PathLike, inputs: list[Trees]) -> Path:
         if (Path(output) / name).exists():
             check_output(Path(output) / name, inputs)
     return Path(output)
-
-
-def _compared(results: Sequence[Result], folder: Path | None) -> Result:
-    result = results[0].against(results[1:])
-    if folder:
-        with drafting(folder, folder=True) as draft:
-            for name, lines in error_files(result.errors_by_name).items():
-                fill(draft.path / name, lines)
-    return result

@@ -19,7 +19,7 @@ from fwberkeley.support.reading import Line, check_decoded
 from fwberkeley.treebank.tree import SpanTree, as_word
 
 _PLACE, _KIND = r"(?P<place>[BIMES])", r"(?P<kind>PP|CC|DE)(?::(?P<node>\S+))?"
-_LABELS = [re.compile(each, re.IGNORECASE) for each in (rf"{_PLACE}(?:[-_]{_KIND})?", rf"{_KIND}[-_]{_PLACE}")]
+_PLACE_FIRST, _KIND_FIRST = re.compile(rf"(?i){_PLACE}(?:[-_]{_KIND})?"), re.compile(rf"(?i){_KIND}[-_]{_PLACE}")
 _PROBABILITY = re.compile(r"/[01]\.\d+$")  # as CRF++ adds it
 _TAGGED_LEAF = re.compile(r"\([^\s()]+\s+[^\s()]+\)")
 _BEFORE_A_TAG = ("/", "／", "_", "#", "|", "-LRB-")
@@ -64,7 +64,7 @@ def _read_label(text: str) -> ColumnLabel | None:
     text = _PROBABILITY.sub("", text)
     if text.upper() == "O":
         return ColumnLabel("O")
-    found = next(filter(None, (pattern.fullmatch(text) for pattern in _LABELS)), None)
+    found = _PLACE_FIRST.fullmatch(text) or _KIND_FIRST.fullmatch(text)
     if not found:
         return None
     place = found["place"].upper().replace("M", "I")
@@ -142,7 +142,8 @@ def _from_marks(lines: Sequence[Line], source: str, gold: Sequence[SpanTree]) ->
 def _from_columns(
     lines: Sequence[Line], source: str, gold: Sequence[SpanTree], kinds: Sequence[Kind]
 ) -> list[list[Phrase]]:
-    blocks = list(_blocks(lines))
+    rows = [line for line in lines if not _is_comment(line[1])]
+    blocks = [list(block) for has_text, block in groupby(rows, key=lambda row: bool(row[1].strip())) if has_text]
     labels = [[_label_of(row, source) for row in block] for block in blocks]
     _check_in_step(_sentences_of(blocks), gold, source)
     places = Counter(label.place for sentence in labels for label in sentence)
@@ -151,13 +152,6 @@ def _from_columns(
         log.warning("In %s, %d labelled words are in no whole run from B to E, so they count as O.", source, stray)
     unnamed = _kind_of_bare_labels(runs, gold, kinds, source)
     return [[Phrase(start, end, label.kind or unnamed, label.node) for start, end, label in each] for each in runs]
-
-
-def _blocks(lines: Sequence[Line]) -> Iterator[list[Line]]:
-    rows = (line for line in lines if not _is_comment(line[1]))
-    for has_text, block in groupby(rows, key=lambda line: bool(line[1].strip())):
-        if has_text:
-            yield list(block)
 
 
 def _is_comment(text: str) -> bool:
@@ -202,13 +196,12 @@ def _kind_of_bare_labels(
 
 def _check_in_step(sentences: list[_FileSentence], gold: Sequence[SpanTree], source: str) -> None:
     for number, (tagged, tree) in enumerate(zip_longest(sentences, gold), 1):
-        if tagged is None or tree is None or not _has_words(tagged, tree):
-            wanted = "the gold trees have ended" if tree is None else f"the gold tree has '{' '.join(tree.words)}'"
-            raise FwberkeleyError(f"Sentence {number} differs: {wanted}, but {_describe(tagged, source)}.")
-
-
-def _has_words(tagged: _FileSentence, tree: SpanTree) -> bool:
-    return len(tagged.words) == len(tree) and all(map(_stands_for, tagged.words, tree.words))
+        if not (tagged and tree and len(tagged.words) == len(tree) and all(map(_stands_for, tagged.words, tree.words))):
+            wanted = f"the gold tree has '{' '.join(tree.words)}'" if tree else "the gold trees have ended"
+            found = f"{source} has ended"
+            if tagged:
+                found = f"{source}, line {tagged.line}, has '{' '.join(word or '?' for word in tagged.words[:100])}'"
+            raise FwberkeleyError(f"Sentence {number} differs: {wanted}, but {found}.")
 
 
 def _stands_for(token: str | None, word: str) -> bool:
@@ -217,9 +210,3 @@ def _stands_for(token: str | None, word: str) -> bool:
         return True
     written = as_word(token)
     return written == word or (written.startswith(word) and written.startswith(_BEFORE_A_TAG, len(word)))
-
-
-def _describe(tagged: _FileSentence | None, source: str) -> str:
-    if tagged is None:
-        return f"{source} has ended"
-    return f"{source}, line {tagged.line}, has '{' '.join(word or '?' for word in tagged.words[:100])}'"

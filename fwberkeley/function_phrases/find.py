@@ -37,7 +37,7 @@ class Phrase(NamedTuple):
 
 
 def attachments(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[tuple[int, int, Kind]]:
-    """Return (bracket's index, word's position, kind) for each function word that makes its parent a phrase, sorted."""
+    """Find each function word that makes its parent a phrase. Return sorted (parent's index, position, kind)."""
     found = []
     for position, tag in enumerate(tree.tags):
         if tag in _KIND_OF_TAG and _KIND_OF_TAG[tag] in kinds:

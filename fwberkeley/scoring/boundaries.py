@@ -88,15 +88,14 @@ def score_function_words(
     gold: Sequence[list[FunctionWord]], predicted: Sequence[list[FunctionWord]]
 ) -> FunctionWordReport:
     """Tally how often the prediction builds a phrase of the right kind and extent on each gold function word."""
-    seen: list[tuple[Kind, str, str]] = []
-    missed: list[tuple[Kind, str, str]] = []
+    seen: Counter[tuple[Kind, str, str]] = Counter()
+    right: Counter[tuple[Kind, str, str]] = Counter()
     with_error = 0
     for wanted, found in zip(gold, predicted, strict=True):
         built = {word[:-1] for word in found}  # the tag may differ
-        wrong = [(word.kind, word.word, word.tag) for word in wanted if word[:-1] not in built]
-        seen += [(word.kind, word.word, word.tag) for word in wanted]
-        missed += wrong
-        with_error += bool(wrong)
-    misses = Counter(missed)
-    words = [FunctionWordScore(*key, n, percent(n - misses[key], n)) for key, n in Counter(seen).most_common()]
+        for word in wanted:
+            seen[word.kind, word.word, word.tag] += 1
+            right[word.kind, word.word, word.tag] += word[:-1] in built
+        with_error += any(word[:-1] not in built for word in wanted)
+    words = [FunctionWordScore(*key, count, percent(right[key], count)) for key, count in seen.most_common()]
     return FunctionWordReport(words, sum(map(bool, gold)), with_error, percent(with_error, len(gold)))

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import compress, starmap
 from operator import eq
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fwberkeley.scoring.counts import Counts, in_common, percent, total
 from fwberkeley.support.choices import Choice
@@ -89,29 +89,15 @@ class BracketScores:
     by_label: dict[str, Counts]
     by_sentence: list[Counts]
 
-    def as_dict(self) -> dict[str, Any]:
-        summary = {each.name: getattr(self, each.name) for each in fields(BracketScores) if each.name != "by_sentence"}
-        by_label = {label: counts.as_dict() for label, counts in self.by_label.items()}
-        return summary | {"words": self.words.as_dict(), "by_label": by_label}
 
-
-def scores_of(sentences: Iterable[SentenceComparison]) -> BracketScores:
+def scores_of(sentences: Sequence[SentenceComparison]) -> BracketScores:
     """Add up the comparisons of a corpus's sentences. A failed parse stays in every total."""
-    by_sentence, crossings, words, tags = [], [], [], []
-    labels: tuple[list[str], ...] = [], [], []  # of the matched, the gold and the predicted brackets
-    exact = failed = 0
-    for sentence in sentences:
-        wanted, found = sentence.wanted, sentence.found
-        matched = in_common(wanted, found)
-        by_sentence.append(Counts(len(matched), len(wanted), len(found)))
-        for side, brackets in zip(labels, (matched, wanted, found)):
-            side += [label for _, _, label in brackets]
-        crossings.append(_crossings(wanted, found))
-        words.append(sentence.words)
-        tags.append(sentence.tags)
-        failed += sentence.has_failed
-        exact += not sentence.has_failed and len(matched) == len(wanted) == len(found)
-    overall, count = total(by_sentence), len(by_sentence)
+    wanted, found, words, tags, failures = zip(*sentences)
+    matched = list(map(in_common, wanted, found))
+    by_sentence = [Counts(*map(len, sides)) for sides in zip(matched, wanted, found)]
+    exact = sum(counts.errors == 0 and not has_failed for counts, has_failed in zip(by_sentence, failures))
+    crossings = list(map(_crossings, wanted, found))
+    overall, count, failed = total(by_sentence), len(sentences), sum(failures)
     return BracketScores(
         precision=overall.precision,
         recall=overall.recall,
@@ -123,7 +109,7 @@ def scores_of(sentences: Iterable[SentenceComparison]) -> BracketScores:
         no_crossing=percent(crossings.count(0) - failed, count),
         tag_accuracy=total(tags).recall,
         words=total(words),
-        by_label=_by_label(*map(Counter, labels)),
+        by_label=_by_label(*map(_label_counts, (matched, wanted, found))),
         by_sentence=by_sentence,
     )
 
@@ -133,6 +119,10 @@ def _crossings(wanted: list[LabelledSpan], found: list[LabelledSpan]) -> int:
     right = set(wanted)
     wrong = [bracket for bracket in found if bracket not in right]
     return sum(any(a < start < b < end or start < a < end < b for a, b, _ in wanted) for start, end, _ in wrong)
+
+
+def _label_counts(sentences: Iterable[Iterable[LabelledSpan]]) -> Counter[str]:
+    return Counter([label for spans in sentences for _, _, label in spans])
 
 
 def _by_label(matched: Counter[str], gold: Counter[str], predicted: Counter[str]) -> dict[str, Counts]:

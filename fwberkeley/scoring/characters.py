@@ -35,26 +35,20 @@ class CharacterAnnotation(Annotation):
 
 
 class GoldText:
-    """The gold trees as one `text`, with their `annotations` in offsets into it."""
+    """The gold trees as one `text`, with their `annotations` and their `ends` as offsets into it."""
 
     def __init__(self, trees: Sequence[SpanTree], is_scored: Sequence[Sequence[bool]]) -> None:
         words = [list(map(characters_of, tree.words)) for tree in trees]
         texts = list(map("".join, words))
         self.text = "".join(texts)
-        self._ends = list(accumulate(map(len, texts)))
-        self._starts = [0, *self._ends[:-1]]
+        self.ends = list(accumulate(map(len, texts)))
+        self._starts = [0, *self.ends[:-1]]
         self.annotations = self.annotate(zip(self._starts, trees))
         scored = (flag for pair in zip(words, is_scored) for word, flag in zip(*pair) for _ in word)
         self._scored_before = list(accumulate(scored, initial=0))
 
-    def text_between(self, start: int, end: int) -> str:
-        return self.text[start:end]
-
     def sentence_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1
-
-    def end_of_sentence_at(self, offset: int) -> int:
-        return self._ends[self.sentence_at(offset)]
 
     def annotate(self, placed: Iterable[tuple[int, SpanTree]]) -> list[CharacterAnnotation]:
         """Share out the parts of some trees among the gold sentences. Each tree comes after its offset in the text."""

@@ -14,7 +14,7 @@ from fwberkeley.treebank.tree import SpanTree, unescape_word
 from fwberkeley.writing.files import Cell, csv_lines
 
 TextOf = Callable[[int, int], str]
-_WORDS_IN_A_BAND, _LONGEST_BAND = 10, 4
+_LENGTH_BANDS = "1-10", "11-20", "21-30", "31-40", "41+"
 _SENTENCE_COLUMNS = "sentence", "words", "precision", "recall", "f1", "matched", "gold", "predicted", "text"
 
 
@@ -166,15 +166,10 @@ def pair_boundaries(gold: SpanTree, wanted: list[Phrase], found: list[Phrase]) -
 
 def length_bands(lengths: Sequence[int]) -> dict[str, list[int]]:
     """Group the indices of sentences by length, under `1-10`, `11-20` and so on to `41+`, with no empty group."""
-    indices: dict[int, list[int]] = {}
+    bands: dict[str, list[int]] = {band: [] for band in _LENGTH_BANDS}
     for index, length in enumerate(lengths):
-        indices.setdefault(min((length - 1) // _WORDS_IN_A_BAND, _LONGEST_BAND), []).append(index)
-    return {_band_name(band): indices[band] for band in sorted(indices)}
-
-
-def _band_name(band: int) -> str:
-    shortest = band * _WORDS_IN_A_BAND + 1
-    return f"{shortest}+" if band == _LONGEST_BAND else f"{shortest}-{shortest + _WORDS_IN_A_BAND - 1}"
+        bands[_LENGTH_BANDS[min((length - 1) // 10, len(_LENGTH_BANDS) - 1)]].append(index)
+    return {band: indices for band, indices in bands.items() if indices}
 
 
 def error_files(systems: Sequence[tuple[str, Errors]]) -> dict[str, Iterator[str]]:

@@ -1,7 +1,7 @@
 """The results of `evaluate`, for trees and for boundaries."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, Self
 
 from fwberkeley.function_phrases.find import Kind
@@ -44,19 +44,21 @@ class BaseEvaluation:
         return replace(self, others=list(others), differences=differences)
 
     def as_dict(self) -> dict[str, Any]:
-        others, differences = [other.as_dict() for other in self.others], list(map(asdict, self.differences))
-        return {
-            "name": self.name,
-            **self._own_figures(),
-            "errors": self.errors.as_dict() if self.errors else None,
-            "others": others,
-            "differences": differences,
-            "other": others[0] if others else None,
-            "difference": differences[0] if differences else None,
-        }
+        """Return what `evaluate --json` writes."""
+        shared = {each.name for each in fields(BaseEvaluation)}
+        scores = [each.name for each in fields(self) if each.name not in shared]
+        names = "name", *scores, "errors", "others", "differences", "other", "difference"
+        return {name: _as_json(getattr(self, name)) for name in names}
 
-    def _own_figures(self) -> dict[str, Any]:
-        raise NotImplementedError
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_as_json, value))
+    if isinstance(value, dict):
+        return {key: _as_json(each) for key, each in value.items()}
+    if hasattr(value, "as_dict"):
+        return value.as_dict()
+    return _as_json(vars(value)) if is_dataclass(value) else value
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,6 @@ class Evaluation(BaseEvaluation, BracketScores):
 
     phrases: Counts
     function_words: FunctionWordReport
-
-    def _own_figures(self) -> dict[str, Any]:
-        return BracketScores.as_dict(self) | {
-            "phrases": self.phrases.as_dict(),
-            "function_words": asdict(self.function_words),
-        }
 
 
 @dataclass(frozen=True)
@@ -82,8 +78,3 @@ class BoundaryEvaluation(BaseEvaluation):
     f1: float
     sentences: int
     by_kind: dict[Kind, Counts]
-
-    def _own_figures(self) -> dict[str, Any]:
-        by_kind = {kind: counts.as_dict() for kind, counts in self.by_kind.items()}
-        scores = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
-        return scores | {"sentences": self.sentences, "by_kind": by_kind}

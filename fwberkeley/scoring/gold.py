@@ -35,7 +35,7 @@ class Prediction:
     """A system's trees or boundaries. A file is read once, into `lines`, so that it may be a pipe."""
 
     def __init__(self, given: Trees, encoding: str | None) -> None:
-        self.name, self._reading = name_of(given), TreeReader(encoding, for_scoring=True)
+        self.name, self._reader = name_of(given), TreeReader(encoding, for_scoring=True)
         self.lines: list[Line] = []
         self._given, self._is_file = given, False
         if isinstance(given, str | os.PathLike):
@@ -51,10 +51,10 @@ class Prediction:
         """Yield the predicted trees. The option leaves out the empty ones that `parse` returns for blank lines."""
         if self._is_file:
             self._check_for_trees()
-            return self._reading.accept(scan_trees(self.lines, self.name, eager=True), self.name)
+            return self._reader.accept(scan_trees(self.lines, self.name), self.name)
         if without_blank_lines and isinstance(self._given, list):
-            return self._reading.located([tree for tree in self._given if tree or getattr(tree, "fallback", True)])
-        return self._reading.located(self._given)
+            return self._reader.located([tree for tree in self._given if tree or getattr(tree, "fallback", True)])
+        return self._reader.located(self._given)
 
     def _check_for_trees(self) -> None:
         texts = [text for _, text in self.lines if text.strip()]
@@ -89,11 +89,8 @@ class Gold:
         self._found = list(TreeReader(encoding, for_scoring=True).located(trees))
         if not self._found:
             raise FwberkeleyError(f"No bracketed trees in {self._name}.")
-        for found in self._found:
-            if not found.tree.words:
-                raise FwberkeleyError(
-                    f"{self._name}, line {found.line}: a gold tree has no words. Is GOLD given first?"
-                )
+        if empty := next((found for found in self._found if not found.tree.words), None):
+            raise FwberkeleyError(f"{self._name}, line {empty.line}: a gold tree has no words. Is GOLD given first?")
         self.trees = [found.tree for found in self._found]
 
     @cached_property
@@ -144,7 +141,7 @@ class Gold:
 
     def score(self, predicted: Prediction) -> Evaluation:
         trees = self.aligned(predicted)
-        scores = scores_of(map(compare_trees, self.trees, trees, self._is_scored))
+        scores = scores_of(list(map(compare_trees, self.trees, trees, self._is_scored)))
         found = map(Annotation.of, self.with_usable_tags(trees, predicted.name))
         pairs = map(AnnotationPair, self._annotations, found, map(words_between, self.trees))
         return self._evaluation(predicted.name, scores, list(pairs))
@@ -152,8 +149,8 @@ class Gold:
     def score_by_characters(self, predicted: Prediction) -> Evaluation:
         gold = self._text
         wanted, found = gold.annotations, gold.annotate(self._placed(predicted, gold))
-        pairs = [AnnotationPair(right, given, gold.text_between) for right, given in zip(wanted, found)]
-        return self._evaluation(predicted.name, scores_of(map(gold.compare, wanted, found)), pairs)
+        pairs = [AnnotationPair(right, given, lambda a, b: gold.text[a:b]) for right, given in zip(wanted, found)]
+        return self._evaluation(predicted.name, scores_of(list(map(gold.compare, wanted, found))), pairs)
 
     def score_boundaries(self, predicted: Prediction, kinds: Sequence[Kind]) -> BoundaryEvaluation:
         found = self._boundaries(predicted, kinds)
@@ -186,12 +183,11 @@ class Gold:
         return list(map(outermost, found))
 
     def _evaluation(self, name: str, scores: BracketScores, pairs: Sequence[AnnotationPair]) -> Evaluation:
+        wanted, built = [pair.gold.function_words for pair in pairs], [pair.predicted.function_words for pair in pairs]
         return Evaluation(
             **vars(scores),
             phrases=total(boundary_counts(pair.gold.phrases, pair.predicted.phrases) for pair in pairs),
-            function_words=score_function_words(
-                [pair.gold.function_words for pair in pairs], [pair.predicted.function_words for pair in pairs]
-            ),
+            function_words=score_function_words(wanted, built),
             name=name,
             errors=self._errors(scores.by_sentence, pairs),
         )
@@ -223,7 +219,7 @@ class Gold:
             if found.tree.words:
                 offset, failed_from = offset + len(text), None
             else:
-                offset, failed_from = gold.end_of_sentence_at(offset), offset
+                offset, failed_from = gold.ends[gold.sentence_at(offset)], offset
         if offset < len(whole) and failed_from is None:
             raise difference(offset, None)
         return placed

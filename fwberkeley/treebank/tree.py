@@ -47,7 +47,7 @@ def moved(spans: Iterable[LabelledSpan], position: Sequence[int]) -> list[Labell
 
 
 def renumbered(spans: Iterable[LabelledSpan], is_kept: Iterable[bool]) -> list[LabelledSpan]:
-    """Return the spans as they are once only the kept words are left."""
+    """Renumber the spans for a sentence from which some words are removed, and drop those that are left empty."""
     return moved(spans, list(accumulate(is_kept, initial=0)))
 
 

@@ -5,7 +5,13 @@ import pytest
 from helpers import CLEAN, SAMPLE_TREES, cli, one_line, random_tree
 
 import fwberkeley
-from fwberkeley.function_phrases.find import KINDS, all_phrases, outermost_phrases, window_size
+from fwberkeley.function_phrases.find import (
+    KINDS,
+    all_phrases,
+    outermost_phrases,
+    phrases_with_function_words,
+    window_size,
+)
 from fwberkeley.function_phrases.mark import mark_tree, splice, strip_marks
 from fwberkeley.taggers.protocol import from_labels, to_labels
 from fwberkeley.treebank.brackets import parse_tree
@@ -23,7 +29,7 @@ def naive_kind(node):
     return "cc" if "CC" in tags[1:-1] else None
 
 
-def test_phrases_are_those_of_a_naive_search():
+def test_all_phrases_agrees_with_a_naive_search():
     for tree in TREES:
         nodes = [node for top in tree.to_nltk() for node in top.subtrees(lambda node: node.height() > 2)]
         expected = [(naive_kind(node), node.label(), node.leaves()) for node in nodes if naive_kind(node)]
@@ -38,7 +44,7 @@ def test_marking_then_splicing_gives_the_tree_back(kinds):
         assert splice(parse_tree(str(marked)), outermost_phrases(tree, kinds), inner) == tree
 
 
-def test_labels_hold_the_phrases_and_a_broken_run_is_no_phrase():
+def test_bieo_labels_give_the_phrases_back_and_drop_broken_runs():
     for tree in TREES:
         assert from_labels(to_labels(outermost_phrases(tree), len(tree))) == outermost_phrases(tree)
     assert from_labels(["B-pp:PP", "O", "E-pp:PP", "B-pp:PP", "E-de:CP", "I-de:CP", "B-cc:NP"]) == []
@@ -56,6 +62,13 @@ def test_the_marked_treebank_has_placeholders_and_subtrees():
         fwberkeley.mark(expected)
 
 
-def test_the_window_is_the_mean_length_from_three_words_up():
+def test_window_size_is_the_mean_length_of_phrases_of_three_words_or_more():
     trees = [parse_tree(f"(ROOT (PP (P 在) {'(NN 家) ' * nouns}))") for nouns in (1, 2, 6)]
     assert window_size(trees, "pp") == 5
+
+
+def test_conjunctions_are_function_words_of_a_pp_only_when_pps_are_not_asked_for():
+    tree = parse_tree("(IP (PP (P 在) (CC 和) (NP (NN 甲) (CC 或) (NN 乙)) (CC 及) (NN 丙)) (DEG 的))")
+    inner = (2, 5, "cc", "NP"), [3]
+    assert phrases_with_function_words(tree) == [((0, 7, "pp", "PP"), [0]), inner]
+    assert phrases_with_function_words(tree, ["cc"]) == [((0, 7, "cc", "PP"), [1, 5]), inner]

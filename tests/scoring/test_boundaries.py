@@ -51,7 +51,7 @@ def test_marks_and_columns_in_any_usual_style_give_the_same_scores(tmp_path, tex
     assert (result.precision, result.recall, result.by_kind["pp"].f1, result.by_kind["de"].f1) == (50, 50, 100, 0)
 
 
-def test_bare_labels_are_of_the_kind_that_their_function_words_show(tmp_path, caplog):
+def test_kind_of_plain_bieo_labels_is_inferred_from_their_function_words(tmp_path, caplog):
     one_kind = write(tmp_path / "pp.txt", columns("O B I E O O O", "O O O O O O"))
     assert fwberkeley.evaluate(GOLD, one_kind).recall == 50
     assert "--phrases pp" in caplog.text
@@ -60,7 +60,7 @@ def test_bare_labels_are_of_the_kind_that_their_function_words_show(tmp_path, ca
         fwberkeley.evaluate(GOLD, write(tmp_path / "two.txt", columns("O B I E O O O", "B I E O O O")))
 
 
-def test_columns_that_we_write_read_back_as_they_were():
+def test_written_column_files_read_back_as_the_same_phrases():
     generator = random.Random(0)
     trees = [random_tree(generator, generator.randint(1, 12)) for _ in range(200)]
     phrases = list(map(outermost_phrases, trees))
@@ -81,12 +81,12 @@ def test_columns_that_we_write_read_back_as_they_were():
         (MARKED[0].replace("</PP>", ""), "line 1: the mark <PP> is never closed"),
     ],
 )
-def test_a_file_that_is_out_of_step_names_the_sentence(tmp_path, text, message):
+def test_error_in_a_boundary_file_names_the_sentence_or_line(tmp_path, text, message):
     with pytest.raises(fwberkeley.FwberkeleyError, match=message):
         fwberkeley.evaluate(GOLD, write(tmp_path / "tagger.txt", text))
 
 
-def test_trees_without_tags_have_their_phrases_told_by_the_gold_ones():
+def test_phrases_of_untagged_predictions_are_found_with_the_gold_tags():
     untagged = [re.sub(r"\(\w+ (?=[^(])", "(XX ", tree) for tree in GOLD]
     result = fwberkeley.evaluate(GOLD, untagged)
     assert (result.phrases.f1, result.tag_accuracy) == (100, 0)
@@ -96,13 +96,13 @@ def test_trees_without_tags_have_their_phrases_told_by_the_gold_ones():
         fwberkeley.evaluate(GOLD, [["B-PP", "E-PP"]])
 
 
-def test_wrong_tags_of_the_treebanks_own_set_stand():
+def test_wrong_tags_from_the_treebanks_tag_set_are_not_replaced_with_gold_ones():
     gold = "(IP (PP (P 在) (NN 家)) (DNP (PN 我) (DEG 的)))"
     mistagged = "(IP (PP (P 在) (NR 家)) (DNP (NR 我) (SP 的)))"
     assert fwberkeley.evaluate([gold], [mistagged]).phrases.recall == 50
 
 
-def test_a_tree_with_a_mark_as_a_word_is_still_a_tree():
+def test_tree_with_a_mark_as_a_word_is_not_taken_for_boundaries():
     assert fwberkeley.evaluate(*[["(IP (NN <PP>) (NN O))"]] * 2).exact_match == 100
 
 

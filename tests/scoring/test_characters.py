@@ -24,7 +24,7 @@ def counts(scores):
 
 
 @pytest.mark.parametrize("punctuation", ["ignore", "count"])
-def test_with_the_same_words_it_equals_the_usual_scores(punctuation):
+def test_character_scores_equal_the_usual_ones_when_the_words_are_the_same(punctuation):
     generator = random.Random(3)
     gold = [random_tree(generator, generator.randint(1, 9)) for _ in range(60)]
     predicted = [replace(random_tree(generator, len(tree)), words=tree.words) for tree in gold]
@@ -43,14 +43,14 @@ def test_words_and_brackets_are_scored_by_their_characters(tmp_path):
     assert "give --characters" in refusal(cli("evaluate", *files))
 
 
-def test_the_sentences_may_end_elsewhere():
+def test_character_scoring_accepts_other_sentence_breaks():
     joined = f"(ROOT (IP {GOLD[0][6:-1]} {GOLD[1][6:-1]}))"
     assert counts(fwberkeley.evaluate(GOLD, [joined], characters=True)) == Counts(9, 9, 10)
     assert counts(fwberkeley.evaluate([joined], GOLD, characters=True)) == Counts(9, 10, 9)
     assert fwberkeley.evaluate(GOLD, [joined], RECUT, characters=True).difference.f1 == 0
 
 
-def test_a_failed_parse_may_stand_for_any_stretch_and_a_blank_line_for_none():
+def test_character_scoring_realigns_after_a_failed_parse_or_a_blank_line():
     joined = f"(ROOT (IP {GOLD[0][6:-1]} {GOLD[1][6:-1]}))"
     assert counts(fwberkeley.evaluate([joined], ["(())", GOLD[1]], characters=True)) == Counts(3, 10, 3)
     assert counts(fwberkeley.evaluate([GOLD[0], *GOLD], ["(())", GOLD[1]], characters=True)) == Counts(3, 15, 3)
@@ -58,6 +58,6 @@ def test_a_failed_parse_may_stand_for_any_stretch_and_a_blank_line_for_none():
 
 
 @pytest.mark.parametrize(("predicted", "number"), [(RECUT[1:], 1), (RECUT[:1], 2), (RECUT * 2, 3)])
-def test_other_text_names_the_first_sentence_that_differs(predicted, number):
+def test_character_scoring_names_the_first_sentence_whose_text_differs(predicted, number):
     with pytest.raises(FwberkeleyError, match=f"characters differ at sentence {number}"):
         fwberkeley.evaluate(GOLD, predicted, characters=True)

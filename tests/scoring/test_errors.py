@@ -38,7 +38,7 @@ def test_each_wrong_phrase_has_its_kind_of_error(gold, predicted, expected, char
     assert shown == expected
 
 
-def test_a_taggers_errors_are_named_too():
+def test_errors_in_a_boundary_file_are_classified():
     lines = ["<PP> 在 家 </PP> 里 看", "老 <DE> 师 的 </DE> 书", "<CC> 老 师 的 </CC> 书", "在 <PP> 家 里 </PP> 看"]
     found = fwberkeley.evaluate([PP, DE, DE, PP], lines, errors=True).errors.phrases
     assert [(each.sentence, each.error) for each in found] == [
@@ -50,7 +50,7 @@ def test_a_taggers_errors_are_named_too():
     ]
 
 
-def test_every_phrase_that_only_one_side_has_is_listed_once():
+def test_errors_list_each_unmatched_phrase_exactly_once():
     generator = random.Random(0)
     for _ in range(300):
         gold = replace(random_tree(generator, 8), words=tuple("abcdefgh"))
@@ -62,7 +62,7 @@ def test_every_phrase_that_only_one_side_has_is_listed_once():
             assert all(named.count((" ".join(gold.words[start:end]), label)) == 1 for start, end, _, label in only)
 
 
-def test_lengths_and_sentences_add_up_to_the_scores(tmp_path):
+def test_scores_by_length_and_by_sentence_add_up_to_the_totals(tmp_path):
     trees = [*SAMPLE_TREES[:60], replace(SAMPLE_TREES[0], words=("=1+1", *SAMPLE_TREES[0].words[1:]))]
     worse = [replace(tree, brackets=tree.brackets[:1] + tree.brackets[3:]) for tree in trees]
     gold, predicted = write_trees(tmp_path / "gold.mrg", trees), write_trees(tmp_path / "worse.mrg", worse)

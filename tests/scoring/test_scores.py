@@ -1,5 +1,7 @@
 import json
 import random
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 from helpers import CLEAN, cli, random_tree, refusal, write_trees
@@ -27,12 +29,12 @@ def test_the_gold_tag_decides_what_is_punctuation():
 
 
 @pytest.mark.parametrize(("predicted", "number"), [(GOLD[1:], 1), (GOLD[:1], 2), (GOLD * 2, 3)])
-def test_shifted_files_name_the_first_sentence_that_differs(tmp_path, predicted, number):
+def test_misaligned_files_are_refused_at_the_first_sentence_that_differs(tmp_path, predicted, number):
     files = write_trees(tmp_path / "g.mrg", GOLD), write_trees(tmp_path / "p.mrg", predicted)
     assert f"Sentence {number} differs" in refusal(cli("evaluate", *files))
 
 
-def test_crossing_brackets_labels_and_function_words():
+def test_evaluate_counts_crossings_and_scores_each_label_and_function_word():
     wrong = "(ROOT (IP (NP (NN 學校)) (VP (PP (P 在) (NP (NN 假期))) (VP (LC 中) (VV 修理) (NP (NN 操場)))) (PU 。)))"
     scores = fwberkeley.evaluate(CLEAN[:2], [wrong, CLEAN[1]])
     assert (scores.crossing, scores.no_crossing, scores.exact_match) == (1, 50, 50)
@@ -44,7 +46,7 @@ def test_crossing_brackets_labels_and_function_words():
     assert scores.function_words.error_share == 50
 
 
-def test_counts_equal_those_of_a_naive_scorer():
+def test_bracket_counts_agree_with_a_naive_scorer():
     def naive(tree, kept):
         numbered = SpanTree(tuple(map(str, range(len(tree)))), tree.tags, tree.brackets).to_nltk()
         nodes = [node for top in numbered for node in top.subtrees(lambda node: node.height() > 2)]
@@ -64,7 +66,7 @@ def test_counts_equal_those_of_a_naive_scorer():
         assert bracket_counts(gold, predicted) == Counts(matched, *sizes)
 
 
-def test_given_brackets_count_on_neither_side():
+def test_bracket_counts_leave_given_brackets_out_of_both_sides():
     tree = parse_tree(GOLD[0])
     assert bracket_counts(tree, tree, without=[Bracket(0, 1, "NP")]) == Counts(2, 2, 2)
 
@@ -83,7 +85,7 @@ def test_the_bootstrap_agrees_with_a_naive_one():
     assert paired_bootstrap(first, first).p_value == 1
 
 
-def test_two_predictions_get_an_interval(tmp_path):
+def test_evaluate_prints_an_interval_for_the_difference_of_two_systems(tmp_path):
     gold, failed = write_trees(tmp_path / "g.mrg", GOLD), write_trees(tmp_path / "p.mrg", ["(())"] * 2)
     assert "+100.00 (95% interval +100.00 to +100.00, p = 0.0001)" in cli("evaluate", gold, failed, gold).stdout
 
@@ -103,5 +105,19 @@ def test_punctuation_is_ignored_under_any_tag_or_none(tag, word):
 
 
 @pytest.mark.parametrize("leaf", ["(NN %)", "(CC 、)", "(-RRB- -RRB-)", "(POS ')"])
-def test_a_mark_with_a_words_tag_counts_as_in_evalb(leaf):
+def test_punctuation_mark_with_a_words_tag_is_scored_as_in_evalb(leaf):
     assert fwberkeley.evaluate([f"(IP (NP (NN 五)) {leaf})"], [f"(IP (NP (NN 五) {leaf}))"]).f1 == 50
+
+
+def test_crossings_and_label_counts_agree_with_a_naive_scorer():
+    generator = random.Random(8)
+    for _ in range(200):
+        gold = random_tree(generator, generator.randint(1, 9))
+        predicted = replace(random_tree(generator, len(gold)), words=gold.words)
+        scores = fwberkeley.evaluate([gold], [predicted], punctuation="count")
+        assert scores.crossing == sum(any(map(each.crosses, gold.brackets)) for each in predicted.brackets)
+        wanted, found = Counter(gold.brackets), Counter(predicted.brackets)
+        sides = wanted & found, wanted, found
+        for label in {each.label for each in gold.brackets + predicted.brackets}:
+            naive = (sum(count for each, count in side.items() if each.label == label) for side in sides)
+            assert scores.by_label[label] == Counts(*naive)

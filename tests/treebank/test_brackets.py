@@ -7,7 +7,7 @@ from helpers import CLEAN, random_tree, write
 
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.reading import read_lines
-from fwberkeley.treebank.brackets import parse_tree, scan_trees
+from fwberkeley.treebank.brackets import builder, parse_tree, scan_trees
 from fwberkeley.treebank.loading import TreeReader, load_trees
 
 TEXT = "\n".join(CLEAN) + "\n"
@@ -46,17 +46,17 @@ def read(tmp_path, text, encoding="utf-8", **reading):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_any_layout_gives_the_clean_trees(tmp_path, layout):
+def test_reader_gives_the_same_trees_in_any_layout(tmp_path, layout):
     assert read(tmp_path, LAYOUTS[layout]) == CLEAN
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5"])
-def test_other_encodings_are_detected_and_named(tmp_path, encoding, caplog):
+def test_reader_detects_other_encodings_and_warns(tmp_path, encoding, caplog):
     assert read(tmp_path, TEXT, encoding) == CLEAN
     assert "is not UTF-8" in caplog.text
 
 
-def test_a_wrong_encoding_names_the_line(tmp_path):
+def test_wrong_encoding_error_names_the_line(tmp_path):
     path = write(tmp_path / "trees.mrg", "(ROOT (X (FW a)))\n" + TEXT, "gb18030")
     with pytest.raises(InputError, match=r"line 2: .*--encoding"):
         TreeReader(encoding="utf-8").all(path)
@@ -73,7 +73,7 @@ def test_hong_kong_characters_are_read(tmp_path):
     assert read(tmp_path, TEXT.replace("的", "嘅"), "big5hkscs") == [tree.replace("的", "嘅") for tree in CLEAN]
 
 
-def test_an_unclear_encoding_is_asked_for(tmp_path):
+def test_reader_asks_for_the_encoding_when_it_is_unclear(tmp_path):
     path = write(tmp_path / "trees.mrg", TEXT.replace("信", "€"), "cp950")
     with pytest.raises(FwberkeleyError, match=r"unclear.*--encoding.*cp950"):
         TreeReader().all(path)
@@ -83,7 +83,7 @@ def test_an_unclear_encoding_is_asked_for(tmp_path):
 @pytest.mark.parametrize("encoding", ["gb18030", "big5", "utf-8"])
 @pytest.mark.parametrize("stray", [b"\xb0", b"\xff", b"\x01"])
 @pytest.mark.parametrize("layout", ["crlf", "sgml", "indented", "unrooted and indented"])
-def test_a_stray_byte_is_blamed_on_its_line_and_costs_its_tree_alone(tmp_path, layout, stray, encoding):
+def test_stray_byte_is_reported_on_its_line_and_only_its_tree_is_skipped(tmp_path, layout, stray, encoding):
     before, word, after = LAYOUTS[layout].encode(encoding).partition("信".encode(encoding))
     (tmp_path / "t.fid").write_bytes(before + word + stray + after)
     with pytest.raises(InputError, match=rf"line {len(before.splitlines())}: the byte 0x{stray.hex().upper()}"):
@@ -98,16 +98,16 @@ def test_a_stray_byte_is_blamed_on_its_line_and_costs_its_tree_alone(tmp_path, l
         "( (IP (NP-SUJ##n=s## (N##lem=雨|n=s## 雨)) (VB##lem=a-b## 停)))",
     ],
 )
-def test_other_treebanks_ids_traces_and_features_are_no_words_or_tags(tmp_path, text):
+def test_reader_drops_ids_traces_and_features_of_other_treebanks(tmp_path, text):
     assert read(tmp_path, text) == ["(ROOT (IP (NP (N 雨)) (VB 停)))"]
 
 
-def test_a_tag_with_a_bracket_is_named(tmp_path):
+def test_error_names_a_tag_that_holds_a_bracket(tmp_path):
     with pytest.raises(InputError, match=r"the tag '\$\('"):
         read(tmp_path, '(VROOT (S (NN Hund) ($( ") (VVFIN bellt)) ($. .))')
 
 
-def test_ctb_annotation_is_stripped(tmp_path):
+def test_reader_strips_ctb_function_tags_and_empty_elements(tmp_path):
     text = """<S ID=2>
 ( (IP-HLN (NP-SBJ=2 (CP (WHNP-1 (-NONE- *OP*))
                   (CP (IP (NP-SBJ (PN 她)) (VP (VV 寫) (NP-OBJ (-NONE- *T*-1)))) (DEC 的)))
@@ -124,7 +124,7 @@ def test_a_word_with_a_space_stays_one_word(tmp_path, caplog):
     assert "line 2" in caplog.text
 
 
-def test_brackets_that_the_stock_parser_prints_raw_are_words():
+def test_reader_takes_the_stock_parsers_unescaped_brackets_as_words():
     assert parse_tree("( (NP (PU () (NN 稅) (PU ))) )").words == ("-LRB-", "稅", "-RRB-")
 
 
@@ -146,7 +146,7 @@ DAMAGE = {
 
 @pytest.mark.parametrize("trees", [CLEAN, UNROOTED], ids=["rooted", "unrooted"])
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_tree_is_named_or_skipped_alone(tmp_path, caplog, trees, damage):
+def test_damaged_tree_is_reported_by_line_and_skipped_without_its_neighbours(tmp_path, caplog, trees, damage):
     text = "\n".join([trees[0], DAMAGE[damage](trees[1]), *trees[2:]])
     with pytest.raises(InputError, match=r"trees\.mrg, line 2: .*--skip-malformed"):
         read(tmp_path, text)
@@ -155,7 +155,7 @@ def test_a_damaged_tree_is_named_or_skipped_alone(tmp_path, caplog, trees, damag
 
 
 @pytest.mark.parametrize("trees", [CLEAN, UNROOTED], ids=["rooted", "unrooted"])
-def test_faults_that_cancel_out_do_not_merge_two_trees(tmp_path, trees):
+def test_missing_and_surplus_brackets_do_not_merge_two_trees(tmp_path, trees):
     with pytest.raises(InputError, match="line 1"):
         read(tmp_path, f"{trees[0][:-1]}\n{trees[1]})\n")
 
@@ -171,13 +171,13 @@ def test_faults_that_cancel_out_do_not_merge_two_trees(tmp_path, trees):
         (f"(IP (NP (PN 他))) (VP (VV 來))\n{UNROOTED[0]}", 1, CLEAN[:1]),
     ],
 )
-def test_a_fault_does_not_swallow_its_neighbours(tmp_path, text, line, kept):
+def test_reader_keeps_the_trees_around_broken_markup_or_brackets(tmp_path, text, line, kept):
     with pytest.raises(InputError, match=f"line {line}:"):
         read(tmp_path, text)
     assert read(tmp_path, text, skip_malformed=True) == kept
 
 
-def test_a_phrase_label_used_as_a_tag_is_pointed_out(tmp_path, caplog):
+def test_reader_warns_of_a_phrase_label_used_as_a_tag(tmp_path, caplog):
     read(tmp_path, f"(ROOT (IP (NP 他) (VV 來)))\n{TEXT}", for_training=True)
     assert "line 1: NP is a tag here" in caplog.text
 
@@ -192,7 +192,7 @@ def test_a_tree_too_long_to_train_on_is_refused(tmp_path):
         read(tmp_path, f"(ROOT (NP {'(NN 字) ' * 1001}))", for_training=True)
 
 
-def test_trees_survive_printing_and_nltk():
+def test_trees_are_unchanged_by_printing_or_converting_to_nltk_and_back():
     generator = random.Random(1)
     for _ in range(300):
         tree = random_tree(generator, generator.randint(1, 12))
@@ -201,7 +201,7 @@ def test_trees_survive_printing_and_nltk():
         assert load_trees([tree.to_nltk()]) == [tree]
 
 
-def test_fuzzed_brackets_are_reported_and_never_lose_a_tree_in_silence():
+def test_reader_reports_any_dropped_or_doubled_bracket():
     generator = random.Random(2)
     for _ in range(3000):
         characters = list(LAYOUTS[generator.choice(["crlf", "indented", "sgml", "unrooted"])].replace("\r", ""))
@@ -210,3 +210,21 @@ def test_fuzzed_brackets_are_reported_and_never_lose_a_tree_in_silence():
         characters[place] = generator.choice(["", characters[place] * 2, " "])
         found = list(scan_trees(enumerate("".join(characters).split("\n"), 1), "fuzz", eager=False))
         assert any(isinstance(each, InputError) for each in found), "".join(characters)
+
+
+def test_token_cache_changes_no_tree_and_no_error(monkeypatch):
+    generator = random.Random(3)
+    bits = "(", ")", " ", "\n", "()", "(PU ()", '($( ")', "(ROOT ", "(ID x)", "<s>", "&lt;", "x", "\x01"
+    texts = []
+    for _ in range(1500):
+        text = generator.choice([TEXT, LAYOUTS["indented"], LAYOUTS["unrooted"], LAYOUTS["one line"]])
+        place = generator.randrange(len(text))
+        texts.append(text[:place] + generator.choice(bits) + text[place + generator.randint(0, 2) :])
+
+    def scan_all():
+        return [list(map(str, scan_trees(enumerate(text.split("\n"), 1), "fuzz"))) for text in texts]
+
+    monkeypatch.setattr(builder, "_MOST_CACHED_TOKENS", 50)
+    cached = scan_all()
+    monkeypatch.setattr(builder, "_cached_token", lambda text: None)
+    assert scan_all() == cached

@@ -45,7 +45,10 @@ def parse_tree(text: str, source: str = "tree") -> SpanTree:
 
 
 def read_printed(text: str, words: tuple[str, ...]) -> SpanTree | None:
-    """Read a tree that the jar printed, less its top node of any label. Return None unless it covers all the words."""
+    """Read a tree that the jar printed, less its top node of any label. Return None unless it covers all the words.
+
+    `parse_tree` would refuse some of these: a binarised tree may be deeper than our limit.
+    """
     tags: list[str] = []
     brackets: list[Bracket] = []
     unclosed: list[int] = []

@@ -36,7 +36,7 @@ class Malformed(Exception):
 
 
 class _TokenCache(dict[str, _Token | None]):
-    """For the text from one '(' to the next, the opening or leaf that it is. Other text needs its context: None."""
+    """A map from the text between one '(' and the next to its token, or to None if it is no plain opening or leaf."""
 
     def __missing__(self, text: str) -> _Token | None:
         if len(self) >= _MOST_CACHED_TOKENS:
@@ -167,6 +167,7 @@ class TreeBuilder:
         self._atoms.append(text)
 
     def _add_doubtful_leaf(self, tag: str, word: str) -> None:
+        """Add a leaf that may be misplaced, untagged, or only the tree's name, after checking for each."""
         if self._atoms:
             raise _untagged(self._atoms[0])
         if tag in ROOT_LABELS:
@@ -179,7 +180,7 @@ class TreeBuilder:
             self._words.append(word)
 
     def _close_without_bracket(self, label: str, start: int) -> None:
-        """Close a root, an empty node, or a leaf whose word came as atoms."""
+        """Close a node that is no phrase: a root, an empty node, or a leaf whose word has a space or a line break."""
         if self._atoms:
             self._add_doubtful_leaf(label, self._take_atoms(label))
         elif len(self._words) == start:
@@ -190,7 +191,7 @@ class TreeBuilder:
             raise Malformed("a node in this tree lacks a label")
 
     def _take_atoms(self, label: str) -> str:
-        """Join the atoms under `label` into one word."""
+        """Remove the loose words under the innermost node, and return them joined with `_` as one word."""
         first, word = self._atoms[0], "_".join(self._atoms)
         if len(self._atoms) > 1:
             if label.endswith("P") and first.isascii() and first.isupper():  # `(NP NN 信)` has lost a leaf's brackets
