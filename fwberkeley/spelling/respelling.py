@@ -120,15 +120,15 @@ class Respeller:
     def _character_twins(self) -> dict[str, str]:
         return self._commonest_by_fold(self._characters)
 
-    def _commonest_by_fold(self, spellings: Iterable[str]) -> dict[str, str]:
-        """Map each folded form to that one of its spellings whose characters are commonest."""
+    def _commonest_by_fold(self, spellings: Collection[str]) -> dict[str, str]:
+        """Map each folded word to its spelling with the commonest characters. No spelling may hold a line end."""
 
         def commonness(spelling: str) -> tuple[int, str]:
             return prod(self._characters[character] for character in unescape_word(spelling)), spelling
 
         commonest: dict[str, str] = {}
-        for spelling in spellings:
-            folded = fold(spelling)
-            rival = commonest.get(folded)
-            commonest[folded] = max(spelling, rival, key=commonness) if rival else spelling
+        # One call folds a whole vocabulary far faster than a call for each word.
+        for spelling, folded in zip(spellings, fold("\n".join(spellings)).split("\n")):
+            if (rival := commonest.setdefault(folded, spelling)) != spelling:
+                commonest[folded] = max(spelling, rival, key=commonness)
         return commonest
