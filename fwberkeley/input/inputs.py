@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from fwberkeley.input.sentence import GIVEN_LIST, Sentence
 from fwberkeley.spelling.characters import has_chinese
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log, muted
-from fwberkeley.support.reading import STANDARD_INPUT, PathLike, read_typed_lines, source_name
+from fwberkeley.support.reading import STANDARD_INPUT, PathLike, encoding_of, read_typed_lines, source_name
 from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.treebank.normalise import base_label
 from fwberkeley.treebank.tagsets import BLANK_TAGS
@@ -51,10 +52,9 @@ def read_input(given: Sentences, options: InputOptions, model: ModelProfile) -> 
     if given != STANDARD_INPUT and not os.path.exists(given):  # noqa: PTH110 (a sentence may be too long for a Path)
         raise FwberkeleyError(f"There is no file '{given}'. To parse a sentence, put it in a list.")
     reader = SentenceReader(source_name(given), options, model, Path(given).suffix.lower() in _TREE_SUFFIXES)
-    lines = partial(_lines_of_file, given, options.encoding)
     if given == STANDARD_INPUT or not Path(given).is_file():
-        return _accepted(read_pipe(reader, lines()), options, model)
-    return _checked_first(reader, lines)
+        return _accepted(read_pipe(reader, _lines_of_file(given, options.encoding)), options, model)
+    return _checked_first(reader, partial(_lines_of_file, given, options.encoding or encoding_of(given)))
 
 
 def _with_id(entry: Entry, ids: list[str]) -> Entry:
@@ -98,7 +98,7 @@ def _from_list(items: list[Any], options: InputOptions, model: ModelProfile) -> 
 
 
 def _lines_of_file(path: PathLike, encoding: str | None) -> Iterator[InputLine]:
-    return (InputLine.of(number, typed) for number, typed in read_typed_lines(path, encoding))
+    return starmap(InputLine.of, read_typed_lines(path, encoding))
 
 
 def _lines_of_list(items: list[str]) -> Iterator[InputLine]:

@@ -22,6 +22,9 @@ _TREE = re.compile(
     re.VERBOSE,
 )
 _CONLL_ROW = re.compile(r"\d+(?:\t[^\t]+){6}")
+# A line with none of these is words or raw text.
+_NOTATION = re.compile(r"[/／_#|｜(\[<\t]|, ")
+_ENDS_IN_A_FREE_MARK = re.compile(r"\s[。！？.!?]$")
 # In characters. No sentence is longer, and a novel on one line should cost no more.
 _ENOUGH_TO_JUDGE = 30_000
 _CLAUSE_MARKS = frozenset("，。！？；,.!?")
@@ -39,9 +42,6 @@ class Look(NamedTuple):
 
     format: Format
     is_sure: bool = True
-
-    def contradicts(self, format: Format) -> bool:
-        return self.is_sure and self.format not in (format, Format.WORDS)
 
 
 def opening_of(line: str) -> str:
@@ -66,6 +66,14 @@ def look_of(line: str, model: ModelProfile) -> Look | None:
     if look := tagged or _delimited(text, model) or _unsegmented(tokens, model):
         return look
     return Look(Format.WORDS) if len(tokens) > 1 else None
+
+
+def other_format(line: str, format: Format, model: ModelProfile) -> Format | None:
+    """Return the format that the line clearly has, if that is not the given one. Plain words fit any format."""
+    if not _NOTATION.search(line) and (format == Format.RAW or _ENDS_IN_A_FREE_MARK.search(line[-3:])):
+        return None  # most lines, and much sooner
+    look = look_of(line, model)
+    return look.format if look and look.is_sure and look.format not in (format, Format.WORDS) else None
 
 
 def is_known_tag(text: str, model: ModelProfile) -> bool:

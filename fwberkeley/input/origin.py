@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple, Self
 
 from fwberkeley.support.reading import visible
@@ -43,9 +43,11 @@ class Passage:
     """One typed line, or the lines of a wrapped paragraph with their line ends."""
 
     def __init__(self, lines: Sequence[InputLine]) -> None:
-        ended = [line.typed + _line_end(line, following) for line, following in pairwise(lines)]
-        self.text = "".join([*ended, lines[-1].typed])
-        self.lines, self._starts = lines, list(accumulate(map(len, ended), initial=0))
+        self.lines, self.text, self._starts = lines, lines[0].typed, [0]
+        for last, line in pairwise(lines):
+            self.text += _line_end(last, line)
+            self._starts.append(len(self.text))
+            self.text += line.typed
 
     def excerpt(self, start: int, end: int) -> Excerpt:
         index = bisect_right(self._starts, start) - 1
@@ -121,7 +123,7 @@ class Origin:
     def excerpts(self) -> list[Excerpt]:
         """Return the text of each word."""
         passage, spans = self._located
-        return [passage.excerpt(start, end) for start, end in spans]
+        return list(starmap(passage.excerpt, spans))
 
     @property
     def end(self) -> int:
@@ -134,6 +136,9 @@ class Origin:
         if self.position:
             with suppress(ValueError):  # the words are not there as such, as in a list printed with `\u` escapes
                 return self.position.passage, self.position.spans_of(self.words)
-        starts = accumulate((len(word) + 1 for word in self.words), initial=0)
-        spans = [(start, start + len(word)) for start, word in zip(starts, self.words)]
-        return Passage([InputLine.of(self.line, " ".join(self.words))]), spans
+        spans, start = [], 0
+        for word in self.words:
+            spans.append((start, start + len(word)))
+            start += len(word) + 1
+        text = " ".join(self.words)
+        return Passage([InputLine(self.line, text, text)]), spans

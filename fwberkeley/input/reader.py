@@ -7,7 +7,7 @@ from itertools import chain
 from fwberkeley.input.columns import read_columns
 from fwberkeley.input.formats import Format, InputOptions, ModelProfile
 from fwberkeley.input.lines import read_line, split_id
-from fwberkeley.input.looks import Look, look_of
+from fwberkeley.input.looks import look_of, other_format
 from fwberkeley.input.origin import InputLine, Passage, Position
 from fwberkeley.input.raw_text import Entry, Paragraph, RawText, noting_hard_wraps, paragraphs
 from fwberkeley.input.sentence import Sentence
@@ -42,12 +42,12 @@ class SentenceReader:
         if self.options.format not in _OVER_SEVERAL_LINES:  # which leave nothing to find out
             for line in lines:
                 survey.add(line.text)
-                if survey.opens_as_tree and not self.options.format:
+                if survey.is_settled:
                     break
         return survey
 
     def read(self, lines: Iterable[InputLine], survey: Survey) -> Iterator[Entry | InputError]:
-        """Read the lines in the named or surveyed format. The survey has seen each line by the time that it comes."""
+        """Read the lines in the named or surveyed format."""
         format = self.options.format or survey.format() or Format.WORDS
         if format == Format.TREES:
             return self._trees(lines)
@@ -64,7 +64,7 @@ class SentenceReader:
             lines = noting_hard_wraps(lines, self.source)
         if has_ids:
             log.warning("Reading what stands before each tab in %s as the sentence's id.", self.source)
-        return (self._line(line, format, has_ids, survey) for line in lines)
+        return (self._line(line, format, has_ids) for line in lines)
 
     def _trees(self, lines: Iterable[InputLine]) -> Iterator[Sentence | InputError]:
         reading = TreeReader(function_labels=self.model.keeps_function_labels)
@@ -107,14 +107,13 @@ class SentenceReader:
         place = Sentence((), source=self.source, line=paragraph.lines[0].number)
         return RawText(paragraph.text, place, Position(Passage(paragraph.lines)))
 
-    def _line(self, line: InputLine, format: Format, has_ids: bool, survey: Survey) -> Entry | InputError:
+    def _line(self, line: InputLine, format: Format, has_ids: bool) -> Entry | InputError:
         sentence_id, text = split_id(line.text, only_one_tab=False) if has_ids else (None, line.text)
         place = Sentence((), source=self.source, line=line.number, id=sentence_id)
         after_id = line.typed.index("\t", line.typed.index(sentence_id[0])) + 1 if sentence_id else 0
         try:
             if not self.options.format:
-                if "\t" in line.text or survey.has_lines_unlike(format):
-                    _check_look(look_of(text, self.model), format, place)
+                _check_look(text, format, place, self.model)
                 _check_id(text, has_ids, format, place, self.model)
             if fault := decoding_fault(text):
                 raise place.error(fault)
@@ -125,10 +124,10 @@ class SentenceReader:
             return error
 
 
-def _check_look(look: Look | None, format: Format, place: Sentence) -> None:
-    if look and look.contradicts(format):
+def _check_look(text: str, format: Format, place: Sentence, model: ModelProfile) -> None:
+    if other := other_format(text, format, model):
         raise place.error(
-            f"this looks like {_DESCRIPTIONS[look.format]}, unlike the other lines. Give --format {look.format}, or "
+            f"this looks like {_DESCRIPTIONS[other]}, unlike the other lines. Give --format {other}, or "
             f"--format {format} to read it as they are read."
         )
 
@@ -190,6 +189,9 @@ def _watched(lines: Iterator[InputLine], survey: Survey, source: str) -> Iterato
         if survey.format() == Format.CONLL:
             raise _rows_began_earlier(source, line.number)
         yield line
+        if survey.is_settled:
+            break
+    yield from lines
 
 
 def _rows_began_earlier(source: str, line: int) -> InputError:

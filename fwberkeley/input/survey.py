@@ -12,6 +12,7 @@ from fwberkeley.input.looks import Look, could_be_tag, is_known_tag, look_of, op
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.tagsets import ALSO_WORDS
 
+_LINES_THAT_SETTLE = 1000
 _SENTENCE_ENDS = frozenset("。！？.!?")
 _SHORT_TAG = re.compile(r"[a-z]{1,3}")  # as in the Peking University tag set
 _TAG_COLUMNS = 3  # the tag is among this many after the word
@@ -39,7 +40,7 @@ class Survey:
         self._source, self._model, self._is_named_as_trees = source, model, is_named_as_trees
         self.columns = _ColumnSurvey(model)
         self._looks: Counter[Look | None] = Counter()
-        self.opens_as_tree = False
+        self._opens_as_tree = False
         self._foreign = _ForeignLayouts(model)
 
     def add(self, line: str) -> None:
@@ -49,7 +50,7 @@ class Survey:
         look = look_of(split_id(text)[1], self._model)
         if not self._looks:
             opens_with_bracket = text.lstrip().startswith("(")
-            self.opens_as_tree = look == Look(Format.TREES) or (self._is_named_as_trees and opens_with_bracket)
+            self._opens_as_tree = look == Look(Format.TREES) or (self._is_named_as_trees and opens_with_bracket)
         self._looks[look] += 1
         self.columns.add(text, look)
         self._foreign.add(text, look)
@@ -58,9 +59,11 @@ class Survey:
     def has_text(self) -> bool:
         return bool(self._looks)
 
-    def has_lines_unlike(self, format: Format) -> bool:
-        """Tell whether any line so far clearly has another format."""
-        return any(look and look.contradicts(format) for look in self._looks)
+    @property
+    def is_settled(self) -> bool:
+        """Whether so many lines clearly have one format that the rest need only be checked against it."""
+        sure = [lines for look, lines in self._looks.items() if look and look.is_sure]
+        return self._opens_as_tree or max(sure, default=0) >= max(_LINES_THAT_SETTLE, 0.9 * self._looks.total())
 
     @property
     def is_word_list(self) -> bool:
@@ -73,7 +76,7 @@ class Survey:
     def format(self) -> Format | None:
         """Return the format that most lines look like, or None if nothing speaks for any."""
         tree_lines = self._looks[Look(Format.TREES)]
-        if self.opens_as_tree or (tree_lines and (self._is_named_as_trees or 2 * tree_lines >= self._looks.total())):
+        if self._opens_as_tree or (tree_lines and (self._is_named_as_trees or 2 * tree_lines >= self._looks.total())):
             return Format.TREES
         if self.columns.is_rows:
             return Format.CONLL

@@ -1,12 +1,11 @@
 """The words and function-word phrases of a parsed sentence, or of a gold tree, as they were typed."""
 
 import os
-from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, all_phrases, function_words
+from fwberkeley.function_phrases.find import KINDS, Kind, phrases_with_function_words
 from fwberkeley.input.formats import InputOptions
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.result import Parse, Parsed
@@ -74,38 +73,31 @@ def phrases_of(result: Parsed, kinds: Collection[Kind] = KINDS) -> list[Function
     if not parse.trees:
         return []
     assert sentence.origin
-    tree = plain_tree(parse.tree)
+    origin, listed, enclosing_ends = sentence.origin, [], list[int]()
     confidences = {
-        (start, end, base_label(label)): round(confidence, 3)
-        for (start, end, label), confidence in zip(parse.tree.brackets, parse.confidences)
+        (start, end, base_label(label)): value
+        for (start, end, label), value in zip(parse.tree.brackets, parse.confidences)
     }
-    built_on: dict[Phrase, list[str]] = defaultdict(list)
-    for kind in KINDS:
-        for place, phrase in function_words(tree, kind):
-            built_on[phrase].append(sentence.origin.excerpt(place, place + 1).text)
-
-    listed, enclosing_ends = [], list[int]()
-    for phrase in all_phrases(tree):
-        assert phrase.label
-        enclosing_ends = [end for end in enclosing_ends if end > phrase.start]
-        listed.append(
-            FunctionPhrase(
-                id=sentence.id,
-                kind=phrase.kind,
-                label=phrase.label,
-                function_word=" ".join(built_on[phrase]),
-                depth=len(enclosing_ends),
-                confidence=confidences.get((phrase.start, phrase.end, phrase.label)),
-                **sentence.origin.excerpt(phrase.start, phrase.end)._asdict(),
+    for (first, last, kind, label), places in phrases_with_function_words(_plain_tree(parse.tree)):
+        assert label
+        while enclosing_ends and enclosing_ends[-1] <= first:
+            enclosing_ends.pop()
+        if kind in kinds:
+            function_word = " ".join([origin.excerpt(place, place + 1).text for place in places])
+            text, line, start, end = origin.excerpt(first, last)
+            depth, confidence = len(enclosing_ends), confidences.get((first, last, label))
+            confidence = confidence and round(confidence, 3)
+            listed.append(
+                FunctionPhrase(sentence.id, line, kind, label, function_word, text, start, end, depth, confidence)
             )
-        )
-        enclosing_ends.append(phrase.end)
-    return [phrase for phrase in listed if phrase.kind in kinds]
+        enclosing_ends.append(last)
+    return listed
 
 
-def plain_tree(tree: SpanTree) -> SpanTree:
+def _plain_tree(tree: SpanTree) -> SpanTree:
     """Return the tree without what stock modes add: the nodes of binarisation, substates and function labels."""
-    return normalise(replace(tree, brackets=tuple(each for each in tree.brackets if not each.label.startswith("@"))))
+    brackets = tuple([each for each in tree.brackets if each.label[0] != "@"])
+    return normalise(SpanTree(tree.words, tree.tags, brackets))
 
 
 def gold_trees(trees: Trees, options: InputOptions, request: Request) -> Iterator[Parsed]:

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 from fwberkeley.support.errors import FwberkeleyError, InputError
@@ -68,6 +69,12 @@ def _decode(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
             yield number, typed.removeprefix(BYTE_ORDER_MARK) if number == 1 else typed
     except UnicodeError:
         raise InputError(name, number + 1, f"this is not {encoding} text. Name its encoding with --encoding.") from None
+
+
+def encoding_of(path: PathLike) -> str:
+    """Detect the encoding of a file that will be read more than once."""
+    with Path(path).open("rb") as file:
+        return _detect(file.read(_SAMPLE_BYTES), str(path))
 
 
 def visible(text: str) -> str:

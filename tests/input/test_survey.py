@@ -316,3 +316,11 @@ def test_one_sentence_is_not_taken_for_a_list_of_them(given):
 
 def test_one_word_sentences_can_be_asked_for():
     assert from_python(["雨", "雪"], format=Format.WORDS) == from_python([["雨"], ["雪"]]) == ["雨", "雪"]
+
+
+@pytest.mark.parametrize(
+    ("usual", "stray"), [("他 走 了 。", "他走了，我們很喜歡音樂。"), ("他走了，我們很喜歡音樂。", TAGGED)]
+)
+def test_a_line_of_another_format_is_found_long_after_the_format_is_settled(read, usual, stray):
+    with pytest.raises(FwberkeleyError, match=r"line 1101: this looks like .* unlike the other lines"):
+        read(f"{usual}\n" * 1100 + stray)
