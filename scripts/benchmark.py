@@ -1,23 +1,27 @@
-"""Measure fwberkeley beside the stock jar, as whole commands. Run it on an idle machine:
+"""Measure fwberkeley beside the stock jar and the last release, as whole commands. Run it on an idle Linux machine:
 
 .venv/bin/python scripts/benchmark.py training data
 """
 
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import fmean
 
 import click
+import psutil
 from llvmlite.binding import get_host_cpu_features
 
 import fwberkeley
@@ -25,50 +29,94 @@ from fwberkeley.function_phrases.find import orphans
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.grammar.jar.java import find_java
 from fwberkeley.models.manifest import BASELINE_GRAMMAR
+from fwberkeley.support.reading import read_lines
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.loading import load_trees
-from fwberkeley.treebank.tree import SpanTree, flat_tree
+from fwberkeley.treebank.tree import SpanTree, flat_tree, unescape_word
 from fwberkeley.workers.machine import cores
 from fwberkeley.writing.files import write_lines
 
 OURS = [sys.executable, "-m", "fwberkeley"]
 FAST, GUIDED = ["--method", "baseline", "--engine", "fast"], ["--method", "guided"]
+SYSTEMS = {
+    "fast": FAST,
+    "guided": GUIDED,
+    "fast-one-core": [*FAST, "--jobs", "1"],
+    "guided-one-core": [*GUIDED, "--jobs", "1"],
+    "jar": ["--method", "baseline"],
+}
+CHECKOUT, RELEASE = Path(__file__).resolve().parents[1], "a2e425a"
+SHORT_SENTENCE = "我在图书馆借了历史和地理的书。"
+ONE_CALL = f"""
+import statistics, timeit, fwberkeley
+model = fwberkeley.load("zh")
+print(1000 * statistics.median(timeit.repeat(lambda: model.parse([{SHORT_SENTENCE!r}]), number=1, repeat=300)))
+"""
 # A command of a few seconds feels every hiccup of the machine, which one of minutes averages out.
 RUNS = 3
 _scratch = tempfile.TemporaryDirectory()
 SCRATCH = Path(_scratch.name)
 data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 model_argument = click.argument("model", type=click.Path(exists=True, path_type=Path))
+text_option = click.option(
+    "--text", type=click.Path(exists=True, path_type=Path), help="Raw sentences, one a line.  [default: DATA's]"
+)
 
 
 @dataclass(frozen=True)
 class Cost:
+    """Wall time, CPU time in all and in the first process, and the peak resident memory of the largest process."""
+
     seconds: float
+    cpu_seconds: float
+    parent_cpu_seconds: float
     megabytes: int
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.megabytes} MB"
+        return f"{self.seconds:.2f} s ({self.cpu_seconds:.1f} s of CPU), {self.megabytes} MB"
 
-    def beside(self, stock: "Cost") -> str:
-        return f"{self}, {stock.seconds / self.seconds:.1f} times faster"
+    def beside(self, other: "Cost") -> str:
+        return f"{self}, {other.seconds / self.seconds:.2f} times faster"
 
 
-def measure(*command: object, stop_after: float | None = None) -> Cost:
-    """Wall time and peak resident memory."""
+def start(*command: object, source: Path = CHECKOUT) -> psutil.Popen:
+    """Start a command that finds fwberkeley in the `source` folder."""
+    environment = os.environ | {"PYTHONPATH": str(source), "PYTHONSAFEPATH": "1", "PYTHONDONTWRITEBYTECODE": ""}
+    return psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment)
+
+
+def measure(*command: object, source: Path = CHECKOUT, stop_after: float | None = None) -> Cost:
     started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = start(*command, source=source)
     if stop_after:
         timer = threading.Timer(stop_after, process.kill)
         timer.daemon = True
         timer.start()
+    (SCRATCH / "stdout").write_bytes(process.stdout.read())
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # its own CPU time can be read until it is reaped
+    seconds, own = time.perf_counter() - started, process.cpu_times()
     _, status, usage = os.wait4(process.pid, 0)
     if status and not stop_after:
         raise click.ClickException(f"This failed: {' '.join(map(str, command))}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10))
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, own.user + own.system, usage.ru_maxrss >> 10)
 
 
-def median_of(runs: int, command: Callable[[], Cost]) -> Cost:
-    return sorted((command() for _ in range(runs)), key=lambda cost: cost.seconds)[runs // 2]
+def medians(commands: Sequence[Callable[[], Cost]], runs: int = RUNS) -> list[Cost]:
+    """Return each command's median cost. They take turns, so that a slow spell of the machine hits all alike."""
+    rounds = [[command() for command in commands] for _ in range(runs)]
+    return [sorted(costs, key=lambda cost: cost.seconds)[runs // 2] for costs in zip(*rounds)]
+
+
+@cache
+def released() -> Path:
+    """Return a copy of the last release's source, with its kernels compiled."""
+    folder = SCRATCH / "release"
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=CHECKOUT, capture_output=True, check=True).stdout
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    for source in (folder, CHECKOUT):
+        measure(*OURS, "parse", "zh", write_input("short.txt", [SHORT_SENTENCE]), source=source)
+    return folder
 
 
 def stock(main_class: str) -> list[object]:
@@ -85,18 +133,22 @@ def train_fast(trees: Path, cycles: int, seed: int = 2, jobs: int | None = None)
     return measure(*OURS, "train-grammar", trees, "-o", SCRATCH / "fast.gr", *options)
 
 
-def write_input(trees: list[SpanTree], format: str) -> Path:
-    """In the two formats that the stock parser reads as well."""
+def write_input(name: str, lines: Iterable[object]) -> Path:
+    write_lines(SCRATCH / name, lines)
+    return SCRATCH / name
+
+
+def write_sentences(trees: list[SpanTree], format: str) -> Path:
+    """Write the trees' sentences in one of the two formats that the stock parser reads as well."""
     if format == "words":
-        lines = [" ".join(tree.words) for tree in trees]
-    else:
-        lines = ["".join(f"{word}\t{tag}\n" for word, tag in zip(tree.words, tree.tags)) for tree in trees]
-    write_lines(SCRATCH / "input", lines)
-    return SCRATCH / "input"
+        return write_input("input", (" ".join(tree.words) for tree in trees))
+    rows = ("".join(f"{word}\t{tag}\n" for word, tag in zip(tree.words, tree.tags)) for tree in trees)
+    return write_input("input", rows)
 
 
-def parse_ours(model: Path, sentences: Path, format: str, *options: str) -> Cost:
-    return measure(*OURS, "parse", model, sentences, "--format", format, "-o", SCRATCH / "ours.mrg", *options)
+def parse_ours(model: Path, sentences: Path, format: str, *options: str, source: Path = CHECKOUT) -> Cost:
+    output = SCRATCH / ("ours.mrg" if source == CHECKOUT else "released.mrg")
+    return measure(*OURS, "parse", model, sentences, "--format", format, "-o", output, *options, source=source)
 
 
 def parse_stock(grammar: Path, sentences: Path, format: str, *flags: object) -> Cost:
@@ -118,7 +170,7 @@ def training(data: Path, cycles: int) -> None:
     slow = train_stock(data / "train.mrg", cycles)
     print(f"stock: {slow}")
     for jobs in dict.fromkeys([cores(), 1]):
-        fast = median_of(RUNS, partial(train_fast, data / "train.mrg", cycles, jobs=jobs))
+        (fast,) = medians([partial(train_fast, data / "train.mrg", cycles, jobs=jobs)])
         print(f"fast, --jobs {jobs}: {fast.beside(slow)}")
 
 
@@ -141,7 +193,7 @@ def scaling(data: Path, cycles: int, stock_seconds: float) -> None:
 @click.option("--seeds", default=3)
 def accuracy(data: Path, cycles: int, seeds: int) -> None:
     """Test F1 of each engine's grammars under the stock parser, with gold tags."""
-    sentences = write_input(load_trees(data / "test.mrg"), "conll")
+    sentences = write_sentences(load_trees(data / "test.mrg"), "conll")
     for name, train in (("stock", train_stock), ("fast", train_fast)):
         scores = []
         for seed in range(2, 2 + seeds):
@@ -156,29 +208,27 @@ def accuracy(data: Path, cycles: int, seeds: int) -> None:
 @model_argument
 @click.option("--sentences", "count", default=2000, help="Of test and dev, in turn.")
 @click.option("--format", "formats", multiple=True, default=["words", "conll"], help="conll has tags.")
-@click.option("--jar/--no-jar", default=True, help="Also time our command on the jar.")
-def parsing(data: Path, model: Path, count: int, formats: list[str], jar: bool) -> None:
-    """Each engine, and for a model folder the guided method, against `java -cp`. Scores are on test."""
+@click.option("--system", "systems", multiple=True, default=list(SYSTEMS), type=click.Choice(list(SYSTEMS)))
+def parsing(data: Path, model: Path, count: int, formats: list[str], systems: list[str]) -> None:
+    """Each engine, and the guided method, against `java -cp` and the last release. Scores are on test."""
     gold = load_trees(data / "test.mrg")
     trees = list(islice(cycle(gold + load_trees(data / "dev.mrg")), count))
-    systems = {"fast": FAST, "fast, one core": [*FAST, "--jobs", "1"]}
-    if model.is_dir():
-        systems |= {"guided": GUIDED, "guided, one core": [*GUIDED, "--jobs", "1"]}
-    if jar:
-        systems["jar"] = ["--method", "baseline"]
-    parse_ours(model, write_input(trees[:1], "words"), "words", *systems.get("guided", FAST))  # compiles, and reads out
+    for source in (CHECKOUT, released()):  # a plain grammar's arrays are read out once
+        parse_ours(model, write_sentences(trees[:1], "words"), "words", *SYSTEMS[systems[0]], source=source)
     print(f"{vector_width()}; {sum(map(orphans, gold))} orphans in gold")
     for format in formats:
-        sentences = write_input(trees, format)
+        sentences = write_sentences(trees, format)
         theirs = parse_stock(model / BASELINE_GRAMMAR if model.is_dir() else model, sentences, format)
         print(f"{format}, stock: {theirs}; {quality(gold, 'stock.mrg')}", flush=True)
-        for name, options in systems.items():
-            ours = median_of(1 if name == "jar" else RUNS, partial(parse_ours, model, sentences, format, *options))
-            print(f"{format}, {name}: {ours.beside(theirs)}; {quality(gold, 'ours.mrg')}", flush=True)
+        for name in systems:
+            command = partial(parse_ours, model, sentences, format, *SYSTEMS[name])
+            ours, before = medians([command, partial(command, source=released())], 1 if name == "jar" else RUNS)
+            print(f"{format}, {name}: {ours.beside(theirs)}; {quality(gold, 'ours.mrg')}")
+            print(f"{format}, {name}, released: {before.beside(theirs)}; {quality(gold, 'released.mrg')}", flush=True)
 
 
 def quality(gold: list[SpanTree], output: str) -> str:
-    """An orphan is a function word that stands in no phrase of its own."""
+    """Return an output's F1, its agreement with stock, and its count of function words that head no phrase."""
     ours, theirs = (
         (SCRATCH / name).read_text(encoding="utf-8").splitlines()[: len(gold)] for name in (output, "stock.mrg")
     )
@@ -206,12 +256,12 @@ def extremes(data: Path, model: Path, words: int) -> None:
     run_on = [word for tree in trees for word in (*tree.words[:-1], comma)]
     long = [*run_on[: words - 1], trees[0].words[-1]]
     for sentence in (min((tree.words for tree in trees), key=len), long):
-        sentences = write_input([flat_tree(sentence, None)], "words")
+        sentences = write_sentences([flat_tree(sentence, None)], "words")
         parse_ours(model, sentences, "words", *GUIDED)
         theirs = parse_stock(model / BASELINE_GRAMMAR, sentences, "words", "-maxLength", words)
         print(f"{len(sentence)} words, stock: {theirs}", flush=True)
         for name, options in (("fast", FAST), ("guided", GUIDED)):
-            ours = median_of(RUNS, partial(parse_ours, model, sentences, "words", *options))
+            (ours,) = medians([partial(parse_ours, model, sentences, "words", *options)])
             (tree,) = load_trees(SCRATCH / "ours.mrg")
             print(f"{len(sentence)} words, {name}: {ours.beside(theirs)}; {len(tree.brackets)} brackets", flush=True)
 
@@ -220,9 +270,96 @@ def extremes(data: Path, model: Path, words: int) -> None:
 @data_argument
 @model_argument
 def memory(data: Path, model: Path) -> None:
-    """Peak memory of `parse` on the test set, and on ten copies of it."""
-    for copies in (1, 10):
-        print(f"{copies}: {parse_ours(model, write_input(load_trees(data / 'test.mrg') * copies, 'conll'), 'conll')}")
+    """Peak memory of `parse`, with its workers, on ever more copies of the test set."""
+    for copies in (1, 10, 100):
+        sentences = write_sentences(load_trees(data / "test.mrg") * copies, "conll")
+        process, peak = start(*OURS, "parse", model, sentences, "-o", SCRATCH / "ours.mrg"), 0
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(each.memory_full_info().pss for each in [process, *process.children()]))
+            time.sleep(0.1)
+        print(f"{copies}: {peak >> 20} MB", flush=True)
+
+
+def raw_sentences(data: Path, text: Path | None, count: int) -> Path:
+    if text:
+        lines = [line for _, line in read_lines(text)]
+    else:
+        lines = [unescape_word("".join(tree.words)) for tree in all_trees(data)]
+    return write_input(f"raw-{count}.txt", islice(cycle(lines), count))
+
+
+def all_trees(data: Path) -> list[SpanTree]:
+    return [tree for part in ("test", "dev", "train") for tree in load_trees(data / f"{part}.mrg")]
+
+
+@main.command()
+@data_argument
+@text_option
+@click.option("--sentences", "count", default=10_000)
+@click.option("--runs", default=RUNS)
+def workers(data: Path, text: Path | None, count: int, runs: int) -> None:
+    """`parse zh` from raw text to JSON, on one core and then on twice as many, up to all."""
+    command = *OURS, "parse", "zh", raw_sentences(data, text, count), "-o", SCRATCH / "ours.jsonl"
+    measure(*OURS, "parse", "zh", raw_sentences(data, text, 1))
+    counts = [jobs for jobs in range(1, cores() + 1) if jobs.bit_count() == 1 or jobs == cores()]
+    costs = medians([partial(measure, *command, "--jobs", jobs) for jobs in counts], runs)
+    for jobs, cost in zip(counts, costs):
+        share = cost.parent_cpu_seconds / cost.cpu_seconds
+        print(f"--jobs {jobs}: {cost.beside(costs[0])}; the parent's share is {share:.1%}")
+
+
+@main.command()
+@data_argument
+@text_option
+@click.option("--only", default="", help="Time only the commands whose names have this.")
+def commands(data: Path, text: Path | None, only: str) -> None:
+    """Each command and verb of the API, on a small and a large input, against the last release."""
+    for name, command in everyday_commands(data, text).items():
+        if only in name:
+            before, ours = medians([partial(measure, *command, source=each) for each in (released(), CHECKOUT)])
+            print(f"{name}: released {before}; now {ours.beside(before)}", flush=True)
+    if only in "one call":
+        for name, source in (("released", released()), ("now", CHECKOUT)):
+            measure(sys.executable, "-c", ONE_CALL, source=source)
+            print(f"one call, {name}: {float((SCRATCH / 'stdout').read_bytes()):.1f} ms")
+
+
+def everyday_commands(data: Path, text: Path | None) -> dict[str, list[object]]:
+    """Return command lines by name, having written their inputs."""
+    trees, out = all_trees(data), SCRATCH / "out"
+    short, raw = write_input("short.txt", [SHORT_SENTENCE]), raw_sentences(data, text, 10_000)
+    few, some, gold, many = (write_input(f"{n}.mrg", islice(cycle(trees), n)) for n in (20, 2000, 6500, 64_000))
+    # Two stand-ins for parsers, which each miss some brackets.
+    systems = [write_input(f"{n}.sys", (without_each(tree, n) for tree in load_trees(gold))) for n in (5, 7)]
+    lines: dict[str, list[object]] = {}
+    for verb, suffix in (("parse", "jsonl"), ("phrases", "csv"), ("tag", "txt")):
+        lines[f"{verb}, one sentence"] = [verb, "zh", short]
+        lines[f"{verb}, 10,000 sentences"] = [verb, "zh", raw, "-o", f"{out}.{suffix}"]
+    lines |= {
+        "phrases, 20 trees": ["phrases", few],
+        "phrases, 64,000 trees": ["phrases", many, "-o", f"{out}.csv"],
+        "evaluate, 20 trees": ["evaluate", few, few],
+        "evaluate, two systems on 6,500 trees": ["evaluate", gold, *systems],
+    }
+    for size, source in (("20 trees", few), ("2,000 trees", some)):
+        lines[f"draw, {size}"] = ["draw", source, "-o", f"{out}.html"]
+    for size, source in (("20 trees", few), ("64,000 trees", many)):
+        lines[f"mark, {size}"] = ["mark", source, "-o", f"{out}.mrg"]
+        lines[f"prepare, {size}"] = ["prepare", source, "-o", out]
+    calls = {
+        "parse, one sentence": f"parse('zh', {[SHORT_SENTENCE]})",
+        "parse, 10,000 sentences": f"parse('zh', {str(raw)!r})",
+        "evaluate, 6,500 trees": f"evaluate({str(gold)!r}, {str(systems[0])!r})",
+    }
+    lines = {name: [*OURS, *line] for name, line in lines.items()}
+    for name, call in calls.items():
+        lines[f"Python's {name}"] = [sys.executable, "-c", f"import fwberkeley; fwberkeley.{call}"]
+    return lines
+
+
+def without_each(tree: SpanTree, nth: int) -> SpanTree:
+    return replace(tree, brackets=tuple(each for place, each in enumerate(tree.brackets, 1) if place % nth))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ _TREE = re.compile(
 )
 _CONLL_ROW = re.compile(r"\d+(?:\t[^\t]+){6}")
 # A line with none of these is words or raw text.
-_NOTATION = re.compile(r"[/／_#|｜(\[<\t]|, ")
+_NOTATION = re.compile(r"[/／_#|｜<\t]|^\s*[(\[]|\S(?:\(|, )")
 _ENDS_IN_A_FREE_MARK = re.compile(r"\s[。！？.!?]$")
 # In characters. No sentence is longer, and a novel on one line should cost no more.
 _ENOUGH_TO_JUDGE = 30_000
