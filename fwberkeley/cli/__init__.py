@@ -71,7 +71,7 @@ def main() -> None:
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    """A normal exit would wait for threads that are still inside Java. Files are in order by now."""
+    """Print the message and exit at once. A normal exit would wait for threads that are still inside Java."""
     print(message, file=sys.stderr, flush=True)
     with contextlib.suppress(OSError):
         sys.stdout.flush()

@@ -17,7 +17,7 @@ TREES = click.Path(exists=True, allow_dash=True)
 
 
 class OneOf(click.Choice):
-    """Click would go by the members' names, such as `MODEL_SCORE`."""
+    """A choice among an enum's values, where Click would go by its members' names, such as `MODEL_SCORE`."""
 
     def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
         return str(choice).lower()

@@ -69,7 +69,7 @@ class Parsed(NamedTuple):
 
 
 class SentenceParser(Protocol):
-    """What each method offers."""
+    """The interface that the baseline, the splice and the guided method share."""
 
     def parse_batch(self, sentences: Sequence[Sentence]) -> Iterable[Parse]:
         """Return a parse for each of one or more sentences, all with words. Several threads may call this at once."""

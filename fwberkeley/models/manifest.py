@@ -21,7 +21,7 @@ BASELINE_GRAMMAR, PHRASE_GRAMMAR, GUIDED_WEIGHTS = "baseline.gr", "ALL_MODEL.gr"
 
 @dataclass(frozen=True)
 class Manifest:
-    """`method` is the default. `files` maps each other file of the folder to its SHA-256."""
+    """How a model was trained, its default `method`, and the SHA-256 of each of its other `files`."""
 
     method: Method
     tagger: Tagger
@@ -64,7 +64,7 @@ class Manifest:
 
 
 def files_of_model(folder: Path) -> set[str]:
-    """As opposed to any that a user has put beside them. Empty if the manifest cannot be read."""
+    """Return the names of the model's own files in a folder, or none if its manifest cannot be read."""
     try:
         return {MANIFEST, *Manifest.read(folder).files}
     except FwberkeleyError:

@@ -11,7 +11,7 @@ from fwberkeley.support.limits import MAX_PARSE_WORDS, MAX_TRAINING_WORDS
 
 
 class Method(Choice):
-    """The stock parser, the paper's procedure, or the span model weighed against the grammar."""
+    """How to parse: the grammar alone, the paper's procedure, or the span model weighed against the grammar."""
 
     BASELINE = "baseline"
     SPLICE = "splice"
@@ -28,7 +28,7 @@ class Boundaries(Choice):
 
 @dataclass(frozen=True)
 class Request:
-    """Without a `method`, the other fields imply one, or else the model's default is used."""
+    """The options of `parse`. Without a `method`, the others imply one, or else the model's default is used."""
 
     method: Method | None = None
     boundaries: Boundaries | None = None
@@ -60,16 +60,11 @@ class Request:
             return Method.BASELINE
         return default
 
-    @property
-    def grammar_engine(self) -> Engine:
-        """For the baseline and the splice."""
-        return self.engine or Engine.BERKELEY
-
     def on(self, engine: Engine) -> Self:
-        """With this engine, if the method has a choice."""
+        """Return the request with this engine, unless its method is `guided`, which has only the fast one."""
         return replace(self, engine=Engine.FAST if self.method == Method.GUIDED else engine)
 
     @property
     def stock_options(self) -> list[str]:
-        """Those that were given and that only the baseline has."""
+        """The names of the given options that only the baseline has."""
         return [*self.modes.options(), "--product"] if self.product else self.modes.options()

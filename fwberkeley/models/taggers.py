@@ -22,7 +22,7 @@ class Tagger(Choice):
 
 @dataclass(frozen=True)
 class TaggerType:
-    """`code` is imported on first use, since some taggers need torch."""
+    """Where a tagger's class is, and what it needs. The `code` is imported on first use, as some need torch."""
 
     code: str
     title: str
@@ -46,7 +46,7 @@ class TaggerType:
         return resolve_name(f"fwberkeley.{self.code}")
 
     def options_from(self, options: TaggerOptions) -> TaggerOptions:
-        """Only those that it reads, so that a change to another does not train it again."""
+        """Return only the options that this tagger reads, so that a change to another does not train it again."""
         own = {self.own_option: getattr(options, self.own_option)} if self.own_option else {}
         seed, silver = options.seed if self.is_neural else 0, options.silver if self.has_span_model else None
         return replace(TaggerOptions(options.kinds, seed, silver=silver), **own)
@@ -61,7 +61,7 @@ TAGGERS = {
 
 
 def trainable_taggers() -> tuple[Tagger, ...]:
-    """With a note for each of the others."""
+    """Return the taggers whose libraries are installed, with a warning for each of the others."""
     for tagger_type in TAGGERS.values():
         if not tagger_type.can_be_trained:
             log.warning("%s It is left out.", tagger_type.requirement)
@@ -69,7 +69,7 @@ def trainable_taggers() -> tuple[Tagger, ...]:
 
 
 def check_taggers(taggers: Collection[Tagger], options: object) -> None:
-    """Refuse any that cannot be trained here, and any option set on `options` that none of them would read."""
+    """Refuse a tagger that cannot be trained here, and an option that none of the taggers would read."""
     for tagger, tagger_type in TAGGERS.items():
         option = tagger_type.own_option
         if tagger in taggers and not tagger_type.can_be_trained:

@@ -11,7 +11,7 @@ _is_forked_child = False
 
 @cache
 def forbid_use_after_fork(detach: Callable[[], None]) -> None:
-    """`detach` runs in each child, and must undo any hook that would call Java unasked."""
+    """Make `check_not_forked` fail in any later fork, where `detach` must undo each hook that would call Java."""
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=detach)
         os.register_at_fork(after_in_child=_note_fork)

@@ -25,7 +25,7 @@ log.addFilter(lambda record: not (_summary and record.levelno == logging.INFO))
 
 @contextmanager
 def muted() -> Iterator[None]:
-    """Drop this thread's warnings, as for a first look at input whose real reading will give them."""
+    """Drop this thread's warnings within the block, as when input is read a first time only to check it."""
     token = _is_muted.set(True)
     try:
         yield
@@ -34,7 +34,7 @@ def muted() -> Iterator[None]:
 
 
 def silence_worker() -> None:
-    """The bars and notes of worker processes would overwrite each other."""
+    """Turn off this process's bars and notes, since those of several workers would overwrite each other."""
     global _bars_allowed
     _bars_allowed = False
     log.setLevel(logging.ERROR)
@@ -49,7 +49,7 @@ def counted(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
 
 @contextmanager
 def on_one_line(title: str) -> Iterator[None]:
-    """All progress within is shown in one bar, or else not at all. Only warnings still get lines of their own."""
+    """Show all progress within the block in one bar, if any. Only warnings still get lines of their own."""
     global _summary
     if not _has_bars():
         log.info("%s ...", title)
@@ -67,7 +67,7 @@ def _has_bars() -> bool:
 
 @contextmanager
 def progress(title: str) -> Iterator[Report]:
-    """A bar in a terminal or a notebook; elsewhere a line in the log now and then."""
+    """Yield a function that reports progress: as a bar in a terminal or a notebook, and elsewhere in the log."""
     if summary := _summary:
         yield lambda done, status: summary(0, f"{title}: {status.partition(';')[0]}")
         return

@@ -17,7 +17,7 @@ SENTENCE = "他 来 了 。"
 @pytest.mark.parametrize(
     ("variable", "options"), [("JAVA_TOOL_OPTIONS", "-Xmx1g -XX:+UseG1GC"), ("_JAVA_OPTIONS", "-XX:+UseSerialGC")]
 )
-def test_a_collector_from_the_environment_wins(grammar, variable, options):
+def test_a_garbage_collector_named_in_the_environment_wins_over_ours(grammar, variable, options):
     assert words_of(cli("parse", grammar, stdin=SENTENCE, env={variable: options}).stdout) == SENTENCE
 
 

@@ -37,7 +37,7 @@ def test_a_pipe_works_line_by_line(model, method):
     assert process.returncode == 0
 
 
-def test_marks_without_the_option_name_it(model):
+def test_undeclared_marks_are_refused_with_the_option_that_reads_them(model):
     assert "--boundaries marks" in refusal(cli("parse", model, stdin="他/PN <PP> 在/P 家/NN </PP> 来/VV"))
 
 

@@ -162,14 +162,14 @@ def test_a_spreadsheets_quotation_marks_are_no_words(read):
         "('我用', ' ', 'iPhone', '拍照', '。')",
     ],
 )
-def test_a_space_that_a_segmenter_gave_as_a_word_is_none(read, text):
+def test_a_space_in_a_segmenters_output_is_not_a_word(read, text):
     assert shown(read(text)) == ["我用 iPhone 拍照 。"]
 
 
 @pytest.mark.parametrize(
     "text", ["[pair('他', 'PN'), pair('走', 'VV'), pair('。', 'PU')]", "他 PN nsubj 走\n走 VV ROOT 走\n。 PU punct 走"]
 )
-def test_what_jieba_and_spacy_print(read, text):
+def test_the_printed_output_of_jieba_and_spacy_is_read(read, text):
     assert shown(read(text)) == [TAGGED]
 
 
@@ -258,7 +258,7 @@ def test_mixed_or_foreign_input_names_the_cause(read, text, message):
 
 
 @pytest.mark.parametrize("read", ["file"], indirect=True)
-def test_what_only_a_whole_file_shows(read):
+def test_a_file_is_judged_by_more_than_its_first_line(read):
     assert shown(read("他\n走\n。\n\n我\n來\n。\n")) == ["他 走 。", "我 來 。"]
     assert shown(read("1\t他\n2\t走\n3\t。\n")) == ["他 走 。"]
     assert shown(read(f"練習樹庫 第一批\n{TREE}", name="in.mrg")) == [TAGGED]
@@ -292,7 +292,7 @@ def from_python(given, **options):
     return shown(read_sentences(given, InputOptions(**options), MODEL, by_character))
 
 
-def test_lists_behave_as_files_do():
+def test_lists_are_read_as_files_are():
     assert from_python([["他", " ", "走", "\n", "\u3000", "", "\ufeff了"]]) == ["他 走 了"]
     assert from_python([[("他", "PN"), (" ", "x"), ("走", "VV")]]) == ["他/PN 走/VV"]
     assert from_python(["他來\n我走\r\n\r\n好\n", "了"], format=Format.RAW) == ["他 來", "我 走", "", "好", "了"]
@@ -309,7 +309,7 @@ def test_lists_behave_as_files_do():
         [["他", "r"], ["人民", "nrfg"]],
     ],
 )
-def test_one_sentence_is_not_taken_for_a_list_of_them(given):
+def test_the_words_of_one_sentence_are_not_taken_for_a_list_of_sentences(given):
     with pytest.raises(FwberkeleyError, match="list of sentences"):
         from_python(given)
 

@@ -114,6 +114,6 @@ def test_one_tree_is_one_sentence_and_one_tagged_sentence_needs_a_list(loaded):
         ({"max_words": 5000}, "--max-words"),
     ],
 )
-def test_options_that_do_not_fit_say_what_would(crf_model, options, message):
+def test_conflicting_options_are_refused_with_advice(crf_model, options, message):
     with pytest.raises(FwberkeleyError, match=message):
         fwberkeley.parse(crf_model, ["他 来 了"], **options)

@@ -35,13 +35,13 @@ def phrases(tree, label):
     return ["".join(node.leaves()) for node in tree.subtrees() if node.label() == label]
 
 
-def test_it_is_whole_and_under_20_megabytes(zh):
+def test_zh_is_whole_and_under_20_megabytes(zh):
     assert {name: file_hash(READY_FOLDER / name) for name in zh.manifest.files} == zh.manifest.files
     assert sum(file.stat().st_size for file in READY_FOLDER.iterdir()) < 20_000_000
 
 
 @pytest.mark.parametrize("convert", [str, opencc.OpenCC("s2tw").convert])
-def test_it_finds_nine_in_ten_everyday_prepositional_phrases(zh, convert):
+def test_zh_finds_nine_in_ten_everyday_prepositional_phrases(zh, convert):
     sentences = list(map(convert, EVERYDAY))
     trees = zh.parse([sentence.replace("[", "").replace("]", "") for sentence in sentences])
     wanted = [sentence.split("[")[1].split("]")[0] for sentence in sentences]
@@ -65,7 +65,7 @@ def test_a_last_word_is_not_taken_for_the_missing_full_stop(zh):
     assert "PU" not in {tag for tree in trees for _, tag in tree.pos()}
 
 
-def test_it_parses_and_tags_with_no_java_no_torch_and_an_empty_cache(tmp_path):
+def test_zh_parses_and_tags_with_no_java_no_torch_and_an_empty_cache(tmp_path):
     script = """
 import sys
 import fwberkeley

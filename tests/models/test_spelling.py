@@ -23,7 +23,7 @@ def test_another_script_and_width_give_the_same_trees_in_the_users_characters(lo
     assert shapes(trees) != shapes(loaded.parse(OTHER, method=method, as_typed=True))
 
 
-def test_tag_respells_too(loaded):
+def test_tag_reads_the_other_script(loaded):
     def marks_and_tags(lines):
         return [[token.rpartition("/")[2] for token in line.split()] for line in lines]
 

@@ -94,7 +94,7 @@ def test_binarised_trees_have_the_phrases_of_plain_ones():
     assert binarised[0].phrases == plain[0].phrases
 
 
-def test_the_option_wins_over_the_suffix_and_a_suffix_of_another_command_is_refused(tmp_path):
+def test_output_format_wins_over_the_suffix_and_a_suffix_of_another_command_is_refused(tmp_path):
     cli("parse", "zh", "-o", tmp_path / "x.json", "--output-format", "brackets", stdin="他来了。")
     assert (tmp_path / "x.json").read_text(encoding="utf-8").startswith("(ROOT")
     assert "`fwberkeley phrases` writes" in refusal(cli("parse", "zh", "-o", tmp_path / "x.csv", stdin="他来了。"))

@@ -36,7 +36,7 @@ def test_gold_trees_come_from_a_file_a_folder_or_a_pipe(tmp_path):
     assert "would overwrite the input" in refusal(cli("phrases", file, "-o", file, "--output-format", "csv"))
 
 
-def test_what_is_neither_a_model_nor_trees_is_told_apart(tmp_path, caplog):
+def test_phrases_refuses_what_is_neither_a_model_nor_trees(tmp_path, caplog):
     assert "name a model first" in refusal(cli("phrases", write(tmp_path / "text.txt", "他在家。\n")))
     with pytest.raises(fwberkeley.FwberkeleyError, match="need a model"):
         fwberkeley.phrases(CLEAN, method="guided")
