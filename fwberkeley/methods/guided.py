@@ -78,7 +78,7 @@ class Guide:
         self._holds_kind = np.array([[kind in kinds for kind in KINDS] for kinds in kinds_by_chain], np.float32)
 
     def evidence(self, sentences: Sequence[Sentence]) -> Iterator[SpanMarginals]:
-        for sentence, analysis in zip(sentences, self._span_model.analyse_batch(sentences)):
+        for sentence, analysis in zip(sentences, self._span_model.predict(sentences)):
             yield self._evidence(sentence, analysis)
 
     def decode(self, evidence: SpanMarginals, weights: Weights) -> Parse:

@@ -1,81 +1,128 @@
-"""A trained span model, as it is stored and run."""
+"""Load a trained span model, and run it on sentences."""
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load
 
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.learning.encoder_pin import EncoderPin
-from fwberkeley.spans.inference import FrozenNetwork, Input
+from fwberkeley.learning.graphs import CompiledNetwork, cached_graphs
+from fwberkeley.spans.decoding import all_spans
 from fwberkeley.spans.vocabulary import FIRST_NUMBER, Vocabulary
 from fwberkeley.spelling.characters import has_chinese
 from fwberkeley.support.stored import StoredFiles
 
-DESCRIPTION, WEIGHTS = "span.json", "span.safetensors"
-_PUNCTUATION = "PU"
+DESCRIPTION, WEIGHTS, GRAPHS = "span.json", "span.safetensors", "span-graphs-1.zip"
+NETWORK_MODULE = "fwberkeley.spans.network"
+# The LSTMs take nearly twice as long for one sentence as for each of six, but padding costs as much as words do.
+_BATCH_SIZE, _SHORTEST_SHARE = 12, 0.8
+_SPANS_AT_ONCE = 2048  # a sentence of 300 words has 45,000, and each takes a few kilobytes while it is scored
 
 
 def wants_bfloat16() -> bool:
     return os.environ.get("FWBERKELEY_BFLOAT16") == "1"
 
 
-@dataclass(frozen=True)
-class SpanPrediction:
-    """`chains` has the probability of each chain for each span, with spans in the order of `triu_indices`.
+class SpanPrediction(NamedTuple):
+    """The span model's output for one sentence."""
 
-    `tags` are the given ones, or else the likeliest.
-    """
+    tags: tuple[str, ...]  # the given ones, or else the likeliest
+    tag_probabilities: np.ndarray  # by word and tag
+    chains: np.ndarray  # probabilities, by span and chain
 
+
+class _Reading(NamedTuple):
     tags: tuple[str, ...]
-    tag_probabilities: np.ndarray
-    chains: np.ndarray
+    tag_logits: np.ndarray
+    states: np.ndarray
 
 
 class SpanModel:
-    """Safe to call from several threads."""
+    """A trained span network. It is thread-safe, and a sentence's results are the same to the last bit in any batch."""
 
     def __init__(self, files: StoredFiles) -> None:
-        saved = files.json(DESCRIPTION)
+        saved, weights = files.json(DESCRIPTION), load(files.read(WEIGHTS))
         self.vocabulary = Vocabulary.from_json(saved["vocabulary"])
-        weights = load(files.read(WEIGHTS))
-        self._network = FrozenNetwork({name: array.astype(np.float32, copy=False) for name, array in weights.items()})
-        self._encoder = None
+        shapes = {name: array.shape for name, array in weights.items()}
+        graphs = files.read(GRAPHS) if GRAPHS in files else cached_graphs(GRAPHS, NETWORK_MODULE, shapes)
+        self._network, self._encoder = CompiledNetwork(graphs, weights), None
         if saved["encoder"]:
             from fwberkeley.spans.encoder import Encoder  # only this needs torch
 
             pin = EncoderPin(saved["encoder"], saved.get("encoder_version"))
             self._encoder = Encoder(pin, bfloat16=wants_bfloat16())
 
-    def analyse_batch(self, sentences: Sequence[Sentence]) -> Iterator[SpanPrediction]:
-        for sentence, (tag_logits, chain_logits) in zip(sentences, self._network(list(map(self._input, sentences)))):
-            of_tags = self._tag_probabilities(sentence.words, tag_logits[1:-1, FIRST_NUMBER:])
-            tags = sentence.tags or tuple(self.vocabulary.tags[number] for number in of_tags.argmax(1))
-            yield SpanPrediction(tags, of_tags, _softmax(chain_logits))
+    def predict(self, sentences: Sequence[Sentence], tag_first: bool = False) -> Iterator[SpanPrediction]:
+        """Yield the probabilities of each sentence's tags and spans.
 
-    def analyse(self, words: Sequence[str], tags: Sequence[str] | None) -> SpanPrediction:
-        return next(self.analyse_batch([Sentence(tuple(words), tuple(tags) if tags else None)]))
+        With `tag_first`, a sentence without tags is tagged, and then read again as if it had come with those tags.
+        """
+        for tags, tag_logits, states in self._read(sentences, tag_first):
+            starts, ends = all_spans(len(tags)).T
+            pieces = [slice(first, first + _SPANS_AT_ONCE) for first in range(0, len(starts), _SPANS_AT_ONCE)]
+            chains = [self._network.run("chain_probabilities", states, starts[at], ends[at])[0] for at in pieces]
+            yield SpanPrediction(tags, _softmax(tag_logits), np.concatenate(chains)[:, 0])
 
     def tag_sentences(self, sentences: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
-        return list(map(self.tag_words, sentences))
+        """Return the likeliest tags of each sentence's words."""
+        return [each.tags for each in self._read([Sentence(tuple(words)) for words in sentences], tag_first=False)]
 
     def tag_words(self, words: Sequence[str]) -> tuple[str, ...]:
-        return self.analyse(words, None).tags
+        return self.tag_sentences([words])[0]
 
-    def _tag_probabilities(self, words: Sequence[str], logits: np.ndarray) -> np.ndarray:
-        """Nearly all training trees end in a mark, so the network expects one even where a user has typed none."""
-        tags = self.vocabulary.tags
-        if _PUNCTUATION in tags and len(tags) > 1 and has_chinese(words[-1]):
-            logits[-1, tags.index(_PUNCTUATION)] = -np.inf
-        return _softmax(logits)
+    def _read(self, sentences: Sequence[Sentence], tag_first: bool) -> list[_Reading]:
+        """Run the LSTMs over the sentences, in batches of similar length."""
+        readings: dict[int, _Reading] = {}
+        for batch in _similar_lengths([len(sentence.words) for sentence in sentences]):
+            readings.update(zip(batch, self._read_batch([sentences[index] for index in batch], tag_first)))
+        return [readings[index] for index in range(len(sentences))]
 
-    def _input(self, sentence: Sentence) -> Input:
-        words = sentence.words
-        tag_numbers = self.vocabulary.tag_numbers(sentence.tags or [""] * len(words))
-        encoded = self._encoder.encode_one(words) if self._encoder else None
-        return Input(self.vocabulary.word_features(words), tag_numbers, encoded)
+    def _read_batch(self, batch: list[Sentence], tag_first: bool) -> list[_Reading]:
+        vocabulary, lengths = self.vocabulary, np.array([len(sentence.words) + 2 for sentence in batch])
+        words = _padded([vocabulary.word_features(sentence.words) for sentence in batch])
+        encoded = [_padded([self._encoder.encode_one(sentence.words) for sentence in batch])] if self._encoder else []
+        lower = self._network.run("read_words", words, lengths, *encoded)
+
+        def read_with(tags: Sequence[Sequence[str]]) -> list[_Reading]:
+            numbers = _padded([vocabulary.tag_numbers(each) for each in tags])
+            return list(map(self._reading, batch, *self._network.run("read_tags", *lower, numbers, lengths)))
+
+        readings = read_with([sentence.tags or [""] * len(sentence.words) for sentence in batch])
+        if tag_first and not all(sentence.tags for sentence in batch):
+            again = read_with([reading.tags for reading in readings])
+            return [first._replace(states=second.states) for first, second in zip(readings, again)]
+        return readings
+
+    def _reading(self, sentence: Sentence, states: np.ndarray, tag_logits: np.ndarray) -> _Reading:
+        """Strip the padding from a sentence's results, and choose its tags."""
+        names, length = self.vocabulary.tags, len(sentence.words)
+        tag_logits = tag_logits[1 : length + 1, FIRST_NUMBER:]
+        # Nearly all training trees end in a mark, so the network expects one even where a user has typed none.
+        if "PU" in names and len(names) > 1 and has_chinese(sentence.words[-1]):
+            tag_logits[-1, names.index("PU")] = -np.inf
+        tags = sentence.tags or tuple([names[number] for number in tag_logits.argmax(1).tolist()])
+        return _Reading(tags, tag_logits, states[None, : length + 2])
+
+
+def _similar_lengths(lengths: list[int]) -> list[list[int]]:
+    """Group the indices of sentences into batches that need little padding, each with its longest sentence first."""
+    batches: list[list[int]] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        if not batches or len(batches[-1]) == _BATCH_SIZE or lengths[index] < _SHORTEST_SHARE * lengths[batches[-1][0]]:
+            batches.append([])
+        batches[-1].append(index)
+    return batches
+
+
+def _padded(arrays: list[np.ndarray]) -> np.ndarray:
+    """Stack the arrays, padding each with zeros to the length of the first."""
+    result = np.zeros((len(arrays), *arrays[0].shape), arrays[0].dtype)
+    for row, array in zip(result, arrays):
+        row[: len(array)] = array
+    return result
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fwberkeley.function_phrases.find import Kind, Phrase, outermost
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.spans.decoding import all_spans, best_chains
-from fwberkeley.spans.model import SpanModel
+from fwberkeley.spans.model import SpanModel, SpanPrediction
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.loading import load_trees
@@ -26,11 +27,23 @@ class SpanTagger:
         train_span_model(train, dev, silver, folder, options.seed, options.encoder, threads)
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
-        probabilities = self._model.analyse(words, tags).chains
-        gains = probabilities - probabilities[:, :1]
+        return self.phrases_of_batch([Sentence(tuple(words), tuple(tags))])[0]
+
+    def phrases_of_batch(self, sentences: Sequence[Sentence]) -> list[list[Phrase]]:
+        return [phrases for _, phrases in self.tags_and_phrases(sentences)]
+
+    def tags_and_phrases(self, sentences: Sequence[Sentence]) -> list[tuple[tuple[str, ...], list[Phrase]]]:
+        """Return each sentence's tags, predicted if it has none, and its outermost phrases given those tags.
+
+        This is faster than tagging and then finding phrases, since the lower LSTM runs only once.
+        """
+        return [(each.tags, self._phrases(each)) for each in self._model.predict(sentences, True)]
+
+    def _phrases(self, prediction: SpanPrediction) -> list[Phrase]:
+        length, chains = len(prediction.tags), prediction.chains
         return outermost(
             Phrase(start, end, kind, label)
-            for start, end, chain in best_chains(all_spans(len(words)), gains, len(words))
+            for start, end, chain in best_chains(all_spans(length), chains - chains[:, :1], length)
             for label, kind in self._model.vocabulary.chains[chain]
             if kind and kind in self._kinds and end - start > 1
         )

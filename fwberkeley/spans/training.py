@@ -12,19 +12,20 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from fwberkeley.learning.encoder_pin import EncoderPin
+from fwberkeley.learning.graphs import export_graphs
 from fwberkeley.learning.torch_setup import batches_by_length, repeatable, save_weights
 from fwberkeley.scoring.counts import Counts
 from fwberkeley.spans.encoder import Encoder, best_device
 from fwberkeley.spans.examples import IGNORED, Augmenter, Example
-from fwberkeley.spans.model import DESCRIPTION, WEIGHTS
-from fwberkeley.spans.network import SpanNetwork
+from fwberkeley.spans.model import DESCRIPTION, GRAPHS, NETWORK_MODULE, WEIGHTS
+from fwberkeley.spans.network import NetworkSizes, SpanNetwork
 from fwberkeley.spans.settings import SpanSettings
-from fwberkeley.spans.vocabulary import EDGE, UNKNOWN, Vocabulary
+from fwberkeley.spans.vocabulary import EDGE, FIRST_NUMBER, UNKNOWN, Vocabulary
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import Report, progress
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.writing.files import write_json
+from fwberkeley.writing.files import write_bytes, write_json
 
 _GRAFTED = 0.5
 _WORDS_IN_A_DEV_BATCH = 500
@@ -61,12 +62,21 @@ def train_span_model(
         encoded = iter(encoder.encode(sentences, report, threads) if encoder else [None] * len(sentences))
         data = _Data(*([Example.of(vocabulary, tree, next(encoded)) for tree in part] for part in parts))
         settings = SpanSettings.of(_words(data.gold), _words(data.silver), has_encoder=encoder is not None)
-        network = SpanNetwork(vocabulary, settings, encoder.size if encoder else 0)
+        network = new_network(vocabulary, settings, encoder.size if encoder else 0)
         best = _fit(network.to(best_device()) if encoder else network, data, settings, seed, report)
     # Silver trees bring several times as many words, and half precision keeps the file small.
     save_weights(best.half() if silver else best, folder / WEIGHTS)
+    shapes = {name: tuple(weight.shape) for name, weight in best.state_dict().items()}
+    write_bytes(folder / GRAPHS, export_graphs(NETWORK_MODULE, shapes))
     about_encoder = {"encoder": pin.name, "encoder_version": pin.version} if pin else {"encoder": None}
     write_json(folder / DESCRIPTION, {**about_encoder, "vocabulary": asdict(vocabulary)})
+
+
+def new_network(vocabulary: Vocabulary, settings: SpanSettings, encoder_size: int) -> SpanNetwork:
+    rows = (len(items) + FIRST_NUMBER for items in (vocabulary.words, vocabulary.characters, vocabulary.tags))
+    words, characters, tags = rows
+    widths = settings.word_size, settings.character_size, encoder_size
+    return SpanNetwork(NetworkSizes(words, characters, tags, len(vocabulary.chains), *widths), settings.dropout)
 
 
 def _short_enough(trees: Sequence[SpanTree]) -> list[SpanTree]:

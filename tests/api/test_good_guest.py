@@ -44,8 +44,8 @@ print(len(model.parse(["他 来"])))
 def test_blas_has_one_thread_during_a_call_and_its_own_number_after(loaded, monkeypatch):
     numpys = ThreadpoolController().select(user_api="blas")
     numpys.lib_controllers = [each for each in numpys.lib_controllers if "numpy" in each.filepath]
-    seen, analyse = set(), SpanModel.analyse_batch
-    monkeypatch.setattr(SpanModel, "analyse_batch", lambda *a: seen.add(numpys.info()[0]["num_threads"]) or analyse(*a))
+    seen, analyse = set(), SpanModel.predict
+    monkeypatch.setattr(SpanModel, "predict", lambda *a: seen.add(numpys.info()[0]["num_threads"]) or analyse(*a))
     before = numpys.info()
     with numpys.limit(limits=3):
         loaded.parse(WORDS, method="guided")

@@ -1,15 +1,18 @@
 import shutil
 
+import numpy as np
 import pytest
 import torch
 import transformers
 from helpers import SAMPLE_TREES, write
+from span_reference import torch_probabilities
 
 import fwberkeley
+from fwberkeley.input.sentence import Sentence
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.spans import training
 from fwberkeley.spans.encoder import Encoder
-from fwberkeley.spans.model import SpanModel
+from fwberkeley.spans.model import GRAPHS, SpanModel
 from fwberkeley.support.stored import StoredFiles
 
 TREES = SAMPLE_TREES[1::4]
@@ -41,16 +44,31 @@ def load(folder):
     return SpanModel(StoredFiles.in_folders([folder]))
 
 
+def chains(folder):
+    return next(load(folder).predict([Sentence(WORDS)])).chains
+
+
 def test_an_encoder_feeds_a_span_model_that_does_not_depend_on_the_threads(tmp_path):
     encoder = save_encoder(tmp_path / "bert", 0)
     one, three = (trained(tmp_path / str(threads), encoder, threads) for threads in (1, 3))
     assert (one / "span.safetensors").read_bytes() == (three / "span.safetensors").read_bytes()
+    assert (one / GRAPHS).read_bytes() == (three / GRAPHS).read_bytes()
     long_sentence = ["学生们好"] * 290  # more pieces than the encoder has positions
     assert len(load(one).tag_words(long_sentence)) == 290
     features = Encoder(EncoderPin.of(str(encoder))).encode_one(long_sentence)
     assert abs(features[1:-1]).sum(1).all() and not features[[0, -1]].any()
     with pytest.raises(fwberkeley.FwberkeleyError, match="Cannot load the encoder"):
         trained(tmp_path / "bad", one)
+
+
+def test_a_span_model_with_an_encoder_agrees_with_torch_in_any_batch(tmp_path):
+    encoder = save_encoder(tmp_path / "bert", 0)
+    folder, sentences = trained(tmp_path / "model", encoder), [Sentence(tree.words) for tree in TREES[:20]]
+    model, features = load(folder), Encoder(EncoderPin.of(str(encoder))).encode_one
+    for sentence, found in zip(sentences, model.predict(sentences), strict=True):
+        _, expected = torch_probabilities(folder, sentence, torch.from_numpy(features(sentence.words))[None])
+        np.testing.assert_allclose(found.chains, expected, atol=1e-5)
+        np.testing.assert_array_equal(found.chains, next(model.predict([sentence])).chains)
 
 
 def test_a_model_says_when_its_encoders_folder_has_changed(tmp_path):
@@ -76,9 +94,9 @@ def test_a_model_keeps_to_its_revision_of_an_encoder_from_the_hub(tmp_path, monk
 
     first = release("a" * 40, 0)
     folder = trained(tmp_path / "model", "made-up/bert")
-    before = load(folder).analyse(WORDS, None).chains
+    before = chains(folder)
     release("b" * 40, 1)
-    assert (load(folder).analyse(WORDS, None).chains == before).all()
+    assert (chains(folder) == before).all()
     shutil.rmtree(first)
     with pytest.raises(fwberkeley.FwberkeleyError, match="pinned version aaaa"):
         load(folder)

@@ -2,14 +2,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-import torch
 from helpers import SAMPLE_TREES
 
 from fwberkeley.spans.decoding import all_spans, best_chains, span_index
 from fwberkeley.spans.examples import Augmenter, Example
-from fwberkeley.spans.inference import FrozenNetwork, Input
-from fwberkeley.spans.network import SpanNetwork
-from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.spans.vocabulary import Vocabulary
 from fwberkeley.treebank.tree import Bracket
 
@@ -27,23 +23,6 @@ def test_decoding_finds_the_best_of_all_sets_that_do_not_cross():
         chosen = best_chains(spans, gains, length)
         assert sum(gains[span_index(a, b, length), chain] for a, b, chain in chosen) == pytest.approx(best + whole)
         assert chosen == sorted(chosen, key=lambda span: (span[0], -span[1]))
-
-
-@pytest.mark.parametrize("encoder_size", [0, 7])
-def test_numpy_inference_equals_the_torch_network_and_is_the_same_in_any_batch(encoder_size):
-    torch.manual_seed(0)
-    vocabulary = Vocabulary.of(SAMPLE_TREES)
-    network = SpanNetwork(vocabulary, SpanSettings(), encoder_size).eval().requires_grad_(False)
-    frozen = FrozenNetwork({name: value.numpy() for name, value in network.state_dict().items()})
-    batch = []
-    for words, tags in [(("书",), ("NN",)), *((t.words * 3, t.tags * 3) for t in SAMPLE_TREES[:9])]:
-        encoded = torch.randn(len(words) + 2, encoder_size).numpy() if encoder_size else None
-        batch.append(Input(vocabulary.word_features(words), vocabulary.tag_numbers(tags), encoded))
-    for inputs, in_batch in zip(batch, frozen(batch), strict=True):
-        _, *expected = network(*(each if each is None else torch.from_numpy(each)[None] for each in inputs))
-        for ours, alone, theirs in zip(in_batch, next(frozen([inputs])), expected):
-            np.testing.assert_allclose(ours, theirs[0], atol=1e-4)
-            np.testing.assert_array_equal(ours, alone)
 
 
 def test_grafted_examples_are_well_formed_trees():
