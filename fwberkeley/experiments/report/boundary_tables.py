@@ -58,7 +58,7 @@ def _function_words(reports: list[FunctionWordReport], number: int, kind: Kind) 
     return table
 
 
-class _Task(NamedTuple):
+class _TaggingTask(NamedTuple):
     """Systems that were given the same task. `kind` and `only` are as for `FinishedRun.boundary_scores`."""
 
     heading: str
@@ -96,13 +96,13 @@ def _against_the_crf(run: FinishedRun) -> Table:
     return table
 
 
-def _tasks(run: FinishedRun) -> Iterator[_Task]:
+def _tasks(run: FinishedRun) -> Iterator[_TaggingTask]:
     for kind in run.kinds:
-        yield _Task(KIND_NAMES[kind], run.present([system_name(base, kind) for base in run.splices()]), kind)
-    yield _Task("all kinds", run.for_all_kinds())
+        yield _TaggingTask(KIND_NAMES[kind], run.present([system_name(base, kind) for base in run.splices()]), kind)
+    yield _TaggingTask("all kinds", run.for_all_kinds())
     if run.lacks_rows_by_kind():
         for kind in run.kinds:
-            yield _Task(f"{KIND_NAMES[kind]} among all kinds", run.for_all_kinds(), only=kind)
+            yield _TaggingTask(f"{KIND_NAMES[kind]} among all kinds", run.for_all_kinds(), only=kind)
 
 
 def curve_table(run: FinishedRun) -> Table:
