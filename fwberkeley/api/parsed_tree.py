@@ -1,7 +1,7 @@
 """The trees that `parse` returns."""
 
 from collections.abc import Iterable, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import Self
 
 import nltk
@@ -79,18 +79,6 @@ class ParsedTree(nltk.Tree):
 
     def copy(self, deep: bool = False) -> Self:
         """Return a copy that keeps all the attributes, as `copy.copy` and `copy.deepcopy` then do too."""
-        children, alternatives = list(self), self.alternatives
-        if deep:
-            children, alternatives = deepcopy(children), deepcopy(alternatives)
-        return type(self)(
-            self.label(),
-            children,
-            id=self.id,
-            line=self.line,
-            words=self.words,
-            phrases=self.phrases,
-            fallback=self.fallback,
-            scores=self.scores,
-            probabilities=self.probabilities,
-            alternatives=alternatives,
-        )
+        twin = type(self)(self.label(), deepcopy(list(self)) if deep else self)
+        vars(twin).update({name: deepcopy(value) if deep else copy(value) for name, value in vars(self).items()})
+        return twin

@@ -67,7 +67,7 @@ class SentenceReader:
         return (self._line(line, format, has_ids) for line in lines)
 
     def _trees(self, lines: Iterable[InputLine]) -> Iterator[Sentence | InputError]:
-        reading = TreeReader(function_labels=self.model.keeps_function_labels)
+        tree_reader = TreeReader(function_labels=self.model.keeps_function_labels)
         is_empty, has_text = True, False
 
         def watched() -> Iterator[Line]:
@@ -77,7 +77,7 @@ class SentenceReader:
                 yield line.number, line.text
 
         for found in scan_trees(watched(), self.source, eager=not self.options.skip_malformed, titles=self._titles()):
-            is_empty, found = False, reading.checked(found, self.source)
+            is_empty, found = False, tree_reader.checked(found, self.source)
             yield found if isinstance(found, InputError) else Sentence.of(found.tree, self.source, found.line)
         if is_empty and has_text:
             raise FwberkeleyError(

@@ -17,10 +17,6 @@ class Baseline:
     def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
         return map(self.parse, sentences)
 
-    def tag_sentences(self, sentences: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
-        """Return the tags of each sentence's parse."""
-        return [self.parse(Sentence(words)).tree.tags for words in sentences]
-
     def parse(self, sentence: Sentence) -> Parse:
         candidates = self._parser.parse(sentence.words, sentence.tags)
         fallback = None

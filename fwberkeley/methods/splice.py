@@ -20,6 +20,7 @@ from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.baseline import Baseline
 from fwberkeley.methods.result import Fallback, Parse
 from fwberkeley.spans.model import SpanModel
+from fwberkeley.spans.tagger import SpanTagger
 from fwberkeley.taggers.protocol import BoundaryTagger
 from fwberkeley.treebank.tree import SpanTree
 
@@ -51,21 +52,20 @@ def kinds_marked_in(parser: ChartParser) -> tuple[Kind, ...]:
 class BoundaryMarker:
     """The procedure's first step alone: tags the words if need be, and finds the outermost phrases."""
 
-    def __init__(self, tagger: BoundaryTagger, word_tagger: SpanModel | Baseline) -> None:
-        self._tagger, self._word_tagger = tagger, word_tagger
+    def __init__(self, tagger: BoundaryTagger, baseline: Baseline | None) -> None:
+        self._tagger, self._baseline = tagger, baseline
 
     def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
-        for sentence in _tagged(sentences, self._word_tagger):
-            assert sentence.tags
-            marks = self._tagger.phrases(sentence.words, sentence.tags)
-            yield Parse((SpanTree(sentence.words, sentence.tags, ()),), marks=tuple(marks))
+        tagger = self._tagger
+        found = tagger.tags_and_phrases(sentences) if isinstance(tagger, SpanTagger) else map(self._mark, sentences)
+        for sentence, (tags, marks) in zip(sentences, found):
+            yield Parse((SpanTree(sentence.words, tags, ()),), marks=tuple(marks))
 
-
-def _tagged(sentences: Sequence[Sentence], word_tagger: SpanModel | Baseline) -> list[Sentence]:
-    """Return the sentences, with predicted tags for those that have none."""
-    untagged = [sentence.words for sentence in sentences if not sentence.tags]
-    predicted = iter(word_tagger.tag_sentences(untagged) if untagged else [])
-    return [sentence if sentence.tags else replace(sentence, tags=next(predicted)) for sentence in sentences]
+    def _mark(self, sentence: Sentence) -> tuple[tuple[str, ...], list[Phrase]]:
+        """Return the sentence's tags, from the baseline's parse if it has none, and the phrases that they show."""
+        assert self._baseline
+        tags = sentence.tags or self._baseline.parse(sentence).tree.tags
+        return tags, self._tagger.phrases(sentence.words, tags)
 
 
 class _Subphrase(NamedTuple):
@@ -88,7 +88,10 @@ class Splicer:
         self._kinds = kinds_marked_in(parser)
 
     def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
-        return map(self._parse, _tagged(sentences, self._span_model) if self._span_model else sentences)
+        if self._span_model:
+            predicted = iter(self._span_model.tag_sentences([each.words for each in sentences if not each.tags]))
+            sentences = [each if each.tags else replace(each, tags=next(predicted)) for each in sentences]
+        return map(self._parse, sentences)
 
     def _parse(self, sentence: Sentence) -> Parse:
         plain = None

@@ -194,7 +194,7 @@ class TagTask(Task):
         """Log nothing, as there are no trees to fall back on."""
 
     def _load_method(self) -> SentenceParser:
-        return BoundaryMarker(self.model.tagger(), self.model.span_model() or self._baseline())
+        return BoundaryMarker(self.model.tagger(), self._baseline() if self.uses_jar else None)
 
 
 def guide_of(model: StoredModel) -> Guide:
