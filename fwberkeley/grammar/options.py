@@ -1,4 +1,4 @@
-"""What to train, and how to parse. Plain data: importing this starts nothing."""
+"""The options for training a grammar and for parsing with one. Importing this loads neither Java nor Numba."""
 
 from dataclasses import dataclass, fields
 
@@ -13,14 +13,14 @@ FEWEST_PRODUCT_CYCLES = 2
 
 
 class Engine(Choice):
-    """The jar's own code, or our compiled kernels."""
+    """Which code trains or parses: the jar's own, or our compiled kernels."""
 
     BERKELEY = "berkeley"
     FAST = "fast"
 
 
 class Score(Choice):
-    """What the stock parser can say of a tree."""
+    """A score that the stock parser can compute for a tree."""
 
     TREE_LIKELIHOOD = "tree-likelihood"
     SENTENCE_LIKELIHOOD = "sentence-likelihood"
@@ -30,7 +30,7 @@ class Score(Choice):
 
 @dataclass(frozen=True)
 class TrainerOptions:
-    """The defaults are the stock trainer's. `flags` go to it as they are, and win over `cycles` and `seed`."""
+    """Grammar training options, with the stock defaults. `flags` are stock flags, and win over `cycles` and `seed`."""
 
     cycles: int = 6
     seed: int = 2
@@ -67,7 +67,7 @@ class ParserModes:
             raise FwberkeleyError("--substates needs --viterbi and --binarize: only a derivation has substates.")
 
     def options(self) -> list[str]:
-        """Those of the command line that give these modes."""
+        """Return the names of the command-line options that would set the modes which are not at their defaults."""
         changed = [mode.name for mode in fields(self) if getattr(self, mode.name) != mode.default]
         return ["--score" if name == "scores" else f"--{name.replace('_', '-')}" for name in changed]
 

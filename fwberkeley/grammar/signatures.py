@@ -1,4 +1,4 @@
-"""The classes into which a `.gr` sorts unknown words, for use without the jar. A test holds them to the jar's."""
+"""Compute an unknown word's signature, the class by which a `.gr` scores it, as the jar does but without Java."""
 
 from collections.abc import Callable, Container, Iterator
 from unicodedata import category
@@ -6,8 +6,8 @@ from unicodedata import category
 _ENGLISH_ENDINGS = ("ed", "ing", "ion", "er", "est", "ly", "ity", "y", "al")
 
 
-class _Shape:
-    """Each character's class: `A`, `a` or `T` (title) by case, `x` for other letters, `0` for digits, or else `.`."""
+class _WordShape:
+    """A word's characters by class: `A`, `a` or `T` (title case), `x` for other letters, `0` for digits, or `.`."""
 
     def __init__(self, word: str) -> None:
         # Java sees a character beyond the first plane as two that are neither letters nor digits.
@@ -30,7 +30,7 @@ def _class_of(character: str) -> str:
 
 
 def _english_features(word: str, is_first: bool, known: Container[str]) -> Iterator[str]:
-    shape, lowered = _Shape(word), word.lower()
+    shape, lowered = _WordShape(word), word.lower()
     not_lower = sum(map(shape.classes.count, "ATx"))
     if shape.is_capitalised and is_first and not_lower == 1:
         yield "INITC-KNOWNLC" if lowered in known else "INITC"
@@ -52,7 +52,7 @@ def _english_features(word: str, is_first: bool, known: Container[str]) -> Itera
 
 
 def _general_features(word: str, is_first: bool, known: Container[str]) -> Iterator[str]:
-    shape = _Shape(word)
+    shape = _WordShape(word)
     if shape.has("aT") and shape.is_capitalised:
         yield "SC" if is_first else "C"
     elif shape.has("aT"):
@@ -73,4 +73,5 @@ SCHEMES: dict[int, Callable[[str, bool, Container[str]], Iterator[str]]] = {4: _
 
 
 def signature(scheme: int, word: str, is_first: bool, known: Container[str]) -> str:
+    """Return an unknown word's class under this scheme, such as `UNK-CAPS-NUM`."""
     return "-".join(["UNK", *SCHEMES[scheme](word, is_first, known)])

@@ -17,10 +17,12 @@ _GRAMMARS_KEPT = 50
 
 
 def tables_name(grammar_name: str) -> str:
+    """Return the name of the file that holds this grammar's tables."""
     return f"{Path(grammar_name).stem}-{TABLES_FORMAT}.npz"
 
 
 def tables_of(grammar: GrammarFile) -> Tables:
+    """Return a grammar's tables: those that came with it, or the cached ones, or else as the jar reads them out."""
     if grammar.tables:
         return Tables.from_bytes(grammar.tables)
     path = cache_folder() / "grammars" / tables_name(hashlib.sha256(grammar.content).hexdigest())
@@ -31,14 +33,14 @@ def tables_of(grammar: GrammarFile) -> Tables:
 
         tables = read_tables(grammar)
         with suppress(OSError, FwberkeleyError):  # the cache may be read-only, or another process may be filling it
-            _keep(tables, path)
+            _store(tables, path)
     else:
         with suppress(OSError):
             path.touch()
     return tables
 
 
-def _keep(tables: Tables, path: Path) -> None:
+def _store(tables: Tables, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_bytes(path, tables.to_bytes())
     by_last_use = sorted(path.parent.glob("*.npz"), key=lambda each: each.stat().st_mtime)

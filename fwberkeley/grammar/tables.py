@@ -1,4 +1,4 @@
-"""What a `.gr` holds, as plain arrays. Substates are numbered through all labels, and the root's is 0."""
+"""The contents of a `.gr` as plain arrays. Substates are numbered through all labels, and the root's is 0."""
 
 import io
 from dataclasses import dataclass, fields, is_dataclass
@@ -18,7 +18,7 @@ _DEEPEST_EXPECTED_TREE = 100
 
 @dataclass(frozen=True)
 class RuleTable:
-    """Each row of `substates` has a parent and its children."""
+    """Rules over substates. Each row of `substates` has a parent and its children."""
 
     substates: Array
     weights: Array
@@ -26,7 +26,7 @@ class RuleTable:
 
 @dataclass(frozen=True)
 class WordTable:
-    """Up to a factor for each word, P(word | substate) is its own weights plus its prior times `background`.
+    """The lexicon. Up to a factor for each word, P(word | substate) = own weight + prior * background[substate].
 
     There is a row for each of `known`, then for each of `signatures`, and last for any other signature. Row `i` has its
     own weights from `starts[i]` on.
@@ -44,10 +44,11 @@ class WordTable:
 
 @dataclass(frozen=True)
 class Tables:
-    """`ancestors[c, s]` is the first of the substates that were one with `s` after `c` cycles.
+    """A grammar's labels, rules and lexicon, and the history of its splits.
 
-    The unary rules are closed: each stands for all short chains between its two labels. `between` has the label that
-    a tree shows in the middle of such a chain, or `NO_LABEL`.
+    `ancestors[c, s]` is the first of the substates that were one with `s` after `c` cycles. The unary rules are closed:
+    each stands for all short chains between its two labels. `between` has the label that a tree shows in the middle of
+    such a chain, or `NO_LABEL`.
     """
 
     labels: list[str]
@@ -61,12 +62,12 @@ class Tables:
     words: WordTable
 
     def can_be_child(self) -> tuple[Array, Array]:
-        """For each label, whether a binary rule has it on the left, and whether one has it on the right."""
-        labels, children = np.arange(len(self.labels)), self.label_of[self.binary.substates[:, 1:]]
-        return np.isin(labels, children[:, 0]), np.isin(labels, children[:, 1])
+        """Return for each label whether some binary rule has it on the left, and whether one has it on the right."""
+        left, right = (np.bincount(self.label_of[side], None, len(self.labels)) for side in self.binary.substates.T[1:])
+        return left > 0, right > 0
 
     def to_bytes(self) -> bytes:
-        """An `.npz`, whose checksums keep damaged indices away from kernels that check no bounds."""
+        """Return the tables as an `.npz`, whose checksums keep damaged indices from kernels that check no bounds."""
         buffer = io.BytesIO()
         np.savez_compressed(buffer, **_flattened(self, ""))
         return buffer.getvalue()
@@ -77,7 +78,7 @@ class Tables:
 
 
 def expected_counts(binary: RuleTable, unary: RuleTable, size: int) -> Array:
-    """How often each of `size` substates occurs in a tree of the grammar. None is quite zero."""
+    """Return how often each of `size` substates is expected to occur in a tree of the grammar, never quite zero."""
 
     def children_of(parents: Array, rules: RuleTable) -> Array:
         flow = rules.weights * parents[rules.substates[:, 0]]

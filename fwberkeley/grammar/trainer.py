@@ -19,7 +19,7 @@ from fwberkeley.writing.checks import require_space
 from fwberkeley.writing.files import write_lines
 
 Corpus = Iterable[SpanTree] | Path
-"""A path is for the jar to read by itself, under a `-treebank` flag other than `SINGLEFILE`."""
+"""Training trees, or a path that the jar reads by itself under a `-treebank` flag other than `SINGLEFILE`."""
 
 # A run is long if it is on course to take this much, judged once a tenth of that has passed.
 _LONG_RUN_SECONDS = 120
@@ -27,7 +27,7 @@ _fast_engine_mentioned = False
 
 
 def train_grammar(corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int) -> Path:
-    """The grammar, which lies among the checkpoints in `work`. `name` is for the progress bar."""
+    """Train a grammar, and return its path among the checkpoints in `work`. `name` labels the progress bar."""
     with _prepared_run(corpus, options, work, name, threads) as run:
         for _ in _finished_cycles(run, options.engine):
             pass
@@ -37,7 +37,7 @@ def train_grammar(corpus: Corpus, options: TrainerOptions, work: Path, name: str
 def train_best_grammar(
     corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int, dev_f1: Callable[[Path], float]
 ) -> tuple[Path, dict[int, float]]:
-    """Score each cycle from the second on, and stop at the first that is no better. Returns the scores too."""
+    """Train until a cycle, from the second on, is no better on dev. Return the best grammar and each cycle's F1."""
     scores: dict[int, float] = {}
     with (
         _prepared_run(corpus, options, work, name, threads) as run,
@@ -82,7 +82,7 @@ def _prepared_run(
 
 
 def _checkpoint_key(trees: Path, options: TrainerOptions) -> str:
-    """The number of cycles is left out, since a longer run passes through the same checkpoints."""
+    """Return the name of a run's checkpoint folder. It ignores the number of cycles, so a longer run can reuse it."""
     key = [trees.is_file() and file_hash(trees), options.engine, options.seed, options.flags]
     if options.engine != Engine.BERKELEY:  # the jar's grammars are the same under any version of our code
         key.append(code_hash())
@@ -90,6 +90,7 @@ def _checkpoint_key(trees: Path, options: TrainerOptions) -> str:
 
 
 def _finished_cycles(run: TrainingRun, engine: Engine) -> Generator[int, None, None]:
+    """Train, and yield the number of each cycle whose checkpoint exists, those of an earlier run included."""
     if run.done:
         log.info("Resuming after cycle %d, which an earlier run finished.", run.done)
         yield from range(1, run.done + 1)
@@ -100,7 +101,7 @@ def _finished_cycles(run: TrainingRun, engine: Engine) -> Generator[int, None, N
 
 
 def _space_needed(trees: Path, cycles: int) -> int:
-    """A low estimate of all checkpoints and the output together, so that no run that would fit is refused."""
+    """Estimate the bytes of all checkpoints and the output. It errs low, so that no run that would fit is refused."""
     return round(min(trees.stat().st_size, 4 << 20) * 1.6**cycles / 2)
 
 

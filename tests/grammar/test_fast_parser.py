@@ -1,4 +1,4 @@
-"""`parse --engine fast` beside the jar."""
+"""Test `parse --engine fast`, mostly by comparing it with the jar."""
 
 import json
 import os
@@ -34,7 +34,7 @@ def both_engines(grammar, sentences, **options):
 
 
 @pytest.mark.parametrize("options", [{}, {"ignore_tags": True}, {"accurate": True}, {"binarize": True}])
-def test_nearly_all_trees_are_the_jars(grammar, options):
+def test_fast_parser_gives_nearly_all_of_the_jars_trees(grammar, options):
     ours, theirs = both_engines(grammar, UNSEEN, **options)
     assert share_equal(ours, theirs) >= 0.9
     assert [tree.fallback for tree in ours] == [tree.fallback for tree in theirs]
@@ -43,7 +43,7 @@ def test_nearly_all_trees_are_the_jars(grammar, options):
 @pytest.mark.parametrize(
     ("cycles", "flags"), [(0, ""), (1, "-hor 1 -ver 2"), (3, "-b LEFT"), (1, "-keepFunctionLabels"), (5, "-rare 1")]
 )
-def test_so_they_are_for_other_shapes_of_grammar(tmp_path, cycles, flags):
+def test_fast_parser_agrees_with_the_jar_for_other_cycles_and_binarisations(tmp_path, cycles, flags):
     trees = [str(tree).replace("(NP (PN", "(NP-SBJ (PN") for tree in SAMPLE_TREES[:150]]
     options = {"cycles": cycles, "engine": "fast", "flags": [*QUICK_FLAGS, *flags.split()]}
     grammar = fwberkeley.train_grammar(trees, tmp_path / "X.gr", **options)
@@ -53,7 +53,7 @@ def test_so_they_are_for_other_shapes_of_grammar(tmp_path, cycles, flags):
         assert ("NP-SBJ" in str(ours)) == function_labels
 
 
-def test_so_they_are_for_a_product(data, model, grammar, tmp_path):
+def test_fast_parser_agrees_with_the_jar_for_a_product_of_grammars(data, model, grammar, tmp_path):
     other = fwberkeley.train_grammar(data / "train.mrg", tmp_path / "X.gr", cycles=2, seed=9, engine="fast")
     ours, theirs = both_engines(grammar, UNSEEN, product=[other])
     assert share_equal(ours, theirs) >= 0.9 > share_equal(ours, fwberkeley.parse(grammar, UNSEEN, engine="fast"))
@@ -61,13 +61,13 @@ def test_so_they_are_for_a_product(data, model, grammar, tmp_path):
         fwberkeley.parse(grammar, UNSEEN, engine="fast", product=[model / "ALL_MODEL.gr"])
 
 
-def test_tags_may_look_like_annotations_or_phrases(tmp_path):
+def test_fast_parser_keeps_tags_that_look_like_annotations_or_phrases(tmp_path):
     tree = "(ROOT (S (@U bob) (VP (VP ran) (-LRB- -LRB-) (PRP$ his))))"
     grammar = fwberkeley.train_grammar([tree] * 3, tmp_path / "X.gr", cycles=0)
     assert one_line(fwberkeley.parse(grammar, [["bob", "ran", "(", "his"]], engine="fast")[0]) == tree
 
 
-def test_the_users_own_numba_code_is_left_alone(grammar):
+def test_the_users_own_numba_code_still_compiles_after_a_parse(grammar):
     fwberkeley.parse(grammar, [SENTENCE], engine="fast")
     generated = {}
     exec("def successor(number): return number + 1", generated)
@@ -118,14 +118,14 @@ def test_a_sentence_that_pruning_loses_is_tried_again(grammar, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["baseline", "splice", "guided"])
-def test_threads_and_batches_change_nothing(loaded, method):
+def test_fast_parses_are_the_same_for_any_jobs_and_batches(loaded, method):
     options = {"method": method, "engine": "fast", "ignore_tags": True}
     singly = [loaded.parse([tree], jobs=1, **options)[0] for tree in UNSEEN]
     together = loaded.parse(UNSEEN * 3, jobs=4, **options)
     assert [(tree, tree.probabilities) for tree in together] == [(tree, tree.probabilities) for tree in singly] * 3
 
 
-def test_a_pipe_is_answered_line_by_line(grammar):
+def test_fast_parser_answers_a_pipe_line_by_line(grammar):
     with start("parse", grammar, "--engine", "fast") as process:
         for line in (SENTENCE, "我 不 去 。"):
             print(line, file=process.stdin, flush=True)
@@ -133,25 +133,25 @@ def test_a_pipe_is_answered_line_by_line(grammar):
 
 
 @pytest.mark.parametrize("method", ["baseline", "guided"])
-def test_280_words_get_a_real_parse(loaded, method):
+def test_fast_parser_parses_280_words_without_a_fallback(loaded, method):
     words = [word for tree in SAMPLE_TREES[0::2] for word in (*tree.words[:-1], "，")][:280]
     (tree,) = loaded.parse([words], method=method, engine="fast")
     assert (tree.leaves(), tree.fallback) == (words, None)
 
 
 @pytest.mark.parametrize("option", ["--kbest 2", "--viterbi", "--variational", "--chinese", "--score confidence"])
-def test_a_mode_that_it_cannot_honour_is_refused_by_name(grammar, option):
+def test_fast_parser_refuses_an_unsupported_mode_by_name(grammar, option):
     result = cli("parse", grammar, "--engine", "fast", *option.split(), stdin=SENTENCE)
     assert f"cannot honour {option.split()[0]}" in refusal(result)
 
 
-def test_so_is_another_lexicon(data, tmp_path):
+def test_fast_parser_refuses_other_lexicons(data, tmp_path):
     grammar = fwberkeley.train_grammar(data / "dev.mrg", tmp_path / "X.gr", cycles=0, flags=["-simpleLexicon"])
     with pytest.raises(fwberkeley.FwberkeleyError, match="cannot honour the SimpleLexicon"):
         fwberkeley.parse(grammar, [SENTENCE], engine="fast")
 
 
-def test_the_jar_is_the_default_wherever_berkeleys_result_is_asked_for(loaded):
+def test_baseline_uses_the_jar_by_default_and_guided_refuses_it(loaded):
     by_the_jar = loaded.parse(UNSEEN, method="baseline")
     assert not any(tree.probabilities for tree in by_the_jar)
     assert loaded.parse(UNSEEN, engine="berkeley") == by_the_jar != loaded.parse(UNSEEN)
@@ -159,7 +159,7 @@ def test_the_jar_is_the_default_wherever_berkeleys_result_is_asked_for(loaded):
         loaded.parse(UNSEEN, method="guided", engine="berkeley")
 
 
-def test_later_runs_start_no_jvm(loaded):
+def test_fast_parser_starts_no_jvm_once_a_grammars_tables_are_cached(loaded):
     expected = [str(loaded.parse([SENTENCE], method=method, engine="fast")) for method in ("baseline", "guided")]
     script = f"""
 import json, sys, fwberkeley
@@ -169,7 +169,7 @@ print(json.dumps([list(map(str, trees)), "jpype" in sys.modules]))
     assert json.loads(subprocess.check_output([sys.executable, "-c", script, loaded.path])) == [expected, False]
 
 
-def test_the_cache_may_be_damaged_unwritable_or_full(model, tmp_path, monkeypatch):
+def test_tables_load_when_their_cache_is_damaged_unwritable_or_full(model, tmp_path, monkeypatch):
     baseline, other = (GrammarFile.read(model / name) for name in ("baseline.gr", "ALL_MODEL.gr"))
     monkeypatch.setattr(table_cache, "cache_folder", lambda: tmp_path)
     expected = tables_of(baseline).to_bytes()

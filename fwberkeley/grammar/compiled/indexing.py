@@ -1,4 +1,4 @@
-"""Ragged data in flat arrays."""
+"""Index arithmetic for ragged data that is stored in flat arrays."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from fwberkeley.grammar.tables import Array
 
 
 def number_distinct(*columns: Array) -> tuple[Array, Array]:
-    """Number the distinct rows in order of first occurrence. Returns each row's number and each number's first row."""
+    """Number the distinct rows in order of first occurrence. Return each row's number, and each number's first row."""
     keys = np.zeros(len(columns[0]), np.int64)
     for column in columns:
         keys = keys * (int(column.max()) + 2) + column + 1
@@ -16,11 +16,11 @@ def number_distinct(*columns: Array) -> tuple[Array, Array]:
 
 
 def starts_of(sizes: Array) -> Array:
-    """Where each of these consecutive runs begins, and last their total."""
+    """Return where each of a series of runs with these sizes begins, followed by the total size."""
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 
 
 def runs(starts: Array, sizes: Array) -> Array:
-    """All the positions in these runs, one run after the other."""
+    """Return the concatenation of `range(start, start + size)` for each start and size."""
     offsets = starts_of(sizes)
     return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])

@@ -1,19 +1,31 @@
-"""How kernels are compiled, and kept for later runs."""
+"""Decorators that compile kernels with Numba, and keep the machine code for later runs."""
 
+import sys
+import threading
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from llvmlite import binding
+from numba import config, njit
 from numba.core import event
+from numba.core.codegen import get_host_cpu_features
 
 from fwberkeley.support.hashing import file_hash, fingerprint
 from fwberkeley.support.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _INTERNAL: dict[str, Any] = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# This goes into the names of the cache's files. Numba watches only a kernel's own source, and would miss a change in
+# what it calls. It also takes no lock, so processes that compile at once may share a file only if their code is equal.
+_BUILD = fingerprint(
+    sorted(map(file_hash, Path(__file__).parent.rglob("*.py"))),
+    [binding.get_host_cpu_name(), get_host_cpu_features()],
+    [getattr(config, name) for name in ("CPU_NAME", "CPU_FEATURES", "BOUNDSCHECK")],
+)
 
 # Casts, which a type checker should take for plain numbers. An unsigned index spares the check for negative ones.
 unsigned: Any = np.uint32
@@ -22,9 +34,8 @@ single: Any = np.float32
 
 
 def kernel(function: Function) -> Function:
-    """For Python to call. It releases the GIL, so plain threads run kernels side by side."""
-    # Numba's cache watches only the kernel's own file, and would miss a change in what it calls.
-    function.__qualname__ += f"_{sources_hash()}"
+    """Compile and cache a function for Python to call. It releases the GIL, so threads run kernels side by side."""
+    function.__qualname__ += f"_{_BUILD}"
     try:
         return cast(Function, njit(nogil=True, error_model="numpy", cache=True)(function))
     except RuntimeError:  # Numba has no folder that it may write to, so each run compiles anew
@@ -32,23 +43,18 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """For kernels to call."""
+    """Compile a function that only other compiled functions call."""
     return cast(Function, njit(**_INTERNAL)(function))
 
 
 def inner_loop(function: Function) -> Function:
-    """A helper that makes no arrays. So it need not count references to them, which threads would fight over."""
+    """Compile a helper that makes no arrays. It is inlined, and counts no references, which threads fight over."""
     options: dict[str, Any] = {"_nrt": False, "forceinline": True, **_INTERNAL}
     return cast(Function, njit(**options)(function))
 
 
-@cache
-def sources_hash() -> str:
-    return fingerprint(sorted(map(file_hash, Path(__file__).parent.rglob("*.py"))))
-
-
-class _Announcer(event.Listener):
-    """Explains the wait, once."""
+class _CompileNotice(event.Listener):
+    """Tells the user, once, why the first run takes long."""
 
     has_spoken = False
 
@@ -62,4 +68,25 @@ class _Announcer(event.Listener):
         pass
 
 
-event.register("numba:compile", _Announcer())
+def _skip_blas_probe() -> None:
+    """Load Numba's array functions as if SciPy's BLAS were not installed, which saves a fifth of the start-up.
+
+    They import it only to choose how a compiled `np.convolve` sums. Other threads and later imports still get SciPy.
+    """
+    thread = threading.get_ident()
+
+    class _ScipyBlocker:
+        def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+            if name == "scipy.linalg" and threading.get_ident() == thread:
+                raise ImportError(name)
+
+    sys.meta_path.insert(0, blocker := _ScipyBlocker())
+    try:
+        with suppress(ImportError):  # if Numba is laid out otherwise, it only starts more slowly
+            import_module("numba.np.arraymath")
+    finally:
+        sys.meta_path.remove(blocker)
+
+
+event.register("numba:compile", _CompileNotice())
+_skip_blas_probe()

@@ -1,14 +1,15 @@
-"""SIMD vectors as Numba values, since its own vectoriser gives up on loops as short as a rule's.
+"""SIMD vectors as Numba values, since Numba's own vectoriser gives up on loops as short as a rule's.
 
-LLVM lowers them to whatever the processor has. No bounds are checked.
+LLVM lowers them to whatever the processor has. Bounds are checked only under `NUMBA_BOUNDSCHECK`.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 from numba.extending import models, register_jitable, register_model
 
@@ -16,6 +17,7 @@ from numba.extending import models, register_jitable, register_model
 intrinsic: Any = numba_intrinsic
 INDEX = ir.IntType(32)
 _CACHE_LINE = 64
+_FLUSH_TO_ZERO = INDEX(0x8040)
 
 
 class VectorType(types.Type):
@@ -30,20 +32,20 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.shape)
 
 
-def on_values(signature: Any, build: Callable[..., Any]) -> Any:
-    """A function for kernels, whose code is `build(builder, *arguments)`."""
+def operation(signature: Any, build: Callable[..., Any]) -> Any:
+    """Return a function for kernels to call, whose code `build(builder, *arguments)` emits."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return build(builder, *arguments)
 
     typed = signature, generate
     # Numba reads the number of arguments off the function.
-    typers = (lambda _: typed, lambda _, a: typed, lambda _, a, b: typed, lambda _, a, b, c: typed)
-    return intrinsic(typers[len(signature.args)])
+    typers = lambda _: typed, lambda _, a: typed, lambda _, a, b: typed, lambda _, a, b, c: typed
+    return intrinsic([*typers, lambda _, a, b, c, d: typed][len(signature.args)])
 
 
-def reading(result: VectorType, step: Any, shape: Any, finish: Callable[..., Any] = lambda _, value: value) -> Any:
-    """A function of an array and an index that counts in `step`s. It gives `finish(builder, the shape there)`."""
+def reader(result: VectorType, step: Any, shape: Any, finish: Callable[..., Any] = lambda _, value: value) -> Any:
+    """Return a function `(array, index)` that loads a `shape` at `index` times `step`, and applies `finish` to it."""
 
     def read(_: Any, array: Any, index: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -55,8 +57,8 @@ def reading(result: VectorType, step: Any, shape: Any, finish: Callable[..., Any
     return intrinsic(read)
 
 
-def writing(value_type: Any, step: Any, shape: Any, combine: Callable[..., Any] = lambda _, old, new: new) -> Any:
-    """A function of an array, an index and a value. It stores `combine(builder, the shape there, the value)`."""
+def writer(value_type: Any, step: Any, shape: Any, combine: Callable[..., Any] = lambda _, old, new: new) -> Any:
+    """Return a function `(array, index, value)` that replaces the `shape` there by `combine(builder, old, value)`."""
 
     def write(_: Any, array: Any, index: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -70,30 +72,64 @@ def writing(value_type: Any, step: Any, shape: Any, combine: Callable[..., Any] 
 
 
 def address_of(context: Any, builder: Any, signature: Any, arguments: Any, step: Any, shape: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    address = builder.gep(builder.bitcast(data, step.as_pointer()), [arguments[1]], source_etype=step)
+    """Emit the address of the `shape` that lies `arguments[1]` steps into the array `arguments[0]`."""
+    array, index = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1]
+    if context.enable_boundscheck:
+        first = builder.mul(index, index.type(getattr(step, "count", 1)))
+        for each in (first, builder.add(first, index.type(getattr(shape, "count", 1) - 1))):
+            cgutils.do_boundscheck(context, builder, each, array.nitems)
+    address = builder.gep(builder.bitcast(array.data, step.as_pointer()), [index], source_etype=step)
     return builder.bitcast(address, shape.as_pointer())
 
 
-def choosing(vector: VectorType, comparison: str) -> Any:
-    """A function of two vectors, which takes the first's lane wherever the comparison holds."""
-    return on_values(
+def selector(vector: VectorType, comparison: str) -> Any:
+    """Return a function of two vectors that takes the first's lane where the comparison holds, else the second's."""
+    return operation(
         vector(vector, vector), lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
     )
 
 
-def picked(builder: Any, positions: Sequence[int], first: Any, second: Any = None) -> Any:
-    """These lanes of the vector, or of the two one after the other."""
+def _empty_assembly(builder: Any) -> None:
+    builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+
+# Call this in a loop that runs only a few times. LLVM then does not unroll it, which would add mispredicted branches.
+short_loop = operation(types.void(), _empty_assembly)
+
+
+def shuffle(builder: Any, positions: Sequence[int], first: Any, second: Any = None) -> Any:
+    """Emit a vector of the lanes at these positions, which count through `first` and then `second`."""
     return builder.shuffle_vector(first, second or first, ir.VectorType(INDEX, len(positions))(list(positions)))
 
 
-def repeated(builder: Any, value: Any, lanes: int) -> Any:
-    return picked(builder, [0] * lanes, builder.insert_element(ir.VectorType(value.type, 1)(None), value, INDEX(0)))
+def broadcast(builder: Any, value: Any, lanes: int) -> Any:
+    return shuffle(builder, [0] * lanes, builder.insert_element(ir.VectorType(value.type, 1)(None), value, INDEX(0)))
 
 
 @register_jitable
 def aligned_zeros(size: int, dtype: Any) -> np.ndarray:
-    """A vector that straddled two cache lines would take twice as long to read."""
+    """Return zeros that start on a cache line, since a vector that straddles two takes twice as long to read."""
     spare = np.zeros(size + _CACHE_LINE, dtype)
     skipped = -np.int64(spare.ctypes.data) % _CACHE_LINE // spare.itemsize
     return spare[skipped : skipped + size]
+
+
+def _control_register(builder: Any, instruction: str, value: Any) -> Any:
+    slot = cgutils.alloca_once_value(builder, value)
+    if binding.get_process_triple().startswith("x86_64"):
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
+        function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.x86.sse.{instruction}")
+        builder.call(function, [builder.bitcast(slot, cgutils.voidptr_t)])
+    return builder.load(slot)
+
+
+def _flush(builder: Any) -> Any:
+    before = _control_register(builder, "stmxcsr", _FLUSH_TO_ZERO)
+    _control_register(builder, "ldmxcsr", builder.or_(before, _FLUSH_TO_ZERO))
+    return before
+
+
+# On x86, denormal floats can take a hundred times as long as others. The first of these makes this thread count them
+# as zero, and returns the earlier setting for the second to restore.
+flush_denormals = operation(types.int32(), _flush)
+restore_denormals = operation(types.int32(types.int32), lambda builder, old: _control_register(builder, "ldmxcsr", old))

@@ -1,7 +1,4 @@
-"""The split, merge and smooth cycles.
-
-The schedule and the random numbers are the stock trainer's. The two part ways at a merge that rounding decides.
-"""
+"""Run the fast trainer with the jar's help: the jar binarises the trees, and splits, merges and saves the grammar."""
 
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -115,14 +112,17 @@ class JarEditor:
         return rules, lexicon
 
     def signature(self, word: str, is_first: bool) -> str:
-        """Whether a capitalised first word is also known in lower case goes into its class."""
+        """Return the jar's unknown-word class for a word. A first word's depends on its lower-case form being known."""
         if is_first and (lowered := word.lower()) != word and lowered in self._treebank.words:
             self._empty_lexicon.getWordCounter().setCount(lowered, 1.0)
         return str(self._empty_lexicon.getSignature(word, 0 if is_first else 1))
 
     def take_rules(self, rules: Rules, noise: float = 0.0) -> None:
-        """`ancestor` gives the history of splits. Rules go in as an EM step of the jar's would meet them, so the
-        grammar's hash maps, and with them the random numbers of the next split, are the stock trainer's."""
+        """Replace `grammar` by a Java grammar with these rules and the same history of splits.
+
+        Rules go in as the jar's own EM would meet them. So the grammar's hash maps, and with them the random numbers of
+        the next split, are the stock trainer's.
+        """
         substates = jpype.JArray(jpype.JShort)(rules.substates.tolist())
         grammar = self._classes["Grammar"](substates, True, self._no_smoothing, self.grammar, SMALLEST_WEIGHT)
         unary, binary = (field(grammar, name).get(grammar) for name in ("unaryRuleCounter", "binaryRuleCounter"))
@@ -136,6 +136,8 @@ class JarEditor:
         self.grammar = grammar
 
     def rules_of(self, grammar: JavaObject) -> Rules:
+        """Copy a Java grammar's rules into arrays."""
+
         def tensor(parent: int, left: int, right: int) -> Array:
             if right == NO_CHILD:
                 return rectangular_scores(self._classes, grammar, grammar.getUnaryRule(parent, left))[:, None]
@@ -146,6 +148,7 @@ class JarEditor:
         return Rules.from_dense(labels, substates, (tensor(*rule) for rule in labels.tolist()))
 
     def to_lexicon(self, lexicon: Lexicon) -> JavaObject:
+        """Build the Java lexicon that has these counts."""
         layout = lexicon.layout
         result = self._new_lexicon(layout.substates)
         by_tag = np.split(lexicon.by_substate(), layout.first_substate[1:-1])
@@ -164,7 +167,7 @@ class JarEditor:
         return result
 
     def _words_of_tag(self, tag: int, classes: WordClasses, by_class: list[Array], rare_counts: Array) -> JavaObject:
-        """Each word's count in each substate. Rare words all share one distribution."""
+        """Return a Java map from each word of the tag to its counts by substate. Rare words share one distribution."""
         entries = np.flatnonzero(classes.entry_tag == tag)
         counts = np.array([by_class[each] for each in classes.entry_class[entries]])
         is_rare = classes.is_rare[classes.entry_class[entries]]
@@ -195,7 +198,7 @@ class JarEditor:
 
 
 def _signatures_of_tag(tag: int, layout: LexiconLayout, by_class: list[Array]) -> JavaObject:
-    """The counts of each class of unknown words. One that only frequent words have gets zeros."""
+    """Return a Java map from each signature of the tag to its rare words' counts by substate, which may all be zero."""
     classes, doubles = layout.classes, jpype.JArray(jpype.JDouble)
     signatures = jpype.JClass("java.util.HashMap")()
     for signature in classes.tag_signatures[classes.tag_signatures[:, 0] == tag, 1]:

@@ -26,7 +26,7 @@ _CHECKOUT = Path(__file__).parents[3]
 
 
 def find_jar() -> Path | None:
-    """The jar that would be used, if it is on this machine already."""
+    """Return the path of the jar if it is on this machine already, after checking its hash."""
     named = os.environ.get("FWBERKELEY_JAR")
     in_checkout = _CHECKOUT / "jars" / JAR_NAME
     if named or in_checkout.exists():
@@ -43,6 +43,7 @@ def find_jar() -> Path | None:
 
 @cache
 def ensure_jar() -> Path:
+    """Return the path of the jar, fetching it into the cache if need be."""
     if jar := find_jar():
         return jar
     source = os.environ.get("FWBERKELEY_JAR_SOURCE") or "upstream"

@@ -1,4 +1,4 @@
-"""Check stock trainer flags before they reach the jar, which answers a bad one by ending the process."""
+"""Check the stock trainer's flags, since the jar ends the process on a bad one, and read trees as the flags say."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _OURS = {"-path": "give the trees as the first argument", "-out": "use -o"}
 
 @dataclass(frozen=True)
 class StockFlags:
-    """`values` is the jar's own `Options` object, so its defaults are the jar's."""
+    """Checked trainer flags. `values` is the jar's own `Options`; `irregular` has those not in `REGULAR_FLAGS`."""
 
     arguments: tuple[str, ...]
     values: JavaObject
@@ -34,7 +34,7 @@ class StockFlags:
 
     @property
     def iterations(self) -> tuple[int, int, int]:
-        """EM iterations after splitting, merging and smoothing."""
+        """The numbers of EM iterations after splitting, merging and smoothing."""
         counts = self.values.splitMaxIterations, self.values.mergeMaxIterations, self.values.smoothMaxIterations
         split, merge, smooth = (max(1, int(count)) for count in counts)
         return split, merge, smooth
@@ -90,6 +90,7 @@ def _parse(classes: Classes, arguments: Sequence[str]) -> JavaObject:
 
 
 def binarised_trees(classes: Classes, trees: Path, flags: StockFlags) -> JavaObject:
+    """Have the jar read, filter and binarise the training trees, and return its list of them."""
     values, reader = flags.values, classes["Corpus"]
     corpus = reader(
         str(trees), values.treebank, values.trainingFractionToKeep, False, -1, False, values.keepFunctionLabels

@@ -26,7 +26,7 @@ _LARGEST_GRAMMAR = 2**31 - 16  # what a Java array holds
 
 
 def load_grammar(classes: Classes, grammar: GrammarFile) -> JavaObject:
-    """The grammar's `ParserData`. No class outside the allow-list is ever instantiated."""
+    """Load a `.gr`, and return its `ParserData`. No class outside the allow-list is ever instantiated."""
     damaged = FwberkeleyError(f"{grammar.name} is cut off, or is not a Berkeley grammar (.gr).")
     try:
         with gzip.open(io.BytesIO(grammar.content)) as file:
@@ -72,7 +72,7 @@ def _deserialise(classes: Classes, content: bytes, object_filter: JavaObject) ->
 
 
 def _first_refused(classes: Classes, content: bytes, allow_list: JavaObject) -> str | None:
-    """Java does not say what it refused. Asking Python about each object is slow, so it is done only now."""
+    """Load the content again to learn which class the allow-list refused. Java does not say, and asking is slow."""
     refused: list[str] = []
 
     def check(info: JavaObject) -> JavaObject:
@@ -101,7 +101,7 @@ def save_grammar(data: JavaObject, path: Path) -> None:
 
 
 def share_numbers(grammar: JavaObject) -> None:
-    """Loaded numbers are copies of Java's shared ones, which would show in the bytes of the next saved grammar."""
+    """Replace the numbers in a loaded grammar's split trees by Java's shared ones. Copies would change its bytes."""
     method = grammar.splitTrees[0].getClass().getMethod("setLabel", jpype.JObject)
     set_label = jpype.JClass("java.lang.invoke.MethodHandles").publicLookup().unreflect(method)
     # Taking a primitive makes Java do the boxing. JPype's would be one more copy.
@@ -117,7 +117,7 @@ def labels_of(data: JavaObject) -> list[str]:
 
 
 def rectangular_scores(classes: Classes, grammar: JavaObject, rule: JavaObject) -> np.ndarray:
-    """By the substates of each child and last the parent. Only a full array crosses in bulk, so gaps get zeros."""
+    """Return a rule's weights, indexed by each child's substate and then the parent's, with zeros in Java's gaps."""
     is_unary = isinstance(rule, classes["UnaryRule"])
     table, scores = (
         classes["UnaryCounterTable" if is_unary else "BinaryCounterTable"](grammar.numSubStates),
@@ -129,7 +129,7 @@ def rectangular_scores(classes: Classes, grammar: JavaObject, rule: JavaObject) 
 
 
 def grammar_as_text(path: Path) -> dict[str, str]:
-    """The contents of the stock `WriteGrammarToTextFile`'s files, by suffix."""
+    """Return the text of each file that the stock `WriteGrammarToTextFile` would write, by suffix."""
     classes = Classes()
     with listening(), memory_errors():
         data = load_grammar(classes, GrammarFile.read(path))

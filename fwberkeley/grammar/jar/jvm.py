@@ -1,4 +1,4 @@
-"""Start the JVM once, and give each grammar its own copy of Berkeley's classes."""
+"""Start the JVM once, capture what Berkeley prints, and give each grammar its own copy of Berkeley's classes."""
 
 import codecs
 import gc
@@ -38,7 +38,7 @@ _compiler_options: list[str] = []
 
 
 def expect_little_work() -> None:
-    """For a process with no EM or parsing in Java, whose optimising compiler would cost more than it saved."""
+    """Turn off Java's optimising compiler, which costs more than it saves if Java does no EM and no parsing."""
     _compiler_options[:] = ["-XX:TieredStopAtLevel=1"]
 
 
@@ -54,14 +54,14 @@ def _heap_option() -> str:
 
 
 def _collector_options() -> list[str]:
-    """Java refuses to start with two collectors, so one that the environment names wins."""
+    """Return our garbage collector's options, or none if the environment names one: Java refuses to start with two."""
     given = " ".join(os.environ.get(name, "") for name in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"))
     return [] if re.search(r"-XX:\+Use\w+GC\b", given) else _COLLECTOR_OPTIONS
 
 
 @contextmanager
 def _utf8_file_names() -> Iterator[None]:
-    """Java reads the locale as it starts. Under an ASCII one, it could open no file with a Chinese path."""
+    """Replace an ASCII locale by UTF-8 while Java starts. Otherwise it could open no file with a Chinese path."""
     if codecs.lookup(locale.getencoding()).name != "ascii":
         yield
         return
@@ -88,7 +88,7 @@ def start() -> None:
 
 
 def _remove_jpype_hooks() -> None:
-    """JPype calls Java when Python collects garbage, and when it exits."""
+    """Stop JPype from calling Java when Python collects garbage or exits, since a forked child has no JVM."""
     gc.callbacks[:] = [callback for callback in gc.callbacks if getattr(callback, "__module__", None) != "_jpype"]
     jpype.config.onexit = False
 
@@ -100,6 +100,7 @@ def heap_megabytes() -> int:
 
 @contextmanager
 def memory_errors() -> Iterator[None]:
+    """Turn Java's `OutOfMemoryError` into an error that says how to raise the heap."""
     try:
         yield
     except jpype.JException as error:
@@ -112,7 +113,7 @@ def memory_errors() -> Iterator[None]:
 
 
 def releasing_on_memory_error(owner: JavaObject, method: JavaObject, release: JavaObject) -> JavaObject:
-    """A handle on `owner`'s `method` that calls its `release` before an `OutOfMemoryError` reaches Python.
+    """Return a handle on `owner`'s `method` that calls `release` before an `OutOfMemoryError` reaches Python.
 
     JPype needs a little heap to pass an exception on, and aborts the process if it gets none.
     """
@@ -125,7 +126,7 @@ def releasing_on_memory_error(owner: JavaObject, method: JavaObject, release: Ja
 
 
 class Classes:
-    """Berkeley keeps label numbers and settings in static fields; a class loader of its own keeps a grammar apart."""
+    """One grammar's own copy of Berkeley's classes, which keep label numbers and settings in static fields."""
 
     def __init__(self) -> None:
         jar = ensure_jar()
@@ -136,7 +137,7 @@ class Classes:
         self._found: dict[str, JavaObject] = {}
 
     def __getitem__(self, name: str) -> JavaObject:
-        """A class by its name under `edu.berkeley.nlp`, or by its bare name in the parser's own package."""
+        """Return a class by its name under `edu.berkeley.nlp`, or by its bare name in the parser's own package."""
         if name not in self._found:
             package = "edu.berkeley.nlp" if "." in name else "edu.berkeley.nlp.PCFGLA"
             self._found[name] = jpype.JClass(f"{package}.{name}", loader=self._loader)
@@ -144,7 +145,7 @@ class Classes:
 
 
 def field(owner: JavaObject, name: str) -> JavaObject:
-    """A handle with `get` and `set` on a field that is not public."""
+    """Return a handle with `get` and `set` on a Java field, even one that is not public."""
     handle = owner.getClass().getDeclaredField(name)
     handle.setAccessible(True)
     return handle
@@ -155,13 +156,18 @@ def java_list(strings: tuple[str, ...]) -> JavaObject:
 
 
 def java_array(element_class: JavaObject, items: list[JavaObject]) -> JavaObject:
-    """`JArray` would look the class up by name, which fails for one from a loader of ours."""
+    """Return a Java array of the items. `JArray` looks the class up by name, which fails for one from our loaders."""
     empty = jpype.JClass("java.lang.reflect.Array").newInstance(element_class.class_, 0)
     return jpype.JClass("java.util.ArrayList")(items).toArray(empty)
 
 
 @contextmanager
 def listening(listener: Callable[[str], None] = lambda line: None) -> Iterator[None]:
+    """Send each line that Java prints on this thread to `listener`, and keep it off the user's terminal.
+
+    An exception from the listener unwinds the Java code that printed the line. That is how the stock trainer is
+    stopped, and how it is kept from reaching its `System.exit`.
+    """
     outer = getattr(_thread, "listener", None)
     _thread.listener, _thread.pending = listener, ""
     try:
@@ -173,11 +179,11 @@ def listening(listener: Callable[[str], None] = lambda line: None) -> Iterator[N
 @cache
 def _capture_console() -> None:
     system = jpype.JClass("java.lang.System")
-    _Channel(system.out, system.setOut).attach()
-    _Channel(system.err, system.setErr).attach()
+    _ConsoleStream(system.out, system.setOut).attach()
+    _ConsoleStream(system.err, system.setErr).attach()
 
 
-class _Channel:
+class _ConsoleStream:
     def __init__(self, original: Any, replace: Callable[[Any], None]) -> None:
         self._original, self._replace = original, replace
         self._utf8 = jpype.JClass("java.nio.charset.StandardCharsets").UTF_8

@@ -7,16 +7,9 @@ from typing import NamedTuple
 
 import jpype
 
+from fwberkeley.grammar.jar import jvm
 from fwberkeley.grammar.jar.grammar_file import labels_of, load_grammar
-from fwberkeley.grammar.jar.jvm import (
-    Classes,
-    JavaObject,
-    java_array,
-    java_list,
-    listening,
-    memory_errors,
-    releasing_on_memory_error,
-)
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, java_list, listening, memory_errors
 from fwberkeley.grammar.options import FEWEST_PRODUCT_CYCLES, ParserModes, Score
 from fwberkeley.grammar.parser import Candidate, GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
@@ -25,8 +18,8 @@ from fwberkeley.treebank.brackets import read_printed
 _UNARY_PENALTY, _ALL_LEVELS = 1.0, -1
 
 
-class _Instance(NamedTuple):
-    """One of Berkeley's parser objects, and a handle on its search."""
+class _JavaParser(NamedTuple):
+    """One of Berkeley's parser objects, and a handle on the method that parses a sentence."""
 
     parser: JavaObject
     search: JavaObject
@@ -62,7 +55,7 @@ class JarParser:
             raise FwberkeleyError(f"Berkeley's parser failed on '{' '.join(words[:30])}': {error}") from error
         return [candidate for candidate in candidates if candidate]
 
-    def _search(self, instance: _Instance, words: tuple[str, ...], tags: tuple[str, ...] | None) -> list[JavaObject]:
+    def _search(self, instance: _JavaParser, words: tuple[str, ...], tags: tuple[str, ...] | None) -> list[JavaObject]:
         sentence, given_tags = java_list(words), java_list(tags) if tags else None
         if self._modes.kbest > 1:
             return list(instance.search.invokeWithArguments(sentence, given_tags, jpype.JInt(self._modes.kbest)))
@@ -88,8 +81,8 @@ class JarParser:
         return Candidate(result, tuple(float(measures[score]()) for score in self._modes.scores))
 
     @contextmanager
-    def _borrowed(self) -> Iterator[_Instance]:
-        """Berkeley's lexicon and label table write to themselves when read, so threads cannot share a grammar."""
+    def _borrowed(self) -> Iterator[_JavaParser]:
+        """Lend this thread a parser of its own, since Berkeley's lexicon and label table change when they are read."""
         try:
             instance = self._idle.pop()
         except IndexError:
@@ -100,7 +93,7 @@ class JarParser:
     def _load(self) -> list[JavaObject]:
         return [load_grammar(self._classes, grammar) for grammar in self._grammars]
 
-    def _build(self, loaded: list[JavaObject]) -> _Instance:
+    def _build(self, loaded: list[JavaObject]) -> _JavaParser:
         with self._building:  # a parser takes its label table from a static field
             self._classes["util.Numberer"].setNumberers(loaded[0].getNumbs())
             parser = self._new_parser(loaded)
@@ -111,7 +104,7 @@ class JarParser:
         else:
             search = parser.getClass().getMethod("getBestConstrainedParse", strings, strings, jpype.JBoolean)
         drop_chart = self._classes["CoarseToFineMaxRuleParser"].class_.getDeclaredMethod("clearArrays")
-        return _Instance(parser, releasing_on_memory_error(parser, search, drop_chart))
+        return _JavaParser(parser, jvm.releasing_on_memory_error(parser, search, drop_chart))
 
     def _new_parser(self, loaded: list[JavaObject]) -> JavaObject:
         classes, modes = self._classes, self._modes
@@ -121,7 +114,7 @@ class JarParser:
         settings = [_UNARY_PENALTY, _ALL_LEVELS, modes.viterbi, modes.substates, print_scores]
         settings += [modes.accurate, modes.variational, honour_tags, build_cascade]
         if len(loaded) > 1:
-            arrays = java_array(classes["Grammar"], grammars), java_array(classes["Lexicon"], lexicons)
+            arrays = jvm.java_array(classes["Grammar"], grammars), jvm.java_array(classes["Lexicon"], lexicons)
             return classes["CoarseToFineMaxRuleProductParser"](*arrays, *settings)
         if modes.kbest > 1:
             return classes["CoarseToFineNBestParser"](grammars[0], lexicons[0], modes.kbest, *settings)

@@ -20,7 +20,7 @@ _RULE_MAPS = "binaryRuleMap", "unaryRuleMap"
 
 
 def train_stock(run: TrainingRun) -> None:
-    """Announce each cycle once its checkpoint is on disk; with irregular flags, only the last."""
+    """Train with the jar. Announce each cycle once its checkpoint is on disk, or with irregular flags only the last."""
     monitor = _LogMonitor(run)
     start = run.scratch / "start.gr"
     arguments = [*run.flags.arguments, "-path", str(run.trees), "-out", str(monitor.output)]
@@ -37,6 +37,8 @@ def train_stock(run: TrainingRun) -> None:
 
 
 class _LogMonitor:
+    """Follows the stock trainer's printed lines, to report progress, keep checkpoints and stop it before it exits."""
+
     def __init__(self, run: TrainingRun) -> None:
         self.output = self._saving = run.scratch / "out"
         self.resumption: Resumption | None = None
@@ -74,8 +76,14 @@ class _LogMonitor:
 
 
 class Resumption:
+    """Makes the stock trainer go on from a checkpoint exactly as if it had never stopped.
+
+    Its `-in` flag alone is not enough. It reseeds, and it deals out random numbers to rules in the order of two hash
+    maps, which a save and a load can change. So the loaded grammar is put right before the first split.
+    """
+
     def __init__(self, run: TrainingRun, start: Path) -> None:
-        """Writes the grammar to give to `-in` as `start`."""
+        """Write the checkpoint to `start`, the file to give to `-in`."""
         self._run = run
         classes = run.classes
         self._own_numberers: JavaObject = None
@@ -111,7 +119,7 @@ def _identity(rule: JavaObject) -> tuple[int, ...]:
 
 
 def _unsplit_grammar(classes: Classes, trees: Path, flags: StockFlags) -> JavaObject:
-    """Every EM step meets the rules in the order of the corpus, so this grammar's maps are ordered like any other's."""
+    """Build the grammar without substates. Its rule maps are in the order that every EM step gives them."""
     binarised = binarised_trees(classes, trees, flags)
     labels = classes["util.Numberer"].getGlobalNumberer("tags")
     numbered = classes["StateSetTreeList"](binarised, [1], True, labels)

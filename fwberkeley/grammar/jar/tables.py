@@ -84,7 +84,7 @@ def _ancestors(grammar: JavaObject, sizes: Array, first: Array) -> Array:
 
 
 class _LexiconReader:
-    """Bayes' rule turns the counts of substates for each word into P(word | substate), which is then smoothed."""
+    """Turns a Java lexicon's counts into smoothed P(word | substate), by Bayes' rule."""
 
     def __init__(self, lexicon: JavaObject, sizes: Array, first: Array) -> None:
         self._lexicon, self._sizes, self._first = lexicon, sizes, first
@@ -108,7 +108,7 @@ class _LexiconReader:
         )
 
     def _entries(self, name: str) -> tuple[list[str], Array, Array, Array]:
-        """The names, and for each weight its name's number, its substate and its value."""
+        """Read a table of counts. Return its words or signatures, and each weight's row, substate and value."""
         numbers: dict[str, int] = {}
         rows, substates, weights = [], [], []
         for tag in self._tags:
@@ -124,7 +124,7 @@ class _LexiconReader:
         return list(numbers), np.concatenate(rows), np.concatenate(substates), np.concatenate(weights)
 
     def _priors(self, words: list[str], signatures: int) -> Array:
-        """One more than there are names, for a signature that training never met."""
+        """Return the prior's weight for each word, for each signature, and last for a signature never seen."""
         for_unknown, for_rare = self._field("smooth")
         counts = np.array(list(map(self._lexicon.getWordCounter().getCount, words)))
         is_well_known = counts > float(self._field("smoothInUnknownsThreshold"))
@@ -140,7 +140,7 @@ class _LexiconReader:
         return result
 
     def _emission_matrix(self, tag: int) -> Array:
-        """The smoother is linear, so its matrix is what it makes of each unit vector."""
+        """Return the matrix that turns a word's counts under a tag into smoothed P(word | substate)."""
         totals = np.array(self._field("tagCounter")[tag])
         inverse = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0)
         rows = [jpype.JArray.of(row) for row in np.diag(inverse)]

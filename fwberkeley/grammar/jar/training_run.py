@@ -1,4 +1,4 @@
-"""Train in a thread of its own: Python cannot interrupt a call into Java, and the caller must stay free for Ctrl-C."""
+"""What either engine's trainer is given: its settings, its checkpoints and its thread."""
 
 import queue
 import struct
@@ -31,12 +31,14 @@ class StopTraining(Exception):
 
 
 class TrainerThread:
+    """Runs a trainer on a thread of its own, since Ctrl-C cannot interrupt a call into Java."""
+
     def __init__(self) -> None:
         self._events: queue.Queue[int | BaseException | None] = queue.Queue()
         self._abandoned = False
 
     def run(self, training: Callable[[], None]) -> Generator[int, None, None]:
-        """Yield each cycle that `training` announces. Closing the generator stops it at its next `check`."""
+        """Start `training`, and yield each cycle that it announces. Closing the generator stops it at its `check`."""
         threading.Thread(target=self._guarded, args=[training], name="fwberkeley-trainer").start()
         try:
             while (event := next_from(self._events)) is not None:
@@ -68,17 +70,19 @@ class TrainerThread:
 
 @dataclass(frozen=True)
 class Checkpoints:
+    """A folder with the grammar of each finished cycle, and the random state that the next cycle starts from."""
+
     folder: Path
 
     def grammar(self, cycle: int) -> Path:
-        """Written last, so a cycle is finished if this exists."""
+        """Return the path of a cycle's grammar. It is written last, so a cycle is finished if it exists."""
         return self.folder / f"cycle-{cycle}.gr"
 
     def extra(self, cycle: int, suffix: str) -> Path:
         return self.grammar(cycle).with_suffix(suffix)
 
     def finished(self, wanted: int) -> int:
-        """How many of the first `wanted` cycles are."""
+        """Return how many of the first `wanted` cycles are finished."""
         count = 0
         while count < wanted and self.grammar(count + 1).exists():
             count += 1
@@ -99,7 +103,10 @@ class Checkpoints:
 
 @dataclass(frozen=True)
 class TrainingRun:
-    """`done` cycles are finished already. Java is given only paths under `scratch`, which it can open in any locale."""
+    """One run of a trainer, of which `done` cycles are finished already.
+
+    Java is given only paths under `scratch`, which it can open in any locale.
+    """
 
     classes: Classes
     flags: StockFlags
@@ -112,18 +119,14 @@ class TrainingRun:
     thread: TrainerThread = field(default_factory=TrainerThread)
 
     def reached(self, cycle: int, stage: int, iteration: int) -> None:
+        """Report progress, and raise `StopTraining` if nobody waits for the run any more."""
         self.thread.check()
         last, iterations = self.flags.cycles, self.flags.iterations
         status = f"cycle {cycle}/{last}, {STAGES[stage]}, iteration {iteration + 1}/{iterations[stage]}"
         self.report(self._cost(cycle, stage, iteration) / self._cost(last, 2, iterations[2]), status)
 
     def _cost(self, cycle: int, stage: int, iteration: int) -> float:
-        """Of the work from the start of this run to that point."""
-        cost = 0.0
-        for each_cycle in range(self.done + 1, cycle + 1):
-            for each_stage, iterations in enumerate(self.flags.iterations):
-                one_iteration = _GROWTH**each_cycle * _STAGE_COST[each_stage]
-                if (each_cycle, each_stage) == (cycle, stage):
-                    return cost + one_iteration * iteration
-                cost += one_iteration * iterations
-        return cost
+        """Estimate the work from the start of this run up to this iteration."""
+        stages = [count * cost for count, cost in zip(self.flags.iterations, _STAGE_COST)]
+        earlier_cycles = sum(_GROWTH**each for each in range(self.done + 1, cycle)) * sum(stages)
+        return earlier_cycles + _GROWTH**cycle * (sum(stages[:stage]) + iteration * _STAGE_COST[stage])

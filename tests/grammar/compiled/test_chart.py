@@ -1,4 +1,4 @@
-"""The chart kernels against a naive inside-outside in doubles."""
+"""Compare the chart kernels with a naive inside-outside in doubles."""
 
 import math
 from dataclasses import replace
@@ -7,9 +7,12 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from helpers import SAMPLE_TREES
+from helpers import QUICK_FLAGS, SAMPLE_TREES
 
-from fwberkeley.grammar.compiled.chart.forest import NONE, PLACE
+import fwberkeley
+from fwberkeley.grammar.compiled.chart.first_pass import complete_allowed
+from fwberkeley.grammar.compiled.chart.forest import PLACE
+from fwberkeley.grammar.compiled.chart.grammars import NONE
 from fwberkeley.grammar.compiled.chart.max_rule import best_tree
 from fwberkeley.grammar.compiled.chart.passes import CoarseToFine, product_of
 from fwberkeley.grammar.compiled.chart.words import WordScorer
@@ -23,7 +26,7 @@ WORDS = ["甲", "乙", "丙"]
 
 
 def random_tables(seed, cycles, labels=7, rules=400, merged=0.3):
-    """Label 0 is the root, and the last third are tags."""
+    """Return a random grammar in which label 0 is the root, and the last third of the labels are tags."""
     generator = np.random.default_rng(seed)
     label_of = np.arange(labels)
     ancestors = label_of[None]
@@ -53,13 +56,13 @@ def random_tables(seed, cycles, labels=7, rules=400, merged=0.3):
 
 
 def naive_posteriors(tables, words):
-    """By (start, end, split, parent, left, right)."""
+    """Return each edge's posterior, keyed by (start, end, split, parent, left, right)."""
     length, size, binary, unary = len(words), len(tables.label_of), tables.binary, tables.unary
     (parent, left, right), (above, below) = binary.substates.T, unary.substates.T
     spans = sorted(combinations(range(length + 1), 2), key=lambda span: span[1] - span[0])
     bottom, top, outside = ({span: np.zeros(size) for span in spans} for _ in range(3))
     for position, scores in enumerate(WordScorer(tables).emissions(words)):
-        bottom[position, position + 1] = scores
+        bottom[position, position + 1] += scores
     for i, j in spans:
         for k in range(i + 1, j):
             bottom[i, j] += np.bincount(parent, binary.weights * top[i, k][left] * top[k, j][right], size)
@@ -106,13 +109,14 @@ def test_posteriors_without_pruning_equal_the_naive_ones(cycles, length):
     assert_equal_posteriors(random_tables(cycles, cycles, rules=400 * (1 + cycles)), sentence(length))
 
 
-def test_so_they_do_for_100_labels_of_64_substates():
+def test_posteriors_equal_the_naive_ones_for_100_labels_of_64_substates():
     tables = random_tables(0, 6, labels=100, rules=60_000, merged=0)
     assert len(tables.label_of) == 1 + 99 * 64
     assert_equal_posteriors(tables, sentence(3))
 
 
-def test_so_they_do_for_a_grammar_of_the_jar(grammar):
+def test_posteriors_equal_the_naive_ones_for_a_trained_grammar(tmp_path):
+    grammar = fwberkeley.train_grammar(SAMPLE_TREES[0::2], tmp_path / "X.gr", cycles=2, flags=QUICK_FLAGS)
     assert_equal_posteriors(tables_of(GrammarFile.read(grammar)), ("Ab3", *SAMPLE_TREES[1].words[:6]))
 
 
@@ -128,13 +132,13 @@ def test_the_first_pass_keeps_exactly_the_labels_above_its_threshold():
             as_bottom[span_index(start, end, 20), parent] += posterior
     allowed = np.maximum(as_bottom, as_top) > math.exp(-9 * leniency)
     assert 0.1 < allowed.mean() < 0.5
-    search = CoarseToFine(tables)
-    assert by_place(search.forest(words, None, None, leniency)) == by_place(
-        search.forest(words, None, allowed, leniency)
+    parser = CoarseToFine(tables)
+    assert by_place(parser.forest(words, None, None, leniency)) == by_place(
+        parser.forest(words, None, allowed, leniency)
     )
 
 
-def test_a_sentence_far_below_the_smallest_double_does_not_underflow():
+def test_the_chart_does_not_underflow_for_a_sentence_less_probable_than_any_double():
     tables = random_tables(2, 2, labels=4, rules=80)
     faint = replace(tables, binary=RuleTable(tables.binary.substates, tables.binary.weights * 1e-4))
     edges = CoarseToFine(faint).forest(sentence(120), None, None, 2.0)
@@ -143,7 +147,7 @@ def test_a_sentence_far_below_the_smallest_double_does_not_underflow():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_tree_has_the_highest_product_of_posteriors_and_bonuses(seed):
+def test_best_tree_has_the_highest_product_of_posteriors_and_bonuses(seed):
     tables, length = random_tables(seed, 2), 6
     edges = CoarseToFine(tables).forest(sentence(length), None, None, NO_PRUNING)
     bonuses = np.random.default_rng(seed).normal(0, 2, (21, len(tables.labels))).astype(np.float32)
@@ -165,10 +169,25 @@ def test_the_tree_has_the_highest_product_of_posteriors_and_bonuses(seed):
     assert [node[:3] for node in best_tree(edges, length, tables.between, bonuses)] == best(0, length, 0, True)[1]
 
 
-def test_a_product_has_the_common_edges_with_their_geometric_means():
+def test_a_product_of_forests_has_the_common_edges_with_their_geometric_means():
     forests = [CoarseToFine(random_tables(seed, 1)).forest(sentence(6), None, None, 1.0) for seed in (1, 2)]
     first, second = map(by_place, forests)
     expected = {place: math.sqrt(first[place] * second[place]) for place in first if place in second}
     assert 0 < len(expected) < len(first)
     assert by_place(product_of(forests)) == pytest.approx(expected, rel=1e-5)
     assert len(product_of([forests[0][:0], forests[1][:0]])) == 0
+
+
+@pytest.mark.parametrize(("is_left", "is_right"), [(1, 0), (0, 1), (1, 1)])
+def test_complete_allowed_adds_the_root_the_tags_and_every_part_of_a_phrase(is_left, is_right):
+    length, phrase, part, tag = 7, 1, 2, 3
+    spans, phrases = list(combinations(range(length + 1), 2)), [(0, 3), (2, 6)]
+    allowed, tag_factors = np.zeros((len(spans), 4), bool), np.zeros((length, 4), np.float32)
+    allowed[[spans.index(span) for span in phrases], phrase] = tag_factors[4, tag] = 1
+    complete_allowed(allowed, length, np.array([[part, phrase, is_left, is_right]]), tag_factors)
+
+    def is_part(start, end):
+        within = [(i, j) for i, j in phrases if i <= start and end <= j and (start, end) != (i, j)]
+        return any((is_right or start == i) and (is_left or end == j) for i, j in within)
+
+    assert allowed.tolist() == [[s == (0, length), s in phrases, is_part(*s), s == (4, 5)] for s in spans]

@@ -16,7 +16,7 @@ from fwberkeley.grammar.jar.jvm import Classes, field, listening
 from fwberkeley.grammar.options import TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
 
-# Its probability is far below the smallest double.
+# This tree's probability is far below the smallest double.
 LONG_TREE = f"(ROOT (IP {' '.join(f'(NP (NN 词{number}))' for number in range(200))}))"
 
 
@@ -45,7 +45,7 @@ def trees(tmp_path_factory):
 
 
 def log_likelihood(training, emissions):
-    """Training never needs it, so it is put together here from the scaling factors."""
+    """Compute the treebank's log-likelihood from the kernels' scaling factors. Training itself never needs it."""
     classes = training.lexicon.layout.classes
     # The emissions leave out each rare word's share of its tag's rare words.
     rare = classes.is_rare[classes.entry_class]
@@ -53,7 +53,7 @@ def log_likelihood(training, emissions):
     share = tokens / np.bincount(tags, tokens)[tags] + FAINT_PRIOR / tokens.sum()
     total = tokens @ np.log(share / (1 + FAINT_PRIOR / classes.word_counts[classes.entry_word[rare]]))
     for chart in training.e_step.charts_for(training.rules, training.lexicon.layout):
-        scores = chart.score(training.rules, emissions)
+        scores = chart.score(training.rules, emissions, np.empty(chart.buffer_size))
         occurrences = np.add.reduceat(scores.inside * scores.outside, chart.cells[:, 0])
         total -= occurrences[-len(scores.scales) :] @ np.log(scores.scales)
     return total
@@ -116,7 +116,7 @@ def test_merge_losses_equal_the_jars(trees):
         )
 
 
-def test_the_grammar_is_the_same_for_any_number_of_threads(trees, tmp_path, monkeypatch):
+def test_a_fast_grammar_is_the_same_for_any_number_of_threads(trees, tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "_NODES_IN_A_SHARD", 1000)
     grammars = [
         unzipped(
@@ -137,9 +137,9 @@ def test_the_unmodified_jar_parses_with_a_fast_grammar(trees, tmp_path):
 
 @pytest.fixture(scope="module")
 def with_flags(tmp_path_factory):
-    """Trains a grammar, and gives its sentence likelihoods and its number of substates.
+    """Return a function that trains a grammar, and returns its sentence likelihoods and its number of substates.
 
-    Unless a flag says otherwise nothing is merged, since the engines part ways at a merge that rounding decides.
+    Unless a flag says otherwise nothing is merged, since the engines differ once rounding decides a merge.
     """
     output = tmp_path_factory.mktemp("flags") / "X.gr"
     trees = [str(tree).replace("他", "He") for tree in SAMPLE_TREES[:130]]
@@ -162,7 +162,7 @@ def with_flags(tmp_path_factory):
         *("-splitMaxIt 12", "-mergeMaxIt 7", "-smoothMaxIt 6", "-randSeed 5"),
     ],
 )
-def test_a_flag_changes_the_grammar_exactly_as_it_does_the_stock_one(with_flags, flag):
+def test_a_flag_changes_a_fast_grammar_exactly_as_it_does_the_stock_one(with_flags, flag):
     ours, theirs, without = (with_flags(*run)[0] for run in ([flag], [flag, "berkeley"], [""]))
     assert ours == pytest.approx(theirs, abs=1e-9)
     assert ours != pytest.approx(without, abs=1e-7)
@@ -175,11 +175,11 @@ def test_the_flags_for_merging_change_what_is_merged(with_flags):
 
 
 @pytest.mark.parametrize("flag", ["-simpleLexicon", "-filter 1e-5", "-smooth NoSmoothing", "-mergingPercentage 0"])
-def test_a_flag_that_it_cannot_honour_is_refused_by_name(trees, tmp_path, flag):
+def test_fast_trainer_refuses_an_unsupported_flag_by_name(trees, tmp_path, flag):
     with pytest.raises(FwberkeleyError, match=f"cannot honour {flag.split()[0]}"):
         fwberkeley.train_grammar(trees, tmp_path / "X.gr", engine="fast", flags=flag.split())
 
 
-def test_a_single_tree_trains(tmp_path):
+def test_fast_trainer_trains_on_a_single_tree(tmp_path):
     grammar = fwberkeley.train_grammar(SAMPLE_TREES[:1], tmp_path / "X.gr", cycles=2, engine="fast")
     assert fwberkeley.parse(grammar, [list(SAMPLE_TREES[0].words)])[0].fallback is None

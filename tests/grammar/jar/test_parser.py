@@ -1,4 +1,4 @@
-"""Each mode against `java -cp` on the same jar."""
+"""Compare each mode of the jar's parser, as we call it, with `java -cp` on the same jar."""
 
 import shutil
 
@@ -30,12 +30,12 @@ def assert_same(ours, theirs):
 @pytest.mark.parametrize(
     "modes", ["", "viterbi", "accurate", "variational", "chinese", "binarize", "viterbi binarize substates"]
 )
-def test_modes(grammar, tmp_path, modes):
+def test_each_parser_mode_gives_the_stock_commands_trees(grammar, tmp_path, modes):
     ours = fwberkeley.parse(grammar, WORDS, jobs=3, **dict.fromkeys(modes.split(), True))
     assert_same(list(map(one_line, ours)), stock_lines(grammar, tmp_path, " ".join(f"-{m}" for m in modes.split())))
 
 
-def test_gold_tags(loaded, grammar, tmp_path):
+def test_gold_tags_give_the_stock_commands_trees(loaded, grammar, tmp_path):
     trees = SAMPLE_TREES[0::8]
     text = "".join("".join(f"{word}\t{tag}\n" for word, tag in zip(t.words, t.tags)) + "\n" for t in trees)
     theirs = stock_lines(grammar, tmp_path, "-useGoldPOS", text)
@@ -43,7 +43,7 @@ def test_gold_tags(loaded, grammar, tmp_path):
         assert_same(list(map(one_line, fwberkeley.parse(loaded, given, method="baseline"))), theirs)
 
 
-def test_k_best_lists(grammar, tmp_path):
+def test_k_best_lists_equal_the_stock_commands(grammar, tmp_path):
     result = cli("parse", grammar, "--kbest", 4, stdin="\n".join(WORDS))
     assert_same(result.stdout.splitlines(), stock_lines(grammar, tmp_path, "-kbest 4"))
     assert "best tree" not in result.stderr
@@ -56,7 +56,7 @@ def test_k_best_lists(grammar, tmp_path):
         (["model-score"], "-modelScore"),
     ],
 )
-def test_scores(grammar, tmp_path, scores, flags):
+def test_tree_scores_equal_the_stock_commands(grammar, tmp_path, scores, flags):
     sentences = [" ".join(tree.words) for tree in SAMPLE_TREES[0::12]]
     theirs = [line.split("\t") for line in stock_lines(grammar, tmp_path, flags, "\n".join(sentences))]
     for tree, (*values, text) in zip(fwberkeley.parse(grammar, sentences, scores=scores), theirs, strict=True):
@@ -64,7 +64,7 @@ def test_scores(grammar, tmp_path, scores, flags):
         assert [tree.scores[name] for name in scores] == pytest.approx(list(map(float, values)), abs=1e-7)
 
 
-def test_a_product_of_grammars(data, model, grammar, tmp_path):
+def test_a_product_of_grammars_gives_the_stock_commands_trees(data, model, grammar, tmp_path):
     shutil.copy(grammar, tmp_path / "g.0")
     other = fwberkeley.train_grammar(data / "train.mrg", tmp_path / "g.1", cycles=2, seed=9, engine="fast")
     ours = fwberkeley.parse(grammar, WORDS, product=[other])
@@ -73,7 +73,7 @@ def test_a_product_of_grammars(data, model, grammar, tmp_path):
         fwberkeley.parse(grammar, WORDS, product=[model / "ALL_MODEL.gr"])
 
 
-def test_function_labels(tmp_path):
+def test_function_labels_are_shown_only_when_asked_for(tmp_path):
     trees = [str(tree).replace("(NP (PN", "(NP-SBJ (PN") for tree in SAMPLE_TREES[0::2]]
     grammar = fwberkeley.train_grammar(trees, tmp_path / "f.gr", cycles=0, flags=["-keepFunctionLabels"])
     ours = list(map(one_line, fwberkeley.parse(grammar, WORDS, function_labels=True)))

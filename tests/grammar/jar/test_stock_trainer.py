@@ -22,7 +22,7 @@ def test_the_baseline_grammar_is_byte_identical_to_the_jars(data, grammar, tmp_p
         "-simpleLexicon",
     ],
 )
-def test_stock_flags_are_passed_on_and_one_file_is_left(tmp_path, flags):
+def test_stock_flags_reach_the_trainer_and_only_the_grammar_is_left(tmp_path, flags):
     trees = write_trees(tmp_path / "t.mrg", [str(tree).replace("(NP (PN", "(NP-SBJ (PN") for tree in SAMPLE_TREES[:60]])
     flags = [*QUICK_FLAGS, *flags.split()]
     ours = fwberkeley.train_grammar(trees, tmp_path / "out" / "X.gr", cycles=1, flags=flags)
@@ -63,7 +63,7 @@ def test_grammars_in_one_process_do_not_touch_each_other(tmp_path):
         ("-treebank CHINESE", "trainer failed"),
     ],
 )
-def test_a_bad_flag_is_an_error_and_python_lives_on(data, tmp_path, flags, message):
+def test_a_bad_trainer_flag_raises_an_error_and_does_not_end_the_process(data, tmp_path, flags, message):
     with pytest.raises(FwberkeleyError, match=message):
         fwberkeley.train_grammar(data / "dev.mrg", tmp_path / "X.gr", flags=flags.split())
     assert not list(tmp_path.iterdir())
@@ -85,7 +85,7 @@ def test_a_long_run_mentions_the_fast_engine_once(data, tmp_path, caplog, monkey
     assert caplog.text.count("--engine fast") == 1
 
 
-def test_a_grammar_as_text_is_the_jars(grammar, tmp_path):
+def test_export_grammar_writes_the_same_text_files_as_the_jar(grammar, tmp_path):
     stock("WriteGrammarToTextFile", grammar, tmp_path / "stock")
     assert cli("export-grammar", grammar, "-o", tmp_path / "ours").returncode == 0
     for suffix in ("grammar", "lexicon", "splits", "words"):

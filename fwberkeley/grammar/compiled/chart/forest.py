@@ -1,28 +1,26 @@
-"""Sum the last chart over substates, to the posterior of each rule at each place. Those are the *edges* of a forest."""
+"""Sum the last chart over substates into a forest. An *edge* is a rule over labels at one place, with its posterior."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.chart.grammars import Cascade
-from fwberkeley.grammar.compiled.chart.inside import common_exponent
+from fwberkeley.grammar.compiled.chart.grammars import NONE, Cascade
+from fwberkeley.grammar.compiled.chart.inside_outside import children_at, index_parents, tile_times
 from fwberkeley.grammar.compiled.chart.items import (
     ABSENT,
     Chart,
     Scratch,
     cell_of,
-    forget_items,
-    mass,
-    note_items,
+    index_items,
+    item_posterior,
     survivors,
+    unindex_items,
 )
-from fwberkeley.grammar.compiled.chart.outside import find_parents, seen_from_children, spread_outside_scores
-from fwberkeley.grammar.compiled.chart.scaling import power_of_two
-from fwberkeley.grammar.compiled.chart.squares import by_column, by_row, load, total
+from fwberkeley.grammar.compiled.chart.squares import LANES, by_column, by_row, filled, load, total
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, signed, unsigned
+from fwberkeley.grammar.compiled.vectors import short_loop
 from fwberkeley.grammar.tables import Array
 
-NONE = -1
 # A unary edge has no `split` or `right`, and a tag over its word has no `left` either.
 PLACE = ["start", "end", "split", "parent", "left", "right"]
 EDGE = np.dtype([*((name, np.int16) for name in PLACE), ("posterior", np.float32)])
@@ -31,18 +29,20 @@ _EDGES_FOR_A_WORD = 256
 
 class _Forest(NamedTuple):
     edges: Array
-    size: Array  # one number, which goes on rising when `edges` is full
-    by_parent: Array  # for each label, its posterior over the children at hand
+    size: Array  # holds the number of edges found, which goes on rising when `edges` is full
+    pending: Array  # a list of the rules that have a posterior at the place at hand
+    posteriors: Array  # for each rule over labels
     threshold: float
 
 
 @helper
 def edges_of(grammar: Cascade, chart: Chart, threshold: float, scratch: Scratch) -> Array:
-    """Those above the threshold. Each comes after the edges that build its children."""
-    chart, by_parent = survivors(grammar, chart, threshold), np.zeros(grammar.label.max() + 1)
+    """Return the edges whose posterior is above the threshold, each after the edges that build its children."""
+    chart, rules = survivors(grammar, chart, threshold), len(grammar.label_rules)
     room = chart.length * _EDGES_FOR_A_WORD
     while True:
-        forest = _Forest(np.empty(room, EDGE), np.zeros(1, np.int64), by_parent, threshold)
+        pending, posteriors = np.empty(rules, np.uint32), np.zeros(rules)
+        forest = _Forest(np.empty(room, EDGE), np.zeros(1, np.int64), pending, posteriors, threshold)
         _fill(grammar, chart, forest, scratch)
         if forest.size[0] <= room:
             return forest.edges[: forest.size[0]]
@@ -54,107 +54,79 @@ def _fill(grammar: Cascade, chart: Chart, forest: _Forest, scratch: Scratch) -> 
     for start in range(chart.length - 1, -1, -1):
         for end in range(start + 1, chart.length + 1):
             cell = cell_of(start, end, chart.length)
+            if chart.first[cell] == chart.first[cell + 1]:
+                continue
             if end == start + 1:
                 _add_tags(grammar, chart, start, forest)
-            elif find_parents(chart, cell, forest.threshold, scratch):
-                _add_binary_edges(grammar, chart, start, end, forest, scratch)
-            note_items(chart, cell, scratch)
+            elif index_parents(chart, cell, forest.threshold, scratch):
+                for split in range(start + 1, end):
+                    _add_binary_edges(grammar, chart, start, split, end, forest, scratch)
+            index_items(chart, cell, scratch)
             _add_unary_edges(grammar, chart, start, end, forest, scratch)
-            forget_items(chart, cell, scratch)
+            unindex_items(chart, cell, scratch)
 
 
 @inner_loop
 def _add_tags(grammar: Cascade, chart: Chart, position: int, forest: _Forest) -> None:
-    cell = cell_of(position, position + 1, chart.length)
+    cell, pending = cell_of(position, position + 1, chart.length), 0
     for item in range(chart.first[cell], chart.first[cell + 1]):
-        forest.by_parent[_label(grammar, chart, item)] += mass(chart.inside_bottom, chart.outside_bottom, item)
-    _emit(grammar, chart, forest, position, position + 1, NONE, NONE, NONE)
+        posterior = item_posterior(chart.inside_bottom, chart.outside_bottom, item)
+        pending = _add_posterior(forest, pending, grammar.label[chart.symbol[item]], posterior)
+    _emit(grammar, forest, pending, position, NONE, position + 1)
 
 
 @inner_loop
 def _add_unary_edges(grammar: Cascade, chart: Chart, start: int, end: int, forest: _Forest, scratch: Scratch) -> None:
-    cell = cell_of(start, end, chart.length)
-    children = _same_label(grammar, chart, chart.first[cell], chart.first[cell + 1])
-    while len(children):
-        for child in children:
-            symbol, below = chart.symbol[child], by_column(chart.inside_bottom, child)
-            for rule in range(grammar.first_unary[symbol], grammar.first_unary[symbol + 1]):
-                parent = scratch.item_of[grammar.unary_parent[rule]]
-                if parent != ABSENT:
-                    posteriors = load(grammar.unaries, rule) * below * by_row(chart.outside_top, parent)
-                    forest.by_parent[_label(grammar, chart, parent)] += total(posteriors)
-        _emit(grammar, chart, forest, start, end, NONE, _label(grammar, chart, children.start), NONE)
-        children = _same_label(grammar, chart, children.stop, chart.first[cell + 1])
+    cell, pending = cell_of(start, end, chart.length), 0
+    for child in range(chart.first[cell], chart.first[cell + 1]):
+        symbol, below = chart.symbol[child], by_column(chart.inside_bottom, child)
+        for rule in range(grammar.first_unary[symbol], grammar.first_unary[symbol + 1]):
+            short_loop()
+            parent = scratch.item_of[grammar.unary_parent[rule]]
+            if parent != ABSENT:
+                posterior = total(load(grammar.unaries, rule) * below * by_row(chart.outside_top, parent))
+                pending = _add_posterior(forest, pending, grammar.unary_rule[rule], posterior)
+    _emit(grammar, forest, pending, start, NONE, end)
 
 
 @inner_loop
-def _add_binary_edges(grammar: Cascade, chart: Chart, start: int, end: int, forest: _Forest, scratch: Scratch) -> None:
-    cell, exponent = cell_of(start, end, chart.length), common_exponent(chart, start, end)
-    spread_outside_scores(chart, cell, exponent, scratch)
-    for split in range(start + 1, end):
-        left, right = cell_of(start, split, chart.length), cell_of(split, end, chart.length)
-        if chart.first_right[right] == chart.first[right + 1]:
-            continue
-        scale = power_of_two(chart.exponent[left] + chart.exponent[right] - exponent)
-        lefts = _same_label(grammar, chart, chart.first[left], chart.left_end[left])
-        while len(lefts):
-            rights = _same_label(grammar, chart, chart.first_right[right], chart.first[right + 1])
-            while len(rights):
-                _sum_by_parent(grammar, chart, cell, lefts, rights, scale, forest, scratch)
-                left_label, right_label = _label(grammar, chart, lefts.start), _label(grammar, chart, rights.start)
-                _emit(grammar, chart, forest, start, end, split, left_label, right_label)
-                rights = _same_label(grammar, chart, rights.stop, chart.first[right + 1])
-            lefts = _same_label(grammar, chart, lefts.stop, chart.left_end[left])
-
-
-@inner_loop
-def _sum_by_parent(
-    grammar: Cascade,
-    chart: Chart,
-    cell: int,
-    lefts: range,
-    rights: range,
-    scale: float,
-    forest: _Forest,
-    scratch: Scratch,
+def _add_binary_edges(
+    grammar: Cascade, chart: Chart, start: int, split: int, end: int, forest: _Forest, scratch: Scratch
 ) -> None:
+    lefts, rights, scale = children_at(chart, start, split, end)
+    inside, first_parent, pending = chart.inside_top, chart.first[cell_of(start, end, chart.length)], 0
     for left in lefts:
+        lane = unsigned(left * LANES)
+        a, b, c, d = filled(inside[lane]), filled(inside[lane + 1]), filled(inside[lane + 2]), filled(inside[lane + 3])
         for right in rights:
-            kind = grammar.pair_of[unsigned(grammar.pair_row[chart.symbol[left]] + chart.symbol[right])]
-            children = by_row(chart.inside_top, left) * by_column(chart.inside_top, right)
-            for tile in range(grammar.first_tile[kind], grammar.first_tile[kind + 1]):
+            pair = grammar.pair_of[unsigned(grammar.pair_row[chart.symbol[left]] + chart.symbol[right])]
+            for tile in range(grammar.first_tile[pair], grammar.first_tile[pair + 1]):
+                short_loop()
                 parent = scratch.item_of[grammar.tile_parent[tile]]
                 if parent != ABSENT:
-                    above = seen_from_children(grammar, tile, parent - chart.first[cell], scratch)
-                    forest.by_parent[_label(grammar, chart, parent)] += scale * total(above * children)
+                    above = load(scratch.by_item, signed(parent - first_parent))
+                    posterior = scale * total(tile_times(grammar, tile, a, b, c, d) * by_column(inside, right) * above)
+                    pending = _add_posterior(forest, pending, grammar.tile_rule[tile], posterior)
+    _emit(grammar, forest, pending, start, split, end)
 
 
 @inner_loop
-def _emit(
-    grammar: Cascade, chart: Chart, forest: _Forest, start: int, end: int, split: int, left: int, right: int
-) -> None:
-    """Turn `by_parent` into edges, and clear it."""
-    cell = cell_of(start, end, chart.length)
-    for item in range(chart.first[cell], chart.first[cell + 1]):
-        parent = _label(grammar, chart, item)
-        if forest.by_parent[parent] > forest.threshold:
-            edge = forest.edges[min(forest.size[0], len(forest.edges) - 1)]
-            edge.start, edge.end, edge.split = start, end, split
-            edge.parent, edge.left, edge.right = parent, left, right
-            edge.posterior = forest.by_parent[parent]
+def _add_posterior(forest: _Forest, pending: int, rule: int, posterior: float) -> int:
+    """Add to a rule's posterior, list the rule if it had none, and return the new length of `forest.pending`."""
+    if forest.posteriors[rule] == 0 and posterior > 0:
+        forest.pending[pending] = rule
+        pending += 1
+    forest.posteriors[rule] += posterior
+    return pending
+
+
+@inner_loop
+def _emit(grammar: Cascade, forest: _Forest, pending: int, start: int, split: int, end: int) -> None:
+    """Add an edge for each pending rule whose posterior is above the threshold, and reset the posteriors to zero."""
+    for rule in forest.pending[:pending]:
+        if forest.posteriors[rule] > forest.threshold:
+            edge, labels = forest.edges[min(forest.size[0], len(forest.edges) - 1)], grammar.label_rules[rule]
+            edge.start, edge.end, edge.split, edge.posterior = start, end, split, forest.posteriors[rule]
+            edge.parent, edge.left, edge.right = labels[0], labels[1], labels[2]
             forest.size[0] += 1
-        forest.by_parent[parent] = 0
-
-
-@inner_loop
-def _label(grammar: Cascade, chart: Chart, item: int) -> int:
-    return grammar.label[chart.symbol[item]]
-
-
-@inner_loop
-def _same_label(grammar: Cascade, chart: Chart, first: int, limit: int) -> range:
-    """The items from `first` on that have its label."""
-    stop = signed(first)
-    while stop < limit and _label(grammar, chart, stop) == _label(grammar, chart, first):
-        stop += 1
-    return range(signed(first), stop)
+        forest.posteriors[rule] = 0

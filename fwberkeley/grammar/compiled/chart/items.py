@@ -1,29 +1,39 @@
-"""The chart of one pass. An *item* is a symbol over a span."""
+"""The pruned chart of one pass. A *cell* holds one span, and an *item* is a symbol over a span."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from fwberkeley.grammar.compiled.chart.grammars import EITHER_SIDE, NEVER_LEFT, Cascade
-from fwberkeley.grammar.compiled.chart.scaling import EMPTY
 from fwberkeley.grammar.compiled.chart.squares import LANES, zero_squares
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, single, unsigned
+from fwberkeley.grammar.compiled.vectors import short_loop
 from fwberkeley.grammar.tables import Array
+
+ABSENT = 2**32 - 1
+# The exponent of a cell in which nothing can be built.
+EMPTY = -(2**28)
+# Outside scores are capped at this. Infinity times the zero of an impossible child would poison its neighbours' sums.
+LARGEST_OUTSIDE = 1e32
+_WIDEST_EXPONENT = 126
+_POWERS = np.append(0, 2.0 ** np.arange(-_WIDEST_EXPONENT, _WIDEST_EXPONENT + 1)).astype(np.float32)
 
 
 class Chart(NamedTuple):
-    """An item's *bottom* is built from a word or by a binary rule. Its *top* may also be a unary rule's parent.
+    """The items that earlier passes left, with their inside and outside scores.
 
-    A cell's inside scores are divided by 2 to its `exponent`. Outside scores are scaled to match: inside times outside
-    is a posterior.
+    An item's *bottom* is built from a word or by a binary rule. Its *top* may also be a unary rule's parent. A cell's
+    inside scores are divided by `2 ** exponent`, and its outside scores scaled so that inside * outside = posterior.
+    That keeps float32 from underflowing in a sentence of any length.
     """
 
     length: int
     # For each cell
-    first: Array  # item, and last their total
+    first: Array  # its first item. One more entry has the number of items
     first_right: Array  # the first item that can be a right child
     left_end: Array  # past the last that can be a left child
     exponent: Array
+    child_exponent: Array  # of the products of its children, before the cell is rescaled
     # For each item
     symbol: Array
     # For each of its lanes
@@ -35,19 +45,25 @@ class Chart(NamedTuple):
 
 @inner_loop
 def cell_of(start: int, end: int, length: int) -> int:
-    """Cells come by start, and then by end."""
+    """Return the number of a span's cell. Cells are sorted by start, and then by end."""
     return unsigned((start * (2 * length - start + 1) >> 1) + end - start - 1)
+
+
+@inner_loop
+def power_of_two(exponent: int) -> float:
+    """Return `2 ** exponent`, or zero if that is too small for float32."""
+    return _POWERS[unsigned(min(max(exponent + _WIDEST_EXPONENT + 1, 0), len(_POWERS) - 1))]
 
 
 @helper
 def first_chart(grammar: Cascade, length: int, allowed: Array) -> Chart:
-    """With the symbol of each label for which `allowed[cell, label]`."""
+    """Return a chart without scores that has an item wherever `allowed[cell, label]`."""
     cells, labels = allowed.shape
-    first, symbols = np.zeros(cells + 1, np.uint32), np.empty(allowed.sum() + 1, np.uint32)
+    first, symbols = np.zeros(cells + 1, np.uint32), np.empty(allowed.size + 1, np.uint32)
     count = 0
     for cell in range(cells):
         for symbol in range(labels):
-            symbols[count] = symbol
+            symbols[unsigned(count)] = symbol
             count += allowed[cell, grammar.label[symbol]]
         first[cell + 1] = count
     return _chart_of(grammar, length, first, symbols[:count])
@@ -55,32 +71,32 @@ def first_chart(grammar: Cascade, length: int, allowed: Array) -> Chart:
 
 @helper
 def next_chart(grammar: Cascade, chart: Chart, threshold: float) -> Chart:
-    """With a symbol for each lane whose posterior is above the threshold."""
+    """Return the next pass's chart, with an item for each lane whose posterior is above the threshold."""
     first, symbols = np.zeros_like(chart.first), np.empty(len(chart.inside_top) + 1, np.uint32)
     count = 0
     for cell in range(len(chart.exponent)):
         for item in range(chart.first[cell], chart.first[cell + 1]):
             for lane in range(LANES):
                 symbols[count] = grammar.refined[chart.symbol[item] * LANES + lane]
-                count += _posterior(chart, item * LANES + lane) > threshold
+                count += _lane_posterior(chart, item * LANES + lane) > threshold
         first[cell + 1] = count
     return _chart_of(grammar, chart.length, first, symbols[:count])
 
 
 @helper
 def survivors(grammar: Cascade, chart: Chart, threshold: float) -> Chart:
-    """The items whose posterior is above the threshold, with their scores."""
+    """Return a copy of the chart, scores included, with only the items whose posterior is above the threshold."""
     first, kept = np.zeros_like(chart.first), np.empty(len(chart.symbol) + 1, np.uint32)
     symbols, count = np.empty_like(kept), 0
     for cell in range(len(chart.exponent)):
         for item in range(chart.first[cell], chart.first[cell + 1]):
             kept[count], symbols[count] = item, chart.symbol[item]
-            top = mass(chart.inside_top, chart.outside_top, item)
-            count += max(top, mass(chart.inside_bottom, chart.outside_bottom, item)) > threshold
+            top = item_posterior(chart.inside_top, chart.outside_top, item)
+            count += max(top, item_posterior(chart.inside_bottom, chart.outside_bottom, item)) > threshold
         first[cell + 1] = count
     result = _chart_of(grammar, chart.length, first, symbols[:count])
     for cell in range(len(chart.exponent)):
-        result.exponent[cell] = chart.exponent[cell]
+        result.exponent[cell], result.child_exponent[cell] = chart.exponent[cell], chart.child_exponent[cell]
     for lane in range(count * LANES):
         old = kept[lane // LANES] * LANES + lane % LANES
         result.inside_bottom[lane], result.inside_top[lane] = chart.inside_bottom[old], chart.inside_top[old]
@@ -89,8 +105,8 @@ def survivors(grammar: Cascade, chart: Chart, threshold: float) -> Chart:
 
 
 @inner_loop
-def mass(inside: Array, outside: Array, item: int) -> float:
-    """The posterior of all its lanes."""
+def item_posterior(inside: Array, outside: Array, item: int) -> float:
+    """Return an item's posterior: inside times outside, summed over its lanes."""
     result = single(0)
     for lane in range(item * LANES, (item + 1) * LANES):
         result += inside[lane] * outside[lane]
@@ -98,8 +114,8 @@ def mass(inside: Array, outside: Array, item: int) -> float:
 
 
 @inner_loop
-def _posterior(chart: Chart, lane: int) -> float:
-    """Of standing at the top or at the bottom, whichever is likelier."""
+def _lane_posterior(chart: Chart, lane: int) -> float:
+    """Return the posterior of a lane's top or of its bottom, whichever is larger."""
     return max(chart.inside_top[lane] * chart.outside_top[lane], chart.inside_bottom[lane] * chart.outside_bottom[lane])
 
 
@@ -109,35 +125,43 @@ def _chart_of(grammar: Cascade, length: int, first: Array, symbols: Array) -> Ch
     first_right, left_end = first[:-1].copy(), first[:-1].copy()
     for cell in range(cells):
         for item in range(first[cell], first[cell + 1]):
+            short_loop()
             first_right[cell] += grammar.side[symbols[item]] < EITHER_SIDE
             left_end[cell] += grammar.side[symbols[item]] < NEVER_LEFT
     scores = np.zeros((4, len(symbols) * LANES), np.float32)
-    exponent = np.full(cells, EMPTY, np.int32)
-    return Chart(length, first, first_right, left_end, exponent, symbols, scores[0], scores[1], scores[2], scores[3])
-
-
-ABSENT = 2**32 - 1
+    exponents = np.full(cells, EMPTY, np.int32), np.zeros(cells, np.int32)
+    return Chart(length, first, first_right, left_end, *exponents, symbols, scores[0], scores[1], scores[2], scores[3])
 
 
 class Scratch(NamedTuple):
-    item_of: Array  # each symbol's, or ABSENT
-    by_kind: Array  # a square for each kind of pair
-    by_lane: Array  # a square for each lane of the cell
+    """Working memory for the cell at hand. A thread keeps it from one sentence to the next."""
+
+    item_of: Array  # each symbol's item in the cell, or ABSENT
+    by_item: Array  # a square for each item of the cell
+    pairs: Array  # a list of the pairs of children that the cell has
+    # For each pair
+    last_cell: Array  # the latest that had it
+    pair_inside: Array  # a square with a row for each left lane. It is zero between cells
+    pair_outside: Array
 
 
 def new_scratch(grammar: Cascade) -> Scratch:
-    symbols = len(grammar.side)
-    by_kind, by_lane = zero_squares(len(grammar.first_tile)), zero_squares(symbols * LANES)
-    return Scratch(np.full(symbols, ABSENT, np.uint32), by_kind, by_lane)
+    symbols, pairs = len(grammar.side), len(grammar.first_tile)
+    lists = np.empty(pairs, np.uint32), np.empty(pairs, np.int32)
+    item_of = np.full(symbols, ABSENT, np.uint32)
+    return Scratch(item_of, zero_squares(symbols), *lists, zero_squares(pairs), zero_squares(pairs))
 
 
 @inner_loop
-def note_items(chart: Chart, cell: int, scratch: Scratch) -> None:
+def index_items(chart: Chart, cell: int, scratch: Scratch) -> None:
+    """Enter the cell's items in `scratch.item_of`, so that a rule can find its parent by symbol."""
     for item in range(chart.first[cell], chart.first[cell + 1]):
+        short_loop()
         scratch.item_of[chart.symbol[item]] = item
 
 
 @inner_loop
-def forget_items(chart: Chart, cell: int, scratch: Scratch) -> None:
+def unindex_items(chart: Chart, cell: int, scratch: Scratch) -> None:
     for item in range(chart.first[cell], chart.first[cell + 1]):
+        short_loop()
         scratch.item_of[chart.symbol[item]] = ABSENT

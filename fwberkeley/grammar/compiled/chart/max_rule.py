@@ -1,8 +1,8 @@
-"""Find the tree of a forest whose rules have the highest product of posteriors, times any factors for its brackets."""
+"""Max-rule decoding: find the tree in a forest whose rules have the highest product of posteriors."""
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.chart.forest import NONE
+from fwberkeley.grammar.compiled.chart.grammars import NONE
 from fwberkeley.grammar.compiled.chart.items import cell_of
 from fwberkeley.grammar.compiled.jit import helper, kernel, signed
 from fwberkeley.grammar.tables import NO_LABEL, ROOT_LABEL, Array
@@ -12,10 +12,10 @@ _BOTTOM, _TOP = 0, 1
 
 @kernel
 def best_tree(edges: Array, length: int, between: Array, bonuses: Array) -> list[tuple[int, int, int, float]]:
-    """The start, end, label and posterior of each node, in the order in which they open.
+    """Return the start, end, label and posterior of each node of the best tree in pre-order, or [] if there is none.
 
-    `bonuses[cell, label]` is added to the logarithm of a tree's score for each such node. There are no nodes if no
-    tree can be built.
+    A tree's score is the sum of log(posterior) over its edges, plus `bonuses[cell, label]` for each node.
+    `between[parent, child]` is the label that a unary edge shows in the middle.
     """
     # Few cells have edges, and only those get rows in the tables. Row 0 stays empty.
     row_of, rows = np.zeros((length + 1, length + 1), np.int32), 1
@@ -46,13 +46,13 @@ def best_tree(edges: Array, length: int, between: Array, bonuses: Array) -> list
                 best[row, parent, layer], chosen[row, parent, layer] = score, number
 
     root = row_of[0, length], ROOT_LABEL, _TOP
-    nodes = _follow(edges, chosen[root], between, row_of, chosen)
+    nodes = _backtrace(edges, chosen[root], between, row_of, chosen)
     return [(start, end, label, min(1.0, posteriors[row_of[start, end], label])) for start, end, label in nodes]
 
 
 @helper
-def _follow(edges: Array, top_edge: int, between: Array, row_of: Array, chosen: Array) -> list[tuple[int, int, int]]:
-    """The nodes that the edge leads to, if it is one."""
+def _backtrace(edges: Array, top_edge: int, between: Array, row_of: Array, chosen: Array) -> list[tuple[int, int, int]]:
+    """Return the nodes of the best tree under `top_edge` in pre-order, or [] if that edge is NONE."""
     nodes, pending = [], [top_edge]
     while pending and top_edge != NONE:
         edge = edges[pending.pop()]

@@ -1,4 +1,4 @@
-"""Vectors of eight doubles. An index counts single numbers."""
+"""SIMD vectors of eight doubles. An index counts single numbers."""
 
 from typing import Any
 
@@ -6,27 +6,17 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from fwberkeley.grammar.compiled.vectors import (
-    INDEX,
-    VectorType,
-    address_of,
-    choosing,
-    intrinsic,
-    on_values,
-    picked,
-    reading,
-    repeated,
-    writing,
-)
+from fwberkeley.grammar.compiled import vectors
+from fwberkeley.grammar.compiled.vectors import INDEX, shuffle
 
 LANES = 8
 _NUMBER = ir.DoubleType()
 _VECTOR = ir.VectorType(_NUMBER, LANES)
-vector = VectorType(_VECTOR)
+vector = vectors.VectorType(_VECTOR)
 
 
 def _splat(builder: Any, value: Any) -> Any:
-    return repeated(builder, value, LANES)
+    return vectors.broadcast(builder, value, LANES)
 
 
 def _multiply_add(builder: Any, *operands: Any) -> Any:
@@ -34,28 +24,28 @@ def _multiply_add(builder: Any, *operands: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.fmuladd.v8f64"), operands)
 
 
-load, store = reading(vector, _NUMBER, _VECTOR), writing(vector, _NUMBER, _VECTOR)
-# One number in all lanes: a given one, or the one at an index.
-splat, splat_from = on_values(vector(types.float64), _splat), reading(vector, _NUMBER, _NUMBER, _splat)
-add = on_values(vector(vector, vector), ir.IRBuilder.fadd)
-multiply = on_values(vector(vector, vector), ir.IRBuilder.fmul)
-multiply_add = on_values(vector(vector, vector, vector), _multiply_add)
-smaller = choosing(vector, "<")
+load, store = vectors.reader(vector, _NUMBER, _VECTOR), vectors.writer(vector, _NUMBER, _VECTOR)
+# These fill all lanes with one number: a given one, or the one at an array's index.
+splat, splat_from = vectors.operation(vector(types.float64), _splat), vectors.reader(vector, _NUMBER, _NUMBER, _splat)
+add = vectors.operation(vector(vector, vector), ir.IRBuilder.fadd)
+multiply = vectors.operation(vector(vector, vector), ir.IRBuilder.fmul)
+multiply_add = vectors.operation(vector(vector, vector, vector), _multiply_add)
+smaller = vectors.selector(vector, "<")
 
 
-@intrinsic
+@vectors.intrinsic
 def transpose(_: Any, array: Any, index: Any) -> Any:
-    """Of the eight vectors from `index` on, in place."""
+    """Transpose, in place, the 8 by 8 matrix that starts at `array[index]`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        first = address_of(context, builder, signature, arguments, _NUMBER, _VECTOR)
+        first = vectors.address_of(context, builder, signature, arguments, _NUMBER, _VECTOR)
         addresses = [builder.gep(first, [INDEX(row)], source_etype=_VECTOR) for row in range(LANES)]
         rows = [builder.load(address, align=8, typ=_VECTOR) for address in addresses]
         for size in (1, 2, 4):  # of the blocks that swap places across the diagonal
             upper = [lane - size + LANES if lane & size else lane for lane in range(LANES)]
             lower = [lane + LANES if lane & size else lane + size for lane in range(LANES)]
             rows = [
-                picked(builder, lower if row & size else upper, rows[row & ~size], rows[row | size])
+                shuffle(builder, lower if row & size else upper, rows[row & ~size], rows[row | size])
                 for row in range(LANES)
             ]
         for row, address in zip(rows, addresses):

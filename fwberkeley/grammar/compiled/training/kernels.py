@@ -35,7 +35,7 @@ _LARGEST_OUTSIDE = 1e200
 
 
 class RuleShape(NamedTuple):
-    """A row of the table of rules."""
+    """The sizes of one rule's arrays, and where they begin: a row of `Rules.table`."""
 
     parents: int  # substates
     lefts: int
@@ -54,7 +54,7 @@ def rule_at(rules: Array, number: int) -> RuleShape:
 
 
 class _NodeBatch(NamedTuple):
-    """A vector for each substate, except where it says otherwise."""
+    """Working memory for one batch of nodes. Each array has a vector for each substate, unless it says otherwise."""
 
     left: Array
     right: Array
@@ -78,25 +78,25 @@ def _new_batch(rules: Array) -> _NodeBatch:
 
 
 @kernel
-def inside_pass(
-    nodes: Array, batches: Array, rules: Array, pairs: Array, weights: Array, inside: Array, scales: Array
-) -> None:
-    """Children come first in `nodes`. `batches` has the first node of each, and last their total.
+def inside_pass(nodes: Array, batches: Array, grammar: tuple[Array, ...], inside: Array, scales: Array) -> None:
+    """Fill in the inside scores and scaling factors of `nodes`, in which children must come before their parents.
 
-    Scores are read and written in whole vectors, so a vector's worth of spare cells must follow the last node's.
+    `batches` has each batch's first node, and then the number of nodes. Scores are read and written in whole vectors,
+    so a vector's worth of spare cells must follow the last node's.
     """
+    rules, pairs, weights = grammar
     batch = _new_batch(rules)
     for number in range(len(batches) - 1):
         members = range(batches[number], batches[number + 1])
         rule = rule_at(rules, nodes[members.start, _RULE])
         _multiply_children(nodes, members, rule, pairs, inside, batch)
         _apply_rule(rule, weights, batch.products, batch.parent)
-        _keep_rescaled(nodes, members, rule, inside, scales, batch)
+        _store_rescaled(nodes, members, rule, inside, scales, batch)
 
 
 @inner_loop
 def _gather(scores: Array, nodes: Array, members: range, column: int, substates: int, vectors: Array) -> None:
-    """Spare lanes repeat the last node."""
+    """Copy the scores that `column` of each node points to into one lane of `vectors`. Spare lanes repeat the last."""
     for block in range(0, substates, LANES):
         for lane in range(LANES):
             node = min(members.start + lane, members.stop - 1)
@@ -134,10 +134,10 @@ def _apply_rule(rule: RuleShape, weights: Array, products: Array, parents: Array
 
 
 @inner_loop
-def _keep_rescaled(
+def _store_rescaled(
     nodes: Array, members: range, rule: RuleShape, inside: Array, scales: Array, batch: _NodeBatch
 ) -> None:
-    """What spills past a node's last substate lands on later nodes, which overwrite it."""
+    """Write each node's inside scores, scaled to sum to one. What spills past them is overwritten by later nodes."""
     totals = splat(0.0)
     for parent in range(rule.parents):
         totals = add(totals, load(batch.parent, parent * LANES))
@@ -152,17 +152,10 @@ def _keep_rescaled(
 
 @kernel
 def outside_pass(
-    nodes: Array,
-    batches: Array,
-    rules: Array,
-    pairs: Array,
-    weights: Array,
-    inside: Array,
-    scales: Array,
-    outside: Array,
-    uses: Array,
+    nodes: Array, batches: Array, grammar: tuple[Array, ...], inside: Array, scales: Array, outside: Array, uses: Array
 ) -> None:
-    """Fill in `outside` from the roots down. `uses` times `weights` are the expected rule counts."""
+    """Fill in `outside` from the roots down, and add to `uses`. Expected rule counts = `uses * weights`."""
+    rules, pairs, weights = grammar
     batch = _new_batch(rules)
     for number in range(len(batches) - 2, -1, -1):
         members = range(batches[number], batches[number + 1])
@@ -179,7 +172,7 @@ def outside_pass(
 def _gather_parents(
     nodes: Array, members: range, rule: RuleShape, scales: Array, outside: Array, batch: _NodeBatch
 ) -> None:
-    """Spare lanes get zeros, so that they count for nothing."""
+    """Copy the nodes' outside scores into the batch. Spare lanes get zeros, so that they count for nothing."""
     for block in range(0, rule.parents, LANES):
         for lane in range(LANES):
             node = min(members.start + lane, members.stop - 1)
@@ -210,7 +203,7 @@ def _add_mixtures(vectors: Array, amounts: Array, amount_step: int, totals: Arra
 
 @inner_loop
 def _count_uses(rule: RuleShape, uses: Array, batch: _NodeBatch) -> None:
-    """Here the lanes are parent substates, so that no vector has to be summed."""
+    """Add the batch's share to the rule's `uses`. The lanes here are parent substates, so that no vector is summed."""
     for block in range(0, rule.parents, LANES):
         above, own_uses = batch.parent_by_node[block * LANES :], uses[rule.first_weight + block :]
         _add_mixtures(above, batch.products, LANES, own_uses, rule.stride, rule.rows)
@@ -231,7 +224,7 @@ def _pass_down(rule: RuleShape, pairs: Array, weights: Array, batch: _NodeBatch)
 
 @inner_loop
 def _scatter(scores: Array, nodes: Array, members: range, column: int, substates: int, vectors: Array) -> None:
-    """Add the vectors to the nodes' scores, and leave them zero."""
+    """Add each lane of `vectors` to the scores that `column` of its node points to, and reset `vectors` to zero."""
     for block in range(0, substates, LANES):
         transpose(vectors, block * LANES)
         for lane, node in enumerate(members):

@@ -1,4 +1,4 @@
-"""The word side of EM.
+"""The lexicon as EM estimates it.
 
 Berkeley ties all rare words of a tag to one distribution over substates. So EM needs only one *class* for each
 frequent (tag, word) pair and one for each (tag, unknown-word signature) pair, far fewer than there are words.
@@ -13,11 +13,11 @@ from fwberkeley.grammar.compiled.indexing import number_distinct, runs, starts_o
 from fwberkeley.grammar.compiled.training.treebank import FlatTreebank
 from fwberkeley.grammar.tables import FAINT_PRIOR, Array
 
-_WELL_KNOWN = 100
+_WELL_KNOWN = 100  # a word seen more often than this is hardly smoothed
 
 
 class WordClasses:
-    """Classes are sorted by tag. An *entry* is a (tag, word) pair of the saved lexicon."""
+    """A treebank's word classes, sorted by tag. An *entry* is a (tag, word) pair of the saved lexicon."""
 
     def __init__(self, treebank: FlatTreebank, rare_limit: int, signature: Callable[[str, bool], str]) -> None:
         tags, words = treebank.label[treebank.leaves], treebank.leaf_word
@@ -42,7 +42,7 @@ class WordClasses:
 
 
 class LexiconLayout:
-    """Where each class's substates lie in one flat array, and what is constant about each cell."""
+    """The layout of a flat array with a *cell* for each substate of each word class, and facts about each cell."""
 
     def __init__(self, classes: WordClasses, substates: Array) -> None:
         self.classes, self.substates, self.first_substate = classes, substates, starts_of(substates)
@@ -55,7 +55,7 @@ class LexiconLayout:
 
 @dataclass(frozen=True)
 class Lexicon:
-    """Expected counts of each class and substate."""
+    """The expected count of each word class under each substate of its tag."""
 
     layout: LexiconLayout
     counts: Array
@@ -65,15 +65,15 @@ class Lexicon:
         return cls(LexiconLayout(classes, np.ones(labels, np.int64)), classes.tokens.astype(float))
 
     def by_substate(self, *, rare_only: bool = False) -> Array:
+        """Return each substate's count, summed over all words or over the rare ones."""
         layout = self.layout
         counts = self.counts * layout.is_rare if rare_only else self.counts
         return np.bincount(layout.substate, counts, layout.first_substate[-1])
 
     def emissions(self, smoothing: Array | None, prior: float = FAINT_PRIOR) -> Array:
-        """P(word | substate) for each cell; for a rare class, up to a factor that no posterior depends on.
+        """Return P(word | substate) for each cell. For a rare class it is off by a factor that changes no posterior.
 
-        A word's counts get a little of the rare words' distribution, weighted by `prior`, before Bayes' rule turns
-        them round.
+        The distribution of rare words, weighted by `prior`, is added to each word's counts before Bayes' rule is used.
         """
         layout, own_rare = self.layout, self.by_substate(rare_only=True)
         rare_total = own_rare.sum()
@@ -95,6 +95,6 @@ class Lexicon:
         return Lexicon(LexiconLayout(self.layout.classes, substates), np.repeat(self.counts / 2, 2))
 
     def merged(self, substates: Array, absorbed: Array) -> "Lexicon":
-        """`absorbed` marks each substate that joins the one before it."""
+        """Return the lexicon after a merge, in which each `absorbed` substate joins the one before it."""
         target = np.cumsum(~absorbed[self.layout.substate]) - 1
         return Lexicon(LexiconLayout(self.layout.classes, substates), np.bincount(target, self.counts))

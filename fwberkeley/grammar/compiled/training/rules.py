@@ -1,4 +1,4 @@
-"""The rule side of EM, in the layout that the kernels read."""
+"""The rules as EM estimates them, in the layout that the kernels read."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -20,6 +20,8 @@ SMALLEST_WEIGHT = 1e-30
 
 @dataclass(frozen=True)
 class Rules:
+    """The weights of all rules. A rule has a *row* of weights, by parent substate, for each live pair of children."""
+
     labels: Array  # rows of (parent, left, right)
     substates: Array
     rows: Array  # how many each rule has
@@ -28,7 +30,7 @@ class Rules:
 
     @classmethod
     def from_dense(cls, labels: Array, substates: Array, tensors: Iterable[Array]) -> Self:
-        """Each rule's tensor is indexed by left, right and parent substate."""
+        """Build the rules from a tensor for each, indexed by left, right and parent substate."""
         pairs, weights = [], []
         for tensor in tensors:
             is_live, parents = tensor.any(2), tensor.shape[2]
@@ -41,7 +43,7 @@ class Rules:
 
     @cached_property
     def table(self) -> Array:
-        """With the columns of `RuleShape`."""
+        """An array with a row for each rule, and the fields of `RuleShape` as its columns."""
         parent, left, right = self.labels.T
         parents, rights = self.substates[parent], np.where(right == NO_CHILD, 1, self.substates[right])
         strides = _padded(parents)
@@ -49,6 +51,7 @@ class Rules:
         return np.stack([parents, self.substates[left], rights, strides, self.rows, *firsts], 1)
 
     def dense(self) -> Iterator[Array]:
+        """Yield a tensor for each rule, indexed by left, right and parent substate."""
         for parents, lefts, rights, stride, rows, first_row, first_weight, _ in self.table.tolist():
             tensor, pairs = np.zeros((lefts, rights, parents)), self.pairs[first_row : first_row + rows]
             stored = self.weights[first_weight : first_weight + rows * stride].reshape(rows, stride)
@@ -56,7 +59,7 @@ class Rules:
             yield tensor
 
     def reestimated(self, counts: Array, smoothing: Array | None) -> Self:
-        """The M step. It takes `counts` over."""
+        """Run the M step: return the rules with `counts` normalised and smoothed. This overwrites `counts`."""
         _normalise(self.table, counts, np.zeros(self.substates.sum()))
         if smoothing is not None:
             counts, unsmoothed = np.zeros_like(counts), counts
@@ -65,7 +68,7 @@ class Rules:
         return replace(self, weights=counts)
 
     def pruned(self) -> Self:
-        """Without the rows that have no weight left."""
+        """Return the rules without the rows whose weights are all zero."""
         strides = np.repeat(_padded(self.substates[self.labels[:, 0]]), self.rows)
         is_live = np.add.reduceat(self.weights, starts_of(strides)[:-1]) > 0
         rows = np.diff(starts_of(is_live)[starts_of(self.rows)])

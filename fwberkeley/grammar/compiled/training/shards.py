@@ -25,17 +25,18 @@ _LOOK_AHEAD = 200
 
 @dataclass(frozen=True)
 class Shard:
-    """Items are numbered leaves first, then inner nodes batch by batch, then the dummy right child."""
+    """Some trees of the treebank. Items are numbered leaves first, then inner nodes by batch, then a dummy child."""
 
     leaf_class: Array
     rule: Array
     left: Array
     right: Array
     roots: Array
-    batches: Array  # the first inner node of each, and last their total
+    batches: Array  # each batch's first inner node, and then the number of inner nodes
 
 
 def cut_into_shards(treebank: FlatTreebank, classes: WordClasses, *, shared: bool) -> list[Shard]:
+    """Cut the treebank into an even number of shards of about one size. With `shared`, equal subtrees are one item."""
     nodes = len(treebank.label)
     count = 2 * -(-nodes // (2 * _NODES_IN_A_SHARD))
     first_trees = np.unique(np.searchsorted(treebank.roots, np.arange(count) * nodes / count, "right") - 1)
@@ -62,15 +63,16 @@ def _shard(treebank: FlatTreebank, classes: WordClasses, first: int, last: int, 
     inner = np.concatenate(levels)
     roots = treebank.roots[slice(*np.searchsorted(treebank.roots, [first, last]))] - first
     leaves = len(leaf_class)
-    order, batches = schedule(rule[inner], np.stack([item[left[inner]], item[right[inner]]], 1) - leaves)
+    order, batches = _order_in_batches(rule[inner], np.stack([item[left[inner]], item[right[inner]]], 1) - leaves)
     inner, item = inner[order], np.concatenate([np.arange(leaves), leaves + np.argsort(order), [NO_CHILD]])[item]
     return Shard(leaf_class, rule[inner], item[left[inner]], item[right[inner]], item[roots], batches)
 
 
-def schedule(rule: Array, children: Array) -> tuple[Array, Array]:
-    """The nodes in their new order, and where each batch begins, with their total last.
+def _order_in_batches(rule: Array, children: Array) -> tuple[Array, Array]:
+    """Order the nodes so that children come first, and nodes with the same rule fill the lanes of a batch.
 
-    Children must come first already. A child that is negative is no node, and is not waited for.
+    Return the nodes in that order, and where each batch begins, followed by the number of nodes. Children must already
+    come first in the input. A negative child is not a node.
     """
     deepest_first = np.argsort(-_depths(children), kind="stable")
     by_rule = deepest_first[np.argsort(rule[deepest_first], kind="stable")]
@@ -91,7 +93,7 @@ def _depths(children: Array) -> Array:
 def _fill_batches(
     rule: Array, children: Array, deepest_first: Array, by_rule: Array, place: Array
 ) -> tuple[Array, Array]:
-    """The deepest node that is left opens a batch, and takes along any of its rule whose children are done."""
+    """Form batches greedily: the deepest node left opens one, and takes nodes of its rule whose children are done."""
     order, starts = np.empty(len(rule), np.int64), np.zeros(len(rule) + 1, np.int64)
     batch_of, batches, placed = np.full(len(rule), len(rule)), 0, 0
     for first in deepest_first:

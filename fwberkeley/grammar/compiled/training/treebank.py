@@ -17,7 +17,7 @@ NO_CHILD = -1
 
 @dataclass(frozen=True)
 class FlatTreebank:
-    """Nodes are in pre-order. Labels, rules and words are numbered as they first occur, as the jar numbers them."""
+    """All trees' nodes in pre-order. Labels, rules and words are numbered by first occurrence, as the jar does."""
 
     labels: list[str]
     rules: Array  # rows of (parent, left, right) labels; a unary rule's right is NO_CHILD
@@ -34,7 +34,7 @@ class FlatTreebank:
 
 
 def flatten(trees: Iterable[str]) -> FlatTreebank:
-    """Of trees as the jar prints them. Between spaces stands either `(LABEL`, or a word and the brackets it closes."""
+    """Read trees as the jar prints them, in pieces that are either `(LABEL` or a word and the brackets it closes."""
     piece_numbers: dict[str, int] = defaultdict(count().__next__)
     numbered = array("i")
     for text in trees:
@@ -47,15 +47,27 @@ def flatten(trees: Iterable[str]) -> FlatTreebank:
         numbers = labels if piece.startswith("(") else words
         meanings.append((numbers.setdefault(name, len(numbers)), piece.count(")")))
     number, closed = np.array(meanings, np.int32)[numbered].T
-    right, height, is_root = _link(np.ascontiguousarray(closed))
-    return _with_rules(
-        list(labels), words, number[closed == 0], right, height, np.flatnonzero(is_root), number[closed > 0]
-    )
+    right, height, is_root = _link_nodes(np.ascontiguousarray(closed))
+    label, roots, leaf_word = number[closed == 0], np.flatnonzero(is_root), number[closed > 0]
+
+    inner, leaves = np.flatnonzero(height > 0), np.flatnonzero(height == 0)
+    left = np.where(height > 0, np.arange(1, len(label) + 1, dtype=np.int32), NO_CHILD)
+    triples = label[inner], label[inner + 1], np.where(right[inner] > 0, label[right[inner]], NO_CHILD)
+    rule_numbers, first = number_distinct(*triples)
+    rule = np.full(len(label), NO_CHILD, np.int32)
+    rule[inner] = rule_numbers
+    is_first = np.zeros(len(leaves), bool)
+    is_first[np.searchsorted(leaves, roots)] = True
+    rules = np.stack([column[first] for column in triples], 1)
+    return FlatTreebank([*labels], rules, words, roots, label, rule, left, right, height, leaves, leaf_word, is_first)
 
 
 @kernel
-def _link(closed: Array) -> tuple[Array, Array, Array]:
-    """Each node's right child and height, and whether it is a root. A piece that closes no bracket opens a node."""
+def _link_nodes(closed: Array) -> tuple[Array, Array, Array]:
+    """Return each node's right child, its height, and whether it is a root.
+
+    `closed` counts the brackets that each piece of the text closes. A piece that closes none opens a node.
+    """
     nodes = (closed == 0).sum()
     right, height, is_root = np.full(nodes, NO_CHILD, np.int32), np.zeros(nodes, np.int32), np.zeros(nodes, np.bool_)
     path, depth, node = np.empty(nodes, np.int32), 0, 0
@@ -74,20 +86,5 @@ def _link(closed: Array) -> tuple[Array, Array, Array]:
 
 
 def load_numba() -> None:
-    """A process's first call of any kernel takes half a second."""
-    _link(np.empty(0, np.int32))
-
-
-def _with_rules(
-    labels: list[str], words: dict[str, int], label: Array, right: Array, height: Array, roots: Array, leaf_word: Array
-) -> FlatTreebank:
-    inner, leaves = np.flatnonzero(height > 0), np.flatnonzero(height == 0)
-    left = np.where(height > 0, np.arange(1, len(label) + 1, dtype=np.int32), NO_CHILD)
-    triples = label[inner], label[inner + 1], np.where(right[inner] > 0, label[right[inner]], NO_CHILD)
-    numbers, first = number_distinct(*triples)
-    rule = np.full(len(label), NO_CHILD, np.int32)
-    rule[inner] = numbers
-    is_first = np.zeros(len(leaves), bool)
-    is_first[np.searchsorted(leaves, roots)] = True
-    rules = np.stack([column[first] for column in triples], 1)
-    return FlatTreebank(labels, rules, words, roots, label, rule, left, right, height, leaves, leaf_word, is_first)
+    """Call a kernel on no data, so that the half second of a process's first call can overlap with other work."""
+    _link_nodes(np.empty(0, np.int32))
