@@ -82,7 +82,7 @@ def expected_counts(binary: RuleTable, unary: RuleTable, size: int) -> Array:
 
     def children_of(parents: Array, rules: RuleTable) -> Array:
         flow = rules.weights * parents[rules.substates[:, 0]]
-        return np.sum([np.bincount(child, flow, size) for child in rules.substates.T[1:]], 0)
+        return np.sum([np.bincount(child, flow, size) for child in rules.substates.T[1:]], 0, float)
 
     counts, at_depth = np.full(size, 1e-30), np.eye(1, size)[0]
     for _ in range(_DEEPEST_EXPECTED_TREE):

@@ -67,6 +67,12 @@ def test_fast_parser_keeps_tags_that_look_like_annotations_or_phrases(tmp_path):
     assert one_line(fwberkeley.parse(grammar, [["bob", "ran", "(", "his"]], engine="fast")[0]) == tree
 
 
+def test_fast_parser_takes_a_grammar_without_binary_rules(tmp_path):
+    tree = "(ROOT (NP (NN 书)))"
+    grammar = fwberkeley.train_grammar([tree] * 3, tmp_path / "X.gr", cycles=0)
+    assert one_line(fwberkeley.parse(grammar, [["书"]], engine="fast")[0]) == tree
+
+
 def test_the_users_own_numba_code_still_compiles_after_a_parse(grammar):
     fwberkeley.parse(grammar, [SENTENCE], engine="fast")
     generated = {}
