@@ -1,4 +1,4 @@
-"""Run the jar's own `GrammarTrainer.main` inside this process, monitor it by the lines that it prints."""
+"""Run the jar's own `GrammarTrainer.main` inside this process, and steer it by the lines that it prints."""
 
 import re
 from pathlib import Path
