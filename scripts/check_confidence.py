@@ -1,4 +1,4 @@
-"""How often the phrases of each confidence are right, with each sort of input:
+"""Print how often the phrases in each band of confidence are right, from tags, words and raw text:
 
 .venv/bin/python scripts/check_confidence.py zh data/test.mrg
 """
@@ -21,7 +21,7 @@ Judged = tuple[float, bool]
 
 
 def judged(gold: Sequence[SpanTree], found: Sequence[fwberkeley.FunctionPhrase], gap: str) -> Iterator[Judged]:
-    """The offsets of `found` count in lines that have `gap` between their words."""
+    """Yield each found phrase's confidence and whether it is right. `gap` stood between the words of the input."""
     right = set()
     for line, tree in enumerate(gold, 1):
         starts = list(accumulate((len(unescape_word(word) + gap) for word in tree.words), initial=0))
@@ -32,6 +32,7 @@ def judged(gold: Sequence[SpanTree], found: Sequence[fwberkeley.FunctionPhrase],
 
 
 def cells(phrases: Iterator[Judged]) -> list[str]:
+    """Return a table cell for each band, with its mean confidence, the share that is right, and its size."""
     bands: list[list[Judged]] = [[] for _ in EDGES[1:]]
     for phrase in phrases:
         bands[bisect_right(EDGES[1:-1], phrase[0])].append(phrase)

@@ -1,5 +1,6 @@
-"""The fast engine's parser."""
+"""The fast engine's parser. It turns a sentence into arrays for the compiled chart, and the result into a tree."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -8,12 +9,12 @@ import numpy as np
 from fwberkeley.grammar.compiled.chart.first_pass import complete_allowed
 from fwberkeley.grammar.compiled.chart.max_rule import best_tree
 from fwberkeley.grammar.compiled.chart.passes import CoarseToFine, product_of
-from fwberkeley.grammar.labels import Labels
 from fwberkeley.grammar.options import ParserModes
 from fwberkeley.grammar.parser import Candidate, GrammarFile, SpanScores
 from fwberkeley.grammar.table_cache import tables_of
-from fwberkeley.grammar.tables import Array
+from fwberkeley.grammar.tables import ROOT_LABEL, Array, Tables
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.treebank.tree import Bracket, SpanTree
 
 _HONOURED_OPTIONS = {"--accurate", "--binarize", "--function-labels"}
 # A sentence that pruning loses is tried again, with the thresholds' logarithms times the next of these.
@@ -23,10 +24,10 @@ _LENIENCIES, _ACCURATE_LENIENCIES = (1.0, 2.0, 3.0), (1.5, 3.0)
 class FastParser:
     """A `GuidableParser` for one grammar, or for the product of several."""
 
-    batch_size = 16
-
     def __init__(self, grammars: Sequence[GrammarFile], modes: ParserModes) -> None:
-        _check_modes(modes)
+        for option in modes.options():
+            if option not in _HONOURED_OPTIONS:
+                raise FwberkeleyError(f"The fast engine cannot honour {option}. Use --engine berkeley.")
         tables, *others = map(tables_of, grammars)
         for grammar, other in zip(grammars[1:], others):
             if other.labels != tables.labels:
@@ -36,59 +37,87 @@ class FastParser:
                 )
         self._searches = [CoarseToFine(each) for each in (tables, *others)]
         self._leniencies = _ACCURATE_LENIENCIES if modes.accurate else _LENIENCIES
-        self._labels, self._between = Labels(tables, modes), tables.between
-        self._places_among = lru_cache(self._labels.places_among)
-        self.tags, self.words = frozenset(self._labels.tag_numbers), frozenset(tables.words.known)
+        self._is_tag, self._between, self._parts = tables.is_tag.tolist(), tables.between, _binarisation_labels(tables)
+        self._names = tuple(_name_in_tree(label, is_tag, modes) for label, is_tag in zip(tables.labels, self._is_tag))
+        self._tag_numbers = {label: number for number, label in enumerate(tables.labels) if self._is_tag[number]}
+        self._one_hot = np.eye(len(self._names), dtype=np.float32)
+        self._label_matrix = lru_cache(self._build_label_matrix)
+        self.tags, self.words = frozenset(self._tag_numbers), frozenset(tables.words.known)
 
     def parse(self, words: tuple[str, ...], tags: tuple[str, ...] | None = None) -> list[Candidate]:
         if tags and not self.tags.issuperset(tags):
             return []
-        found = self._search(words, self._only(tags) if tags else None, self._no_bonuses(len(words)), None)
+        no_bonuses = np.zeros((len(words) * (len(words) + 1) // 2, len(self._names)), np.float32)
+        found = self._search(words, self._fixed_tags(tags) if tags else None, no_bonuses, None)
         return [found] if found else []
 
-    def parse_advised(
-        self, words: tuple[str, ...], tags: tuple[str, ...] | None, advice: SpanScores
+    def parse_guided(
+        self, words: tuple[str, ...], tags: tuple[str, ...] | None, scores: SpanScores
     ) -> Candidate | None:
         if tags and not self.tags.issuperset(tags):
             return None
-        tag_factors = self._only(tags) if tags else self._by_label(advice.tag_factors, advice.tags, of_tags=True)
-        bonuses = self._by_label(advice.bonuses, advice.labels, of_tags=False)
+        to_tags, to_phrases = self._label_matrix(scores.tags, True), self._label_matrix(scores.labels, False)
+        tag_factors = self._fixed_tags(tags) if tags else scores.tag_factors @ to_tags
         allowed = None
-        if advice.plausible is not None:
-            allowed = self._by_label(advice.plausible, advice.labels, of_tags=False)
-            complete_allowed(allowed, len(words), self._labels.parts, tag_factors)
-        return self._search(words, tag_factors, bonuses, allowed)
+        if scores.plausible is not None:
+            allowed = scores.plausible.astype(np.float32) @ to_phrases > 0
+            complete_allowed(allowed, len(words), self._parts, tag_factors)
+        return self._search(words, tag_factors, scores.bonuses @ to_phrases, allowed)
 
     def _search(
         self, words: tuple[str, ...], tag_factors: Array | None, bonuses: Array, allowed: Array | None
     ) -> Candidate | None:
+        """Return the best tree among the `allowed` items, or else in the whole chart, pruning less at each try."""
         attempts: list[tuple[Array | None, float]] = [(None, leniency) for leniency in self._leniencies]
         if allowed is not None:
             attempts.insert(0, (allowed, self._leniencies[0]))
         for cells, leniency in attempts:
             edges = product_of([search.forest(words, tag_factors, cells, leniency) for search in self._searches])
             if nodes := best_tree(edges, len(words), self._between, bonuses):
-                tree, posteriors = self._labels.tree(words, nodes)
-                return Candidate(tree, probabilities=posteriors)
+                return self._candidate(words, nodes[1:])  # the first is the root
         return None
 
-    def _only(self, tags: tuple[str, ...]) -> Array:
-        factors = np.zeros((len(tags), self._labels.count), np.float32)
-        factors[np.arange(len(tags)), [self._labels.tag_numbers[tag] for tag in tags]] = 1
-        return factors
+    def _candidate(self, words: tuple[str, ...], nodes: list[tuple[int, int, int, float]]) -> Candidate:
+        tags, brackets, posteriors = [], [], []
+        for start, end, label, posterior in nodes:
+            name = self._names[label]
+            if self._is_tag[label]:
+                tags.append(name)
+            elif name:
+                brackets.append(Bracket(start, end, name))
+                posteriors.append(posterior)
+        return Candidate(SpanTree(words, tuple(tags), tuple(brackets)), probabilities=tuple(posteriors))
 
-    def _no_bonuses(self, length: int) -> Array:
-        return np.zeros((length * (length + 1) // 2, self._labels.count), np.float32)
+    def _fixed_tags(self, tags: tuple[str, ...]) -> Array:
+        """Return factors, by word and label, that leave each word only its given tag."""
+        return self._one_hot[[self._tag_numbers[tag] for tag in tags]]
 
-    def _by_label(self, values: Array, names: tuple[str, ...], *, of_tags: bool) -> Array:
-        """With a column for each of the grammar's labels, and not for each of `names`."""
-        labels, places = self._places_among(names, of_tags=of_tags)
-        result = np.zeros((len(values), self._labels.count), values.dtype)
-        result[:, labels] = values[:, places]
-        return result
+    def _build_label_matrix(self, names: tuple[str, ...], of_tags: bool) -> Array:
+        """Return the 0/1 matrix that maps columns for `names` to the grammar's tags, or phrases, of those names."""
+        matrix = np.equal.outer(names, self._names) & np.equal(self._is_tag, of_tags)
+        matrix[:, ROOT_LABEL] = False
+        return matrix.astype(np.float32)
 
 
-def _check_modes(modes: ParserModes) -> None:
-    for option in modes.options():
-        if option not in _HONOURED_OPTIONS:
-            raise FwberkeleyError(f"The fast engine cannot honour {option}. Use --engine berkeley.")
+def _name_in_tree(label: str, is_tag: bool, modes: ParserModes) -> str:
+    """Return a grammar's label as a tree shows it, or the empty string if its node is left out."""
+    label = label.removesuffix("^g")  # which sets a phrase apart from a tag of the same name
+    if modes.binarize:
+        return label
+    if label.startswith("@") and not is_tag:
+        return ""
+    if modes.function_labels:
+        return label
+    annotation = "[=^]" if label.startswith("-") else "[-=^]"
+    return label[0] + re.split(annotation, label[1:])[0]
+
+
+def _binarisation_labels(tables: Tables) -> Array:
+    """Return a row for each label like `@NP`: it, its phrase's label, and whether it can be a left or right child."""
+    is_left, is_right = tables.can_be_child()
+    rows = [
+        (part, tables.labels.index(label[1:]), is_left[part], is_right[part])
+        for part, label in enumerate(tables.labels)
+        if label.startswith("@") and label[1:] in tables.labels and not tables.is_tag[part]
+    ]
+    return np.array(rows, np.int64).reshape(-1, 4)

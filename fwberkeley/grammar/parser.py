@@ -1,9 +1,9 @@
-"""What every engine's parser offers."""
+"""The interface that every engine's parser has, and the data that it takes and returns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, Self, runtime_checkable
+from typing import NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -13,14 +13,11 @@ from fwberkeley.treebank.tree import SpanTree
 
 @dataclass(frozen=True)
 class GrammarFile:
-    """The bytes of a `.gr`, so that replacing the file cannot change a parser that is in use.
-
-    A model folder may also have its `tables`.
-    """
+    """A `.gr` file held in memory, so that replacing the file cannot change a parser that is in use."""
 
     name: str
     content: bytes = field(repr=False)
-    tables: bytes | None = field(default=None, repr=False)
+    tables: bytes | None = field(default=None, repr=False)  # the fast engine's, if a model folder has them
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -29,43 +26,41 @@ class GrammarFile:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A tree, with the scores that the modes ask for, in their order, and a probability for each bracket if known."""
+    """One parse of a sentence: the tree, any scores that were asked for, and each bracket's posterior if known."""
 
     tree: SpanTree
     scores: tuple[float, ...] = ()
     probabilities: tuple[float, ...] = ()
 
 
-@dataclass(frozen=True)
-class SpanScores:
-    """What another model makes of a sentence. Spans come by start, and then by end.
-
-    `tag_factors[word, tag]` multiplies the word's score, and `bonuses[span, label]` is added to the logarithm of a
-    tree's score for each such bracket. The `plausible` brackets are tried by themselves first.
-    """
+class SpanScores(NamedTuple):
+    """Another model's scores for a sentence's tags and brackets. Spans are sorted by start and then by end."""
 
     tags: tuple[str, ...]
-    tag_factors: np.ndarray
+    tag_factors: np.ndarray  # by word and tag; multiplies the word's score
     labels: tuple[str, ...]
-    bonuses: np.ndarray
-    plausible: np.ndarray | None
+    bonuses: np.ndarray  # by span and label; added to the logarithm of the score of a tree with that bracket
+    plausible: np.ndarray | None  # by span and label; the parser tries these brackets alone first
 
 
 class ChartParser(Protocol):
+    """A parser for a Berkeley grammar. `tags` and `words` are those that the grammar knows."""
+
     tags: frozenset[str]
     words: frozenset[str]
-    batch_size: int  # how many sentences are worth handing to a thread at once
 
     def __init__(self, grammars: Sequence[GrammarFile], modes: ParserModes) -> None:
-        """Several grammars stand for their product. What the engine cannot honour is refused by name."""
+        """Load a grammar, or the product of several, and refuse by name any mode that the engine cannot honour."""
 
     def parse(self, words: tuple[str, ...], tags: tuple[str, ...] | None = None) -> list[Candidate]:
-        """The best trees, best first, or none if there is no parse. Safe to call from several threads."""
+        """Return the best trees, best first, or none if there is no parse. Several threads may call this at once."""
 
 
 @runtime_checkable
 class GuidableParser(ChartParser, Protocol):
-    def parse_advised(
-        self, words: tuple[str, ...], tags: tuple[str, ...] | None, advice: SpanScores
+    """A parser that can weigh a span model's scores in its chart."""
+
+    def parse_guided(
+        self, words: tuple[str, ...], tags: tuple[str, ...] | None, scores: SpanScores
     ) -> Candidate | None:
-        """Any `tags` overrule the advice on tags."""
+        """Return the best tree under both the grammar and `scores`, if there is one. Given `tags` are kept."""

@@ -1,4 +1,4 @@
-"""Name a pretrained encoder exactly. A span model's weights mean nothing over any other version of it."""
+"""Pin a pretrained encoder's version. A span model's weights mean nothing over any other version of it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +12,14 @@ _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
 
 @dataclass(frozen=True)
 class EncoderPin:
-    """`version` is the commit of a model on the hub, or the hash of a folder. A model may have recorded none."""
+    """The name and exact version of a pretrained encoder."""
 
     name: str
-    version: str | None
+    version: str | None  # a commit on the hub, or a folder's hash; early models recorded none
 
     @classmethod
     def of(cls, name: str) -> Self:
+        """Pin the present version of an encoder in a folder or on the hub."""
         require_extra("encoder", "transformers")
         if Path(name).is_dir():
             return cls(str(Path(name).resolve()), _folder_hash(Path(name)))
@@ -31,7 +32,7 @@ class EncoderPin:
         return cls(name, snapshot.name)
 
     def revision(self) -> str | None:
-        """What to ask the hub for. A folder has only one version, so that must be the pinned one."""
+        """Return the commit to ask the hub for. For a folder, check that it is unchanged and return None."""
         if not Path(self.name).is_dir():
             return self.version
         if self.version not in (None, _folder_hash(Path(self.name))):

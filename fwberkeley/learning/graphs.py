@@ -3,14 +3,15 @@
 A network's *graphs* are a zip archive with an ONNX graph for each method that was exported. They hold no weights.
 """
 
+import hashlib
 import io
 import json
 import os
 import subprocess
 import sys
+import zipfile
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -34,8 +35,8 @@ class CompiledNetwork:
         arrays = [array.astype(np.float32, copy=False) for array in weights.values()]
         options.add_external_initializers_from_files_in_memory(list(weights), arrays, [each.nbytes for each in arrays])
         self._sessions = {
-            name.removesuffix(".onnx"): onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-            for name, graph in _unzip(graphs).items()
+            graph.stem: onnxruntime.InferenceSession(graph.read_bytes(), options, ["CPUExecutionProvider"])
+            for graph in zipfile.Path(io.BytesIO(graphs)).iterdir()
         }
 
     def run(self, method: str, *inputs: np.ndarray) -> list[np.ndarray]:
@@ -49,7 +50,8 @@ def export_graphs(module: str, shapes: Shapes) -> bytes:
     The module runs as a script, in a process of its own: torch's exporter is noisy, and changes global state.
     """
     command = [sys.executable, "-P", "-m", module, json.dumps(shapes)]
-    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)})
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
     if done.returncode:
         reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit status {done.returncode}"
         raise FwberkeleyError(f"Could not export the network to ONNX: {reason}")
@@ -60,19 +62,18 @@ def cached_graphs(name: str, module: str, shapes: Shapes) -> bytes:
     """Return the graphs for a stored model that lacks the file `name`, exporting them into the user's cache once."""
     path = cache_folder() / "graphs" / f"{fingerprint(shapes)}-{name}"
     with ExitStack() as stack:
-        with suppress(OSError):  # the cache may be read-only
+        with suppress(OSError):  # so that only one of many workers exports, unless the cache is read-only
             stack.enter_context(cache_lock())
-        with suppress(OSError, BadZipFile):
-            graphs = path.read_bytes()
-            _unzip(graphs)  # which verifies the archive's checksums
-            return graphs
+        with suppress(OSError):
+            digest, _, graphs = path.read_bytes().partition(b"\n")
+            if digest == _digest(graphs):
+                return graphs
         graphs = export_graphs(module, shapes)
         with suppress(OSError, FwberkeleyError):
             path.parent.mkdir(exist_ok=True)
-            write_bytes(path, graphs)
+            write_bytes(path, _digest(graphs) + b"\n" + graphs)
         return graphs
 
 
-def _unzip(graphs: bytes) -> dict[str, bytes]:
-    with ZipFile(io.BytesIO(graphs)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+def _digest(graphs: bytes) -> bytes:
+    return hashlib.sha256(graphs).hexdigest().encode()

@@ -1,4 +1,4 @@
-"""Repeatable use of torch, and weights on disk without pickle."""
+"""Train with torch repeatably, and save weights without pickle."""
 
 import threading
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _users_count = 1
 
 @contextmanager
 def one_torch_thread() -> Iterator[None]:
-    """Sums are then added in one order, so results do not depend on the number of cores."""
+    """Limit torch to one thread within the block, so that its sums do not depend on the number of cores."""
     global _users_count
     thread = threading.get_ident()
     if thread in _limited_threads:
@@ -42,7 +42,7 @@ def one_torch_thread() -> Iterator[None]:
 
 @contextmanager
 def repeatable(seed: int) -> Iterator[None]:
-    """Leaves the caller's own random state and thread count as they were."""
+    """Seed torch and limit it to one thread within the block, then restore the caller's random state and threads."""
     with _one_at_a_time, torch.random.fork_rng(devices=[]), one_torch_thread():
         torch.manual_seed(seed)
         yield
@@ -53,7 +53,7 @@ def save_weights(network: torch.nn.Module, path: Path) -> None:
 
 
 def batches_by_length(lengths: list[int], words: int, *, shuffle: bool) -> list[list[int]]:
-    """Sentences of like length go together, about `words` words at a time."""
+    """Group the indices of sentences of similar length into batches of about `words` words."""
     noise = torch.rand(len(lengths)).tolist() if shuffle else [0.0] * len(lengths)
     batches: list[list[int]] = []
     for index in sorted(range(len(lengths)), key=lambda each: lengths[each] + 2 * noise[each]):

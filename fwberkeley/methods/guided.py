@@ -1,10 +1,11 @@
-"""Weigh the span model's brackets and tags inside the grammar's chart.
+"""The guided method: weigh the span model's brackets and tags inside the grammar's chart.
 
-The tree is one that the grammar can build, so a function word keeps its phrase. Of those it is the one with the highest
-product of rule posteriors, each bracket counting for or against it by the span model's odds.
+The tree is one that the grammar can build, so a function word keeps its phrase. Among those trees it maximises
+
+    sum over rules of log(posterior) + sum over brackets of strength * (log_odds(probability) - log_odds(threshold))
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,17 +17,18 @@ from fwberkeley.methods import confidence
 from fwberkeley.methods.confidence import SPAN_DOUBT, log_odds
 from fwberkeley.methods.result import Fallback, Parse
 from fwberkeley.spans.decoding import all_spans, best_chains, span_index
-from fwberkeley.spans.model import SpanModel, SpanPrediction
+from fwberkeley.spans.model import SpanModel
 from fwberkeley.support.choices import Choice
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
 # The constants were chosen on the dev parts of both corpora.
 _UNLIKELY_TAG, _UNLIKELY_BRACKET = 0.02, 0.001
-_UNDECIDED = 0.5  # stands in for the grammar's posterior where it is not asked
+_UNDECIDED = 0.5  # stands in for the grammar's posterior where the grammar is not used
+_TINY = np.finfo(np.float32).tiny
 
 
 class Given(Choice):
-    """What a sentence comes with. Methods are tuned and compared on each."""
+    """What a sentence comes with: tags, or only words. Methods are tuned and compared on each."""
 
     TAGS = "tags"
     WORDS = "words"
@@ -34,145 +36,121 @@ class Given(Choice):
 
 @dataclass(frozen=True)
 class Weights:
-    """The span model's share, from 0 to 1, for each sort of bracket; and the probability above which it wants one."""
+    """How far the span model counts against the grammar, from 0 to 1, for function-word phrases and other brackets."""
 
     function_words: float
     other_spans: float
-    threshold: float
+    threshold: float  # the probability above which the span model is in favour of a bracket
 
     @property
-    def heed_grammar(self) -> bool:
+    def use_grammar(self) -> bool:
         return min(self.function_words, self.other_spans) < 1
-
-    @property
-    def heed_all_spans(self) -> bool:
-        return min(self.function_words, self.other_spans) > 0
 
 
 @dataclass(frozen=True)
 class SpanMarginals:
-    """What the span model makes of a sentence.
-
-    The last three have a row for each span, and a column for each label or, in `phrases`, each kind.
-    """
+    """The span model's probabilities for one sentence, summed over chains of labels."""
 
     sentence: Sentence
     best_tags: tuple[str, ...]
-    tags: np.ndarray
-    brackets: np.ndarray
-    function_word_brackets: np.ndarray
-    phrases: np.ndarray
+    tags: np.ndarray  # by word and tag
+    brackets: np.ndarray  # by span and label
+    function_word_brackets: np.ndarray  # the part of `brackets` in which the bracket is a function-word phrase
+    phrases: np.ndarray  # by span and kind
 
 
 class Guide:
-    """Gathers evidence, and decodes it under any weights."""
+    """A span model with a grammar. Marginals are computed apart from decoding, so that tuning can try many weights."""
 
     def __init__(self, parser: GuidableParser, span_model: SpanModel) -> None:
         self._parser, self._span_model = parser, span_model
-        self.tags, self.words = parser.tags, parser.words
-        self._tag_names, self._chains = tuple(span_model.vocabulary.tags), span_model.vocabulary.chains
+        self._tags, self._chains = tuple(span_model.vocabulary.tags), span_model.vocabulary.chains
         self._labels = tuple(dict.fromkeys(label for chain in self._chains for label, _ in chain))
-        self._holds = self._incidence([{label for label, _ in chain} for chain in self._chains])
-        self._holds_phrase = self._incidence([{label for label, kind in chain if kind} for chain in self._chains])
-        kinds_by_chain = [{kind for _, kind in chain} for chain in self._chains]
-        self._holds_kind = np.array([[kind in kinds for kind in KINDS] for kinds in kinds_by_chain], np.float32)
+        self._has_label = _incidence([{label for label, _ in chain} for chain in self._chains], self._labels)
+        self._has_phrase = _incidence([{label for label, kind in each if kind} for each in self._chains], self._labels)
+        self._has_kind = _incidence([{kind for _, kind in chain} for chain in self._chains], KINDS)
 
-    def evidence(self, sentences: Sequence[Sentence]) -> Iterator[SpanMarginals]:
-        for sentence, analysis in zip(sentences, self._span_model.predict(sentences)):
-            yield self._evidence(sentence, analysis)
+    def marginals(self, sentences: Sequence[Sentence]) -> Iterator[SpanMarginals]:
+        """Run the span model, and yield its probabilities for each sentence."""
+        for sentence, (best_tags, tags, chains) in zip(sentences, self._span_model.predict(sentences)):
+            brackets, phrases = np.minimum(chains @ self._has_label, 1), np.minimum(chains @ self._has_kind, 1)
+            yield SpanMarginals(sentence, best_tags, tags, brackets, chains @ self._has_phrase, phrases)
 
-    def decode(self, evidence: SpanMarginals, weights: Weights) -> Parse:
-        if not weights.heed_grammar:
-            return self._from_spans_alone(evidence, weights.threshold)
-        words, given_tags = evidence.sentence.words, evidence.sentence.tags
-        has_stray_tag = given_tags is not None and not self.tags.issuperset(given_tags)
-        tags, advice = None if has_stray_tag else given_tags, self._advice(evidence, weights)
-        found = self._parser.parse_advised(words, tags, advice)
-        if not found and not tags:  # with the likely tags, so any may do
-            found = self._parser.parse_advised(words, None, replace(advice, tag_factors=evidence.tags))
+    def decode(self, marginals: SpanMarginals, weights: Weights) -> Parse:
+        """Return a sentence's best parse under these weights. If the grammar finds none, the span model's is used."""
+        if not weights.use_grammar:
+            return self._from_spans_alone(marginals, weights.threshold)
+        words, given_tags = marginals.sentence.words, marginals.sentence.tags
+        has_stray_tag = given_tags is not None and not self._parser.tags.issuperset(given_tags)
+        tags, scores = None if has_stray_tag else given_tags, self._scores(marginals, weights)
+        found = self._parser.parse_guided(words, tags, scores)
+        if not found and not tags:  # the likely tags allow no parse, so try all
+            found = self._parser.parse_guided(words, None, scores._replace(tag_factors=marginals.tags))
         if not found:
-            return replace(self._from_spans_alone(evidence, weights.threshold), fallback=Fallback.SPANS)
-        tree = replace(found.tree, tags=given_tags or found.tree.tags)
-        fallback = Fallback.UNTAGGED if has_stray_tag else None
-        return self._with_chances(evidence, tree, found.probabilities, fallback)
-
-    def _incidence(self, labels_by_chain: list[set[str]]) -> np.ndarray:
-        return np.array([[label in labels for label in self._labels] for labels in labels_by_chain], np.float32)
-
-    def _evidence(self, sentence: Sentence, analysis: SpanPrediction) -> SpanMarginals:
-        return SpanMarginals(
-            sentence,
-            best_tags=analysis.tags,
-            tags=analysis.tag_probabilities,
-            brackets=np.minimum(analysis.chains @ self._holds, 1),
-            function_word_brackets=analysis.chains @ self._holds_phrase,
-            phrases=np.minimum(analysis.chains @ self._holds_kind, 1),
+            return replace(self._from_spans_alone(marginals, weights.threshold), fallback=Fallback.SPANS)
+        tree = SpanTree(words, given_tags or found.tree.tags, found.tree.brackets)
+        return Parse(
+            (tree,),
+            Fallback.UNTAGGED if has_stray_tag else None,
+            probabilities=confidence.of_guided_brackets(self._of_brackets(marginals, tree), found.probabilities),
+            confidences=confidence.of_guided_phrases(_of_phrases(marginals, tree), found.probabilities),
         )
 
-    def _advice(self, evidence: SpanMarginals, weights: Weights) -> SpanScores:
+    def _scores(self, marginals: SpanMarginals, weights: Weights) -> SpanScores:
         # A label such as NP is a function-word phrase over some spans only, so it takes some of each weight.
-        is_phrase = evidence.function_word_brackets / np.maximum(evidence.brackets, np.finfo(np.float32).tiny)
+        tags, brackets = marginals.tags, marginals.brackets
+        is_phrase = marginals.function_word_brackets / np.maximum(brackets, _TINY)
         strength = is_phrase * _strength(weights.function_words) + (1 - is_phrase) * _strength(weights.other_spans)
-        bonuses = strength * (log_odds(evidence.brackets, SPAN_DOUBT) - float(log_odds(weights.threshold, 0)))
-        cutoff = np.minimum(evidence.tags.max(1, keepdims=True), _UNLIKELY_TAG)
-        return SpanScores(
-            tags=self._tag_names,
-            tag_factors=np.where(evidence.tags >= cutoff, evidence.tags, 0),
-            labels=self._labels,
-            bonuses=bonuses,
-            plausible=evidence.brackets > _UNLIKELY_BRACKET if weights.heed_all_spans else None,
-        )
+        bonuses = strength * (log_odds(brackets, SPAN_DOUBT) - float(log_odds(weights.threshold, 0)))
+        likely_tags = tags * (tags >= np.minimum(tags.max(1, keepdims=True), _UNLIKELY_TAG))
+        prunes = min(weights.function_words, weights.other_spans) > 0
+        plausible = brackets > _UNLIKELY_BRACKET if prunes else None
+        return SpanScores(self._tags, likely_tags, self._labels, bonuses, plausible)
 
-    def _with_chances(
-        self, evidence: SpanMarginals, tree: SpanTree, posteriors: Sequence[float], fallback: Fallback | None
-    ) -> Parse:
-        probabilities = confidence.of_guided_brackets(self._of_brackets(evidence, tree.brackets), posteriors)
-        confidences = confidence.of_guided_phrases(_of_phrases(evidence, tree), posteriors)
-        return Parse((tree,), fallback, probabilities=probabilities, confidences=confidences)
-
-    def _of_brackets(self, evidence: SpanMarginals, brackets: Iterable[Bracket]) -> np.ndarray:
-        length, labels = len(evidence.sentence.words), self._labels
-        return np.array(
-            [
-                evidence.brackets[span_index(start, end, length), labels.index(label)] if label in labels else 0
-                for start, end, label in brackets
-            ]
-        )
-
-    def _from_spans_alone(self, evidence: SpanMarginals, threshold: float) -> Parse:
-        """The brackets that do not cross and have the most probability above the threshold."""
-        words = evidence.sentence.words
-        chosen = best_chains(all_spans(len(words)), (evidence.brackets - threshold) @ self._holds.T, len(words))
+    def _from_spans_alone(self, marginals: SpanMarginals, threshold: float) -> Parse:
+        """Return the tree whose brackets have the most probability above the threshold, whatever the grammar says."""
+        words = marginals.sentence.words
+        chosen = best_chains(all_spans(len(words)), (marginals.brackets - threshold) @ self._has_label.T, len(words))
         brackets = [Bracket(start, end, label) for start, end, chain in chosen for label, _ in self._chains[chain]]
-        probabilities = tuple(self._of_brackets(evidence, brackets).tolist())
-        tree = SpanTree(words, evidence.best_tags, tuple(brackets))
-        confidences = confidence.of_guided_phrases(_of_phrases(evidence, tree), [_UNDECIDED] * len(brackets))
-        return Parse((tree,), probabilities=probabilities, confidences=confidences)
+        tree = SpanTree(words, marginals.best_tags, tuple(brackets))
+        confidences = confidence.of_guided_phrases(_of_phrases(marginals, tree), [_UNDECIDED] * len(brackets))
+        return Parse((tree,), probabilities=tuple(self._of_brackets(marginals, tree)), confidences=confidences)
+
+    def _of_brackets(self, marginals: SpanMarginals, tree: SpanTree) -> list[float]:
+        """Return the span model's probability of each of the tree's brackets."""
+        length, labels = len(tree), self._labels
+        return [
+            marginals.brackets.item(span_index(start, end, length), labels.index(label)) if label in labels else 0.0
+            for start, end, label in tree.brackets
+        ]
 
 
-def _of_phrases(evidence: SpanMarginals, tree: SpanTree) -> list[float]:
-    """For each bracket, the span model's probability of such a phrase over its words, with any label."""
+def _of_phrases(marginals: SpanMarginals, tree: SpanTree) -> list[float]:
+    """Return, for each bracket, the span model's probability of a phrase of its kind over its words, with any label."""
     return [
-        evidence.phrases[span_index(start, end, len(tree)), KINDS.index(kind)] if kind else 0.0
+        marginals.phrases.item(span_index(start, end, len(tree)), KINDS.index(kind)) if kind else 0.0
         for (start, end, _), kind in zip(tree.brackets, bracket_kinds(tree))
     ]
 
 
-def _strength(share: float) -> float:
-    """Of the span model's log-odds, next to the logarithm of a rule's posterior.
+def _incidence(rows: Sequence[set], columns: Sequence[str]) -> np.ndarray:
+    return np.array([[column in row for column in columns] for row in rows], np.float32)
 
-    Even an equal share is above 1, since one disagreement shows in several rules. Past 6, F1 no longer rises.
+
+def _strength(weight: float) -> float:
+    """Return the factor for the span model's log-odds, where the logarithm of a rule's posterior has 1.
+
+    Even a weight of a half gives more than 1, since one disagreement shows in several rules. Past 6, F1 stops rising.
     """
-    return 3 * share / (1.5 - share)
+    return 3 * weight / (1.5 - weight)
 
 
 class Guided:
-    batch_size = 32
+    """The guided method, with one set of weights for sentences that have tags and one for those that do not."""
 
     def __init__(self, guide: Guide, weights: Mapping[Given, Weights]) -> None:
         self._guide, self._weights = guide, weights
-        self.tags, self.words = guide.tags, guide.words
 
     def parse_batch(self, sentences: Sequence[Sentence]) -> Iterator[Parse]:
-        for evidence in self._guide.evidence(sentences):
-            yield self._guide.decode(evidence, self._weights[Given.TAGS if evidence.sentence.tags else Given.WORDS])
+        for marginals in self._guide.marginals(sentences):
+            yield self._guide.decode(marginals, self._weights[Given.TAGS if marginals.sentence.tags else Given.WORDS])

@@ -1,4 +1,4 @@
-"""Frozen word features from a pretrained encoder."""
+"""Word vectors from a frozen pretrained encoder, such as BERT."""
 
 import threading
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _LAYERS_AVERAGED = 4
 
 
 class _Window(NamedTuple):
-    """The word pieces of some words, and the rows that their vectors go into."""
+    """A run of words that the encoder reads at once: their word pieces, and the rows that their vectors go into."""
 
     pieces: list[list[int]]
     rows: Tensor
@@ -32,7 +32,7 @@ def best_device() -> torch.device:
 
 
 class Encoder:
-    """Syntax is clearest in the upper middle of such models, so the top quarter of the layers is never run."""
+    """A pretrained transformer without the top quarter of its layers, since syntax is clearest just below that."""
 
     def __init__(self, pin: EncoderPin, *, bfloat16: bool = False) -> None:
         require_extra("encoder", "transformers")
@@ -55,25 +55,30 @@ class Encoder:
         self.size: int = config.hidden_size
 
     def encode(self, sentences: Sequence[Sequence[str]], report: Report, threads: int) -> list[Tensor]:
-        """For each sentence, a vector for each word, between two rows of zeros for its edges."""
-        results = [self._zeros(words) for words in sentences]
-        windows = [window for words, result in zip(sentences, results) for window in self._windows(words, result)]
-        batches = _in_batches(windows)
+        """Return, for each sentence, a vector for each word, between two rows of zeros for its edges."""
+        results, batches = self._prepare(sentences)
         for number, _ in enumerate(map_on_threads(self._fill, batches, threads), 1):
             report(number / len(batches), "encoding")
         return results
 
     def encode_one(self, words: Sequence[str]) -> np.ndarray:
+        """Return one sentence's vectors, computed in the caller's thread and with no other sentence."""
         with one_torch_thread():
-            result = self._zeros(words)
-            for batch in _in_batches(self._windows(words, result)):
+            (result,), batches = self._prepare([words])
+            for batch in batches:
                 self._fill(batch)
             return result.float().numpy()
 
-    def _zeros(self, words: Sequence[str]) -> Tensor:
-        return torch.zeros(len(words) + 2, self.size, dtype=torch.float16)
+    def _prepare(self, sentences: Sequence[Sequence[str]]) -> tuple[list[Tensor], list[list[_Window]]]:
+        """Return zeros for each sentence's vectors, and the batches of windows that will fill them."""
+        results = [torch.zeros(len(words) + 2, self.size, dtype=torch.float16) for words in sentences]
+        windows = [window for words, result in zip(sentences, results) for window in self._windows(words, result)]
+        lengths = [sum(map(len, window.pieces)) + 2 for window in windows]
+        batches = batches_by_length(lengths, _PIECES_IN_A_BATCH, shuffle=False)
+        return results, [[windows[index] for index in batch] for batch in batches]
 
     def _windows(self, words: Sequence[str], result: Tensor) -> list[_Window]:
+        """Cut a sentence into word pieces, and into several windows if it is too long for the encoder."""
         with self._tokenizing:
             pieces = self._tokenizer(list(map(unescape_word, words)), add_special_tokens=False)["input_ids"]
         pieces = [each[:_PIECES_IN_A_WORD] or [self._tokenizer.unk_token_id] for each in pieces]
@@ -82,6 +87,7 @@ class Encoder:
         return [_Window(pieces[at : at + step], rows[at : at + step]) for at in range(0, len(words), step)]
 
     def _fill(self, batch: list[_Window]) -> None:
+        """Encode the windows, and write the mean of each word's pieces into its row."""
         with one_torch_thread(), torch.no_grad():
             for window, states in zip(batch, self._run(batch)):
                 sizes = list(map(len, window.pieces))
@@ -95,9 +101,3 @@ class Encoder:
         layers = self._model(numbers.clamp(min=0), attention_mask=numbers >= 0, output_hidden_states=True).hidden_states
         averaged = torch.stack(layers[-_LAYERS_AVERAGED:]).float().mean(0)
         return torch.nn.functional.layer_norm(averaged, [self.size]).cpu()
-
-
-def _in_batches(windows: list[_Window]) -> list[list[_Window]]:
-    lengths = [sum(map(len, window.pieces)) + 2 for window in windows]
-    batches = batches_by_length(lengths, _PIECES_IN_A_BATCH, shuffle=False)
-    return [[windows[index] for index in batch] for batch in batches]

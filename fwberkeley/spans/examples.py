@@ -1,4 +1,4 @@
-"""Training examples, and new ones made from them by swapping phrases."""
+"""Training examples for the span network, and data augmentation by swapping phrases between them."""
 
 import random
 from collections import defaultdict
@@ -10,12 +10,12 @@ from torch import Tensor
 from fwberkeley.spans.vocabulary import Vocabulary, chains_of
 from fwberkeley.treebank.tree import SpanTree
 
-IGNORED = -100
+IGNORED = -100  # the target that torch's cross-entropy skips
 
 
 @dataclass(frozen=True)
 class Example:
-    """`words`, `tags` and `encoded` have a row for each word and each edge of the sentence."""
+    """A training tree in numbers. Each tensor has a row for each word and for each edge of the sentence."""
 
     words: Tensor
     tags: Tensor
@@ -28,8 +28,8 @@ class Example:
         words, tags = map(torch.from_numpy, (vocabulary.word_features(tree.words), vocabulary.tag_numbers(tree.tags)))
         return cls(words, tags, encoded, spans)
 
-    def grafted(self, start: int, end: int, donor: "Example", first: int, last: int) -> "Example":
-        """With the phrase from `start` to `end` replaced by the donor's from `first` to `last`."""
+    def with_phrase(self, start: int, end: int, donor: "Example", first: int, last: int) -> "Example":
+        """Return a copy in which the phrase from `start` to `end` is the donor's from `first` to `last`."""
 
         def join(own: Tensor, other: Tensor) -> Tensor:
             return torch.cat([own[: start + 1], other[first + 1 : last + 1], own[end + 1 :]])
@@ -49,7 +49,7 @@ class Example:
 
 
 class Augmenter:
-    """A small treebank is soon learnt by heart. Swapping in phrases of the same label from elsewhere delays that."""
+    """Swaps phrases for others with the same labels from other trees, which delays overfitting a small treebank."""
 
     def __init__(self, examples: list[Example], seed: int) -> None:
         self._examples, self._random = examples, random.Random(seed)
@@ -58,18 +58,19 @@ class Augmenter:
             for start, end, chain in _inner_spans(example):
                 self._donors[chain].append((example, start, end))
 
-    def vary(self, share: float) -> list[Example]:
-        return [self._graft(example) if self._random.random() < share else example for example in self._examples]
+    def augment(self, share: float) -> list[Example]:
+        """Return all the examples, a random `share` of them with some phrases swapped."""
+        return [self._swap(example) if self._random.random() < share else example for example in self._examples]
 
-    def _graft(self, example: Example) -> Example:
+    def _swap(self, example: Example) -> Example:
         for _ in range(1 + len(example.spans) // 6):
             if spans := _inner_spans(example):
                 start, end, chain = self._random.choice(spans)
                 if donors := self._donors[chain]:
-                    example = example.grafted(start, end, *self._random.choice(donors))
+                    example = example.with_phrase(start, end, *self._random.choice(donors))
         return example
 
 
 def _inner_spans(example: Example) -> list[tuple[int, int, int]]:
-    """All but the whole sentence."""
+    """Return the example's constituents, except the one over the whole sentence."""
     return [span for span in example.spans if span[1] - span[0] < len(example.tags) - 2]

@@ -18,11 +18,12 @@ from fwberkeley.support.stored import StoredFiles
 DESCRIPTION, WEIGHTS, GRAPHS = "span.json", "span.safetensors", "span-graphs-1.zip"
 NETWORK_MODULE = "fwberkeley.spans.network"
 # The LSTMs take nearly twice as long for one sentence as for each of six, but padding costs as much as words do.
-_BATCH_SIZE, _SHORTEST_SHARE = 12, 0.8
+_BATCH_SIZE, _SHORTEST_SHARE = 6, 0.8
 _SPANS_AT_ONCE = 2048  # a sentence of 300 words has 45,000, and each takes a few kilobytes while it is scored
 
 
 def wants_bfloat16() -> bool:
+    """Return whether the user asks for a pretrained encoder to run in bfloat16."""
     return os.environ.get("FWBERKELEY_BFLOAT16") == "1"
 
 
@@ -34,7 +35,7 @@ class SpanPrediction(NamedTuple):
     chains: np.ndarray  # probabilities, by span and chain
 
 
-class _Reading(NamedTuple):
+class _LstmOutput(NamedTuple):
     tags: tuple[str, ...]
     tag_logits: np.ndarray
     states: np.ndarray
@@ -70,33 +71,30 @@ class SpanModel:
         """Return the likeliest tags of each sentence's words."""
         return [each.tags for each in self._read([Sentence(tuple(words)) for words in sentences], tag_first=False)]
 
-    def tag_words(self, words: Sequence[str]) -> tuple[str, ...]:
-        return self.tag_sentences([words])[0]
-
-    def _read(self, sentences: Sequence[Sentence], tag_first: bool) -> list[_Reading]:
+    def _read(self, sentences: Sequence[Sentence], tag_first: bool) -> list[_LstmOutput]:
         """Run the LSTMs over the sentences, in batches of similar length."""
-        readings: dict[int, _Reading] = {}
+        outputs: dict[int, _LstmOutput] = {}
         for batch in _similar_lengths([len(sentence.words) for sentence in sentences]):
-            readings.update(zip(batch, self._read_batch([sentences[index] for index in batch], tag_first)))
-        return [readings[index] for index in range(len(sentences))]
+            outputs.update(zip(batch, self._read_batch([sentences[index] for index in batch], tag_first)))
+        return [outputs[index] for index in range(len(sentences))]
 
-    def _read_batch(self, batch: list[Sentence], tag_first: bool) -> list[_Reading]:
+    def _read_batch(self, batch: list[Sentence], tag_first: bool) -> list[_LstmOutput]:
         vocabulary, lengths = self.vocabulary, np.array([len(sentence.words) + 2 for sentence in batch])
         words = _padded([vocabulary.word_features(sentence.words) for sentence in batch])
         encoded = [_padded([self._encoder.encode_one(sentence.words) for sentence in batch])] if self._encoder else []
         lower = self._network.run("read_words", words, lengths, *encoded)
 
-        def read_with(tags: Sequence[Sequence[str]]) -> list[_Reading]:
+        def read_with(tags: Sequence[Sequence[str]]) -> list[_LstmOutput]:
             numbers = _padded([vocabulary.tag_numbers(each) for each in tags])
-            return list(map(self._reading, batch, *self._network.run("read_tags", *lower, numbers, lengths)))
+            return list(map(self._unpadded, batch, *self._network.run("read_tags", *lower, numbers, lengths)))
 
-        readings = read_with([sentence.tags or [""] * len(sentence.words) for sentence in batch])
+        outputs = read_with([sentence.tags or [""] * len(sentence.words) for sentence in batch])
         if tag_first and not all(sentence.tags for sentence in batch):
-            again = read_with([reading.tags for reading in readings])
-            return [first._replace(states=second.states) for first, second in zip(readings, again)]
-        return readings
+            again = read_with([each.tags for each in outputs])
+            return [first._replace(states=second.states) for first, second in zip(outputs, again)]
+        return outputs
 
-    def _reading(self, sentence: Sentence, states: np.ndarray, tag_logits: np.ndarray) -> _Reading:
+    def _unpadded(self, sentence: Sentence, states: np.ndarray, tag_logits: np.ndarray) -> _LstmOutput:
         """Strip the padding from a sentence's results, and choose its tags."""
         names, length = self.vocabulary.tags, len(sentence.words)
         tag_logits = tag_logits[1 : length + 1, FIRST_NUMBER:]
@@ -104,7 +102,7 @@ class SpanModel:
         if "PU" in names and len(names) > 1 and has_chinese(sentence.words[-1]):
             tag_logits[-1, names.index("PU")] = -np.inf
         tags = sentence.tags or tuple([names[number] for number in tag_logits.argmax(1).tolist()])
-        return _Reading(tags, tag_logits, states[None, : length + 2])
+        return _LstmOutput(tags, tag_logits, states[None, : length + 2])
 
 
 def _similar_lengths(lengths: list[int]) -> list[list[int]]:

@@ -16,7 +16,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from fwberkeley.learning.graphs import Shapes
 from fwberkeley.learning.onnx_export import print_graphs
-from fwberkeley.spans.vocabulary import FEATURES, LONGEST_WORD, UNKNOWN
+from fwberkeley.spans.vocabulary import EDGE_FEATURES, LONGEST_WORD, UNKNOWN
 
 _WIDEST = 40  # wider spans share one vector
 _WORD_DROPOUT, _CHARACTER_DROPOUT = 0.2, 0.05
@@ -138,7 +138,7 @@ def _run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor | None) -> Tensor:
 
 def _print_graphs(sizes: NetworkSizes) -> None:
     batch, lengths = (2, 5), torch.tensor([5, 4])
-    words, tags = torch.zeros(*batch, FEATURES).long(), torch.zeros(batch).long()
+    words, tags = torch.zeros(*batch, len(EDGE_FEATURES)).long(), torch.zeros(batch).long()
     encoded = [torch.zeros(*batch, sizes.encoder_size)] if sizes.encoder_size else []
     states, logits = torch.zeros(*batch, 2 * sizes.state_size), torch.zeros(*batch, sizes.tags)
     examples = {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fwberkeley.function_phrases.find import Kind, Phrase, outermost
 from fwberkeley.input.sentence import Sentence
-from fwberkeley.spans.decoding import all_spans, best_chains
+from fwberkeley.spans.decoding import all_spans, best_chains, span_index
 from fwberkeley.spans.model import SpanModel, SpanPrediction
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions
@@ -14,6 +14,8 @@ from fwberkeley.treebank.tree import SpanTree
 
 
 class SpanTagger:
+    """A `BoundaryTagger` that takes its phrases from the span model's best tree."""
+
     def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
         self._model, self._kinds = files.once(SpanModel), kinds
 
@@ -27,23 +29,23 @@ class SpanTagger:
         train_span_model(train, dev, silver, folder, options.seed, options.encoder, threads)
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
-        return self.phrases_of_batch([Sentence(tuple(words), tuple(tags))])[0]
-
-    def phrases_of_batch(self, sentences: Sequence[Sentence]) -> list[list[Phrase]]:
-        return [phrases for _, phrases in self.tags_and_phrases(sentences)]
+        return self._phrases(next(self._model.predict([Sentence(tuple(words), tuple(tags))])))
 
     def tags_and_phrases(self, sentences: Sequence[Sentence]) -> list[tuple[tuple[str, ...], list[Phrase]]]:
         """Return each sentence's tags, predicted if it has none, and its outermost phrases given those tags.
 
         This is faster than tagging and then finding phrases, since the lower LSTM runs only once.
         """
-        return [(each.tags, self._phrases(each)) for each in self._model.predict(sentences, True)]
+        return [(each.tags, self._phrases(each)) for each in self._model.predict(sentences, tag_first=True)]
 
     def _phrases(self, prediction: SpanPrediction) -> list[Phrase]:
         length, chains = len(prediction.tags), prediction.chains
+        is_candidate = chains[:, 0] < 0.5  # or else no chain can be likelier than none
+        is_candidate[span_index(0, length, length)] = True
+        spans, chains = all_spans(length)[is_candidate], chains[is_candidate]
         return outermost(
             Phrase(start, end, kind, label)
-            for start, end, chain in best_chains(all_spans(length), chains - chains[:, :1], length)
+            for start, end, chain in best_chains(spans, chains - chains[:, :1], length)
             for label, kind in self._model.vocabulary.chains[chain]
             if kind and kind in self._kinds and end - start > 1
         )

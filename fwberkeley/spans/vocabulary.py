@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,33 +14,33 @@ from fwberkeley.function_phrases.find import Kind, bracket_kinds
 from fwberkeley.spelling.characters import fold_width
 from fwberkeley.treebank.tree import SpanTree
 
-Label = tuple[str, Kind | None]
-"""A node's label, and its kind if it is a function-word phrase."""
-Chain = tuple[Label, ...]
-"""The nodes over one span, outermost first. It is empty if the span is no constituent."""
+Chain = tuple[tuple[str, Kind | None], ...]
+"""The label and function-word kind of each node over one span, outermost first. A non-constituent has none."""
 
 UNKNOWN, EDGE, FIRST_NUMBER = 0, 1, 2
 LONGEST_WORD = 5
 # A word's features: itself, its length, and its first, last, second and next-to-last characters.
-FEATURES = 6
+EDGE_FEATURES = (EDGE, 0, EDGE, EDGE, EDGE, EDGE)
 # A word needs two uses in the gold trees to have a vector of its own, or this many in all.
 _FEWEST_WITH_SILVER = 4
+_DIGIT = re.compile(r"\d")
 
 
 def chains_of(tree: SpanTree) -> dict[tuple[int, int], Chain]:
+    """Map the start and end of each of the tree's constituents to its chain."""
     chains: dict[tuple[int, int], Chain] = defaultdict(tuple)
     for (start, end, label), kind in zip(tree.brackets, bracket_kinds(tree)):
         chains[start, end] += ((label, kind),)
     return chains
 
 
-def _key(word: str) -> str:
-    return re.sub(r"\d", "0", fold_width(word)) or word
+def _folded(word: str) -> str:
+    return _DIGIT.sub("0", fold_width(word)) or word
 
 
 @dataclass
 class Vocabulary:
-    """In `words`, `characters` and `tags`, numbers start at `FIRST_NUMBER`. Chain 0 is the empty one."""
+    """What a span model knows. Words, characters and tags count from `FIRST_NUMBER`, and chain 0 is the empty one."""
 
     words: list[str]
     characters: list[str]
@@ -53,40 +54,41 @@ class Vocabulary:
 
     @classmethod
     def of(cls, gold: Sequence[SpanTree], silver: Sequence[SpanTree] = ()) -> "Vocabulary":
+        """Collect the vocabulary of the training trees, leaving out rare words and characters."""
         trees = [*gold, *silver]
-        words = Counter(_key(word) for tree in trees for word in tree.words)
-        gold_words = Counter(_key(word) for tree in gold for word in tree.words)
+        words = Counter(_folded(word) for tree in trees for word in tree.words)
+        gold_words = Counter(_folded(word) for tree in gold for word in tree.words)
         characters = Counter(character for word in words.elements() for character in word)
         chains = Counter(chain for tree in trees for chain in chains_of(tree).values())
         return cls(
-            [word for word, count in words.most_common() if gold_words[word] > 1 or count >= _FEWEST_WITH_SILVER],
-            [character for character, count in characters.most_common() if count > 1],
+            [word for word, uses in words.most_common() if gold_words[word] > 1 or uses >= _FEWEST_WITH_SILVER],
+            [character for character, uses in characters.most_common() if uses > 1],
             sorted({tag for tree in trees for tag in tree.tags}),
             [(), *(chain for chain, _ in chains.most_common())],
         )
 
-    @cached_property
-    def _numbers(self) -> list[dict[str, int]]:
-        return [
-            {item: number for number, item in enumerate(items, FIRST_NUMBER)}
-            for items in (self.words, self.characters, self.tags)
-        ]
-
-    @cached_property
-    def chain_numbers(self) -> dict[Chain, int]:
-        return {chain: number for number, chain in enumerate(self.chains)}
+    def __post_init__(self) -> None:
+        tables = (dict(zip(items, count(FIRST_NUMBER))) for items in (self.words, self.characters, self.tags))
+        self._word_numbers, self._character_numbers, self._tag_numbers = tables
+        self.chain_numbers = dict(zip(self.chains, count()))
+        self._cached_features = lru_cache(1 << 14)(self._features)
 
     def word_features(self, words: Sequence[str]) -> np.ndarray:
-        """With a row for each edge of the sentence."""
-        word_numbers, character_numbers, _ = self._numbers
-        rows = [[EDGE, 0, *[EDGE] * (FEATURES - 2)]]
-        for word in map(_key, words):
-            characters = [character_numbers.get(character, UNKNOWN) for character in word]
-            inner = [characters[1], characters[-2]] if len(word) > 2 else [EDGE, EDGE]
-            rows.append(
-                [word_numbers.get(word, UNKNOWN), min(len(word), LONGEST_WORD), characters[0], characters[-1], *inner]
-            )
-        return np.array([*rows, rows[0]])
+        """Return a row of features for each word, and one for each edge of the sentence."""
+        return np.array([EDGE_FEATURES, *map(self._cached_features, words), EDGE_FEATURES], np.int64)
 
     def tag_numbers(self, tags: Sequence[str]) -> np.ndarray:
-        return np.array([EDGE, *(self._numbers[2].get(tag, UNKNOWN) for tag in tags), EDGE])
+        """Return the number of each tag, or `UNKNOWN`, between those of the sentence's edges."""
+        return np.array([EDGE, *[self._tag_numbers.get(tag, UNKNOWN) for tag in tags], EDGE])
+
+    def _features(self, word: str) -> tuple[int, ...]:
+        word = _folded(word)
+        characters = [self._character_numbers.get(character, UNKNOWN) for character in word]
+        inner = (characters[1], characters[-2]) if len(word) > 2 else (EDGE, EDGE)
+        return (
+            self._word_numbers.get(word, UNKNOWN),
+            min(len(word), LONGEST_WORD),
+            characters[0],
+            characters[-1],
+            *inner,
+        )

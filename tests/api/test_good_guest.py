@@ -45,7 +45,9 @@ def test_blas_has_one_thread_during_a_call_and_its_own_number_after(loaded, monk
     numpys = ThreadpoolController().select(user_api="blas")
     numpys.lib_controllers = [each for each in numpys.lib_controllers if "numpy" in each.filepath]
     seen, analyse = set(), SpanModel.predict
-    monkeypatch.setattr(SpanModel, "predict", lambda *a: seen.add(numpys.info()[0]["num_threads"]) or analyse(*a))
+    monkeypatch.setattr(
+        SpanModel, "predict", lambda *a, **k: seen.add(numpys.info()[0]["num_threads"]) or analyse(*a, **k)
+    )
     before = numpys.info()
     with numpys.limit(limits=3):
         loaded.parse(WORDS, method="guided")

@@ -22,7 +22,7 @@ class NoParser:
 
     tags = words = frozenset()
 
-    def parse_advised(self, words, tags, advice):
+    def parse_guided(self, words, tags, scores):
         return None
 
 
@@ -38,43 +38,43 @@ def parts(model):
 
 @pytest.mark.parametrize("method", ["guided", "splice"])
 @pytest.mark.parametrize(("ignore_tags", "least"), [(False, 75), (True, 50)])
-def test_it_parses_with_tags_and_without_whatever_the_threads(loaded, method, ignore_tags, least):
+def test_guided_and_splice_parse_well_with_and_without_tags_on_any_number_of_jobs(loaded, method, ignore_tags, least):
     given = [tree.to_nltk() for tree in UNSEEN]
     trees = loaded.parse(given, method=method, ignore_tags=ignore_tags, jobs=3)
     assert trees == loaded.parse(given, method=method, ignore_tags=ignore_tags, jobs=1)
     assert fwberkeley.evaluate(UNSEEN, trees).f1 > least
 
 
-def test_odd_sentences_keep_their_words(loaded):
+def test_guided_keeps_the_words_of_odd_sentences(loaded):
     sentences = [["的"], ["_PP_", "-LRB-", "🤣"], ["?"] * 40, ["\u0301"]]
     assert [tree.leaves() for tree in loaded.parse(sentences, method="guided")] == sentences
 
 
 def test_weights_of_zero_give_the_baseline_whatever_the_span_model_says(loaded, guide):
     baseline = loaded.parse([tree.to_nltk() for tree in SEEN], method="baseline", engine="fast")
-    scrambled = [replace(each, brackets=1 - each.brackets) for each in guide.evidence(list(map(Sentence.of, SEEN)))]
+    scrambled = [replace(each, brackets=1 - each.brackets) for each in guide.marginals(list(map(Sentence.of, SEEN)))]
     assert baseline == [guide.decode(each, Weights(0, 0, 0.4)).tree.to_nltk() for each in scrambled]
     assert baseline != [guide.decode(each, USUAL).tree.to_nltk() for each in scrambled]
 
 
-def test_a_span_model_that_is_sure_of_the_gold_trees_gets_them_from_the_chart(guide):
-    for gold, evidence in zip(SEEN, guide.evidence(list(map(Sentence.of, SEEN)))):
-        brackets = np.zeros_like(evidence.brackets)
+def test_guided_returns_the_gold_tree_when_the_span_model_is_sure_of_it(guide):
+    for gold, marginals in zip(SEEN, guide.marginals(list(map(Sentence.of, SEEN)))):
+        brackets = np.zeros_like(marginals.brackets)
         for start, end, label in gold.brackets:
             brackets[span_index(start, end, len(gold)), guide._labels.index(label)] = 1
-        parse = guide.decode(replace(evidence, brackets=brackets, function_word_brackets=0 * brackets), USUAL)
+        parse = guide.decode(replace(marginals, brackets=brackets, function_word_brackets=0 * brackets), USUAL)
         assert (parse.tree, parse.fallback) == (gold, None)
 
 
-def test_function_words_keep_their_phrases(guide):
-    evidence = list(guide.evidence([Sentence(tree.words) for tree in SAMPLE_TREES[1::2]]))
-    in_chart, alone = (sum(orphans(guide.decode(each, w).tree) for each in evidence) for w in (USUAL, ALONE))
+def test_guided_leaves_fewer_function_words_without_a_phrase_than_the_span_model_alone(guide):
+    marginals = list(guide.marginals([Sentence(tree.words) for tree in SAMPLE_TREES[1::2]]))
+    in_chart, alone = (sum(orphans(guide.decode(each, w).tree) for each in marginals) for w in (USUAL, ALONE))
     assert in_chart <= 1.25 * sum(map(orphans, SAMPLE_TREES[1::2])) < alone
 
 
 def test_the_chart_can_overrule_the_likeliest_tag(guide):
-    evidence = list(guide.evidence([Sentence(tree.words) for tree in UNSEEN]))
-    assert any(guide.decode(each, USUAL).tree.tags != each.best_tags for each in evidence)
+    marginals = list(guide.marginals([Sentence(tree.words) for tree in UNSEEN]))
+    assert any(guide.decode(each, USUAL).tree.tags != each.best_tags for each in marginals)
 
 
 def test_each_bracket_has_a_probability_and_likelier_ones_are_more_often_right(loaded):
@@ -90,22 +90,22 @@ def test_each_bracket_has_a_probability_and_likelier_ones_are_more_often_right(l
 
 def test_the_span_model_alone_takes_over_where_the_grammar_finds_nothing(parts, guide):
     without_grammar = Guide(NoParser(), parts.span_model())
-    for evidence in guide.evidence(list(map(Sentence.of, UNSEEN))):
-        alone = guide.decode(evidence, ALONE)
-        assert without_grammar.decode(evidence, ALONE) == alone
-        assert without_grammar.decode(evidence, USUAL) == replace(alone, fallback="spans")
+    for marginals in guide.marginals(list(map(Sentence.of, UNSEEN))):
+        alone = guide.decode(marginals, ALONE)
+        assert without_grammar.decode(marginals, ALONE) == alone
+        assert without_grammar.decode(marginals, USUAL) == replace(alone, fallback="spans")
 
 
-def test_given_tags_stay_even_if_the_grammar_cannot_use_them(guide):
+def test_guided_keeps_given_tags_even_if_the_grammar_cannot_use_them(guide):
     words = ("他", "来", "了")
     for tags, fallback in [(("DEC", "AS", "P"), "spans"), (("PN", "VV", "ZZ"), "untagged")]:
-        parse = guide.decode(next(guide.evidence([Sentence(words, tags)])), USUAL)
+        parse = guide.decode(next(guide.marginals([Sentence(words, tags)])), USUAL)
         assert (parse.tree.tags, parse.fallback) == (tags, fallback)
 
 
-def test_tuning_reaches_one_but_stays_in_the_chart(guide):
+def test_tuning_may_choose_a_weight_of_one_but_never_drops_the_grammar(guide):
     assert max(WeightGrid().other_spans) == max(WeightGrid().function_words) == 1
     weights, f1 = tune(guide, UNSEEN, Given.TAGS, WeightGrid(function_words=(1.0,)), 2)
-    assert weights.heed_grammar
+    assert weights.use_grammar
     assert f1 > tune(guide, UNSEEN, Given.TAGS, WeightGrid((0.0,), (0.0,)), 2)[1]
-    assert not tune(guide, UNSEEN, Given.TAGS, WeightGrid((1.0,), (1.0,)), 2)[0].heed_grammar
+    assert not tune(guide, UNSEEN, Given.TAGS, WeightGrid((1.0,), (1.0,)), 2)[0].use_grammar

@@ -48,13 +48,13 @@ def chains(folder):
     return next(load(folder).predict([Sentence(WORDS)])).chains
 
 
-def test_an_encoder_feeds_a_span_model_that_does_not_depend_on_the_threads(tmp_path):
+def test_training_with_an_encoder_gives_the_same_model_on_any_number_of_threads(tmp_path):
     encoder = save_encoder(tmp_path / "bert", 0)
     one, three = (trained(tmp_path / str(threads), encoder, threads) for threads in (1, 3))
     assert (one / "span.safetensors").read_bytes() == (three / "span.safetensors").read_bytes()
     assert (one / GRAPHS).read_bytes() == (three / GRAPHS).read_bytes()
     long_sentence = ["学生们好"] * 290  # more pieces than the encoder has positions
-    assert len(load(one).tag_words(long_sentence)) == 290
+    assert len(load(one).tag_sentences([long_sentence])[0]) == 290
     features = Encoder(EncoderPin.of(str(encoder))).encode_one(long_sentence)
     assert abs(features[1:-1]).sum(1).all() and not features[[0, -1]].any()
     with pytest.raises(fwberkeley.FwberkeleyError, match="Cannot load the encoder"):

@@ -120,10 +120,11 @@ def test_graphs_are_exported_once_unless_the_cache_is_damaged_or_unusable(zh, re
         list(pool.map(load, [released_zh] * 3))
     assert len(exports) == 1
     (kept,) = (cache / "graphs").iterdir()
-    for damaged in (exported[:1000], exported[:1000] + b"damage" + exported[1006:]):
+    whole = kept.read_bytes()
+    for damaged in (b"", whole[:1000], whole[:1000] + b"damage" + whole[1006:]):
         kept.write_bytes(damaged)
         load(released_zh)
-        assert kept.read_bytes() == exported
+        assert kept.read_bytes() == whole
     monkeypatch.setenv("FWBERKELEY_CACHE", str(kept / "below-a-file"))
     assert bits(load(released_zh).predict(TAGGED)) == bits(zh.predict(TAGGED))
 

@@ -10,7 +10,7 @@ from fwberkeley.spans.vocabulary import Vocabulary
 from fwberkeley.treebank.tree import Bracket
 
 
-def test_decoding_finds_the_best_of_all_sets_that_do_not_cross():
+def test_best_chains_equals_brute_force_over_non_crossing_spans():
     generator = np.random.default_rng(10)
     for length in [1, 2, 3, 4, 5] * 10:
         spans = all_spans(length)
@@ -25,10 +25,10 @@ def test_decoding_finds_the_best_of_all_sets_that_do_not_cross():
         assert chosen == sorted(chosen, key=lambda span: (span[0], -span[1]))
 
 
-def test_grafted_examples_are_well_formed_trees():
+def test_augmented_examples_are_well_formed_trees():
     vocabulary = Vocabulary.of(SAMPLE_TREES)
     examples = [Example.of(vocabulary, tree, None) for tree in SAMPLE_TREES]
-    varied = Augmenter(examples, 1).vary(1.0)
+    varied = Augmenter(examples, 1).augment(1.0)
     assert sum(a.spans != b.spans for a, b in zip(examples, varied)) > len(examples) / 2
     for example in varied:
         spans = [Bracket(a, b, "") for a, b, _ in example.spans]

@@ -28,8 +28,6 @@ class _JavaParser(NamedTuple):
 class JarParser:
     """A `ChartParser` for one grammar, or for the product of several that were trained on the same trees."""
 
-    batch_size = 1
-
     def __init__(self, grammars: Sequence[GrammarFile], modes: ParserModes) -> None:
         if len(grammars) > 1 and (modes.kbest > 1 or modes.scores or modes.viterbi):
             raise FwberkeleyError("Berkeley's product of grammars has no k-best lists, scores or Viterbi mode.")
