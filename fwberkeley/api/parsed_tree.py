@@ -80,5 +80,5 @@ class ParsedTree(nltk.Tree):
     def copy(self, deep: bool = False) -> Self:
         """Return a copy that keeps all the attributes, as `copy.copy` and `copy.deepcopy` then do too."""
         twin = type(self)(self.label(), deepcopy(list(self)) if deep else self)
-        vars(twin).update({name: deepcopy(value) if deep else copy(value) for name, value in vars(self).items()})
+        twin.__dict__.update({name: deepcopy(value) if deep else copy(value) for name, value in vars(self).items()})
         return twin
