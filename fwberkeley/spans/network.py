@@ -78,9 +78,10 @@ class SpanNetwork(nn.Module):
     def forward(self, words: Tensor, tags: Tensor, encoded: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
         """Return the tags' logits from the lower layer alone, those from all layers, and the chains' logits."""
         lower, lower_logits = self.read_words(words, None, encoded)
-        upper, tag_logits = self.read_tags(lower, lower_logits, tags, None)
+        upper = self._upper_states(lower, tags, None)
         starts, ends = torch.triu_indices(tags.shape[1] - 1, tags.shape[1] - 1, 1, device=tags.device)
-        return lower_logits, tag_logits, self._score_spans(upper, starts, ends).transpose(0, 1)
+        chain_logits = self._score_spans(upper, starts, ends).transpose(0, 1)
+        return lower_logits, lower_logits + self.upper_tagger(upper), chain_logits
 
     def read_words(self, words: Tensor, lengths: Tensor | None, encoded: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Return the lower layer's states and its logits for each word's tag."""
@@ -97,13 +98,16 @@ class SpanNetwork(nn.Module):
         self, lower: Tensor, lower_logits: Tensor, tags: Tensor, lengths: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         """Return the top layer's states and the final logits for each word's tag. Any of `tags` may be `UNKNOWN`."""
-        middle = _run_lstm(self.middle, torch.cat([lower, self.tags(tags)], -1), lengths)
-        upper = self._drop(middle + _run_lstm(self.upper, self._drop(middle), lengths))
+        upper = self._upper_states(lower, tags, lengths)
         return upper, lower_logits + self.upper_tagger(upper)
 
     def chain_probabilities(self, upper: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
         """Return the probability of each chain over the given spans, indexed by span, sentence and chain."""
         return self._score_spans(upper, starts, ends).softmax(-1)
+
+    def _upper_states(self, lower: Tensor, tags: Tensor, lengths: Tensor | None) -> Tensor:
+        middle = _run_lstm(self.middle, torch.cat([lower, self.tags(tags)], -1), lengths)
+        return self._drop(middle + _run_lstm(self.upper, self._drop(middle), lengths))
 
     def _score_spans(self, upper: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
         # A gap between words sees both neighbours. A span adds, and multiplies, what its two gaps see.
