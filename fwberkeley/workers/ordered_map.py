@@ -8,6 +8,7 @@ import gc
 import hashlib
 import logging
 import multiprocessing
+import os
 import pickle
 import threading
 from collections import deque
@@ -33,7 +34,7 @@ _CHUNKS_IN_A_CLUSTER_TASK = 4  # each task costs the scheduler some milliseconds
 _BACKLOG_SIZE = 160_000
 _SIZE_WORTH_PROCESSES, _SIZE_WORTH_A_PROCESS = 40_000, 10_000  # one takes a second to start
 _PROCESS_BYTES = 400 << 20
-_THREADS_UNDER_THE_LOCK = 2  # more only fight over Python's lock
+_THREADS_UNDER_THE_LOCK = 3  # more only fight over Python's lock
 _FIRST_LOOK_SECONDS = 0.3
 # Chunks for each worker. Enough finished ones may wait that a long sentence does not leave the other workers idle.
 _MOST_RUNNING, _MOST_PENDING = 2, 16
@@ -125,9 +126,10 @@ class Workers(ExitStack, Generic[Item, Result]):
         jobs = self._machines.jobs
         self.enter_context(one_blas_thread())
         self._function([])
-        self._count = (
-            cores(jobs) if self._releases_lock else min(jobs or _THREADS_UNDER_THE_LOCK, _THREADS_UNDER_THE_LOCK)
-        )
+        if self._releases_lock:
+            self._count = cores(jobs)
+        else:  # a CPU quota hardly matters for so few, and asking for it takes longer than parsing a sentence
+            self._count = min(jobs or os.cpu_count() or 1, _THREADS_UNDER_THE_LOCK)
         pool = ThreadPoolExecutor(self._count)
         self.callback(pool.shutdown, wait=False, cancel_futures=True)
         self._submit = lambda chunk: pool.submit(self._function, chunk)

@@ -10,8 +10,7 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic as numba_intrinsic
-from numba.extending import models, register_jitable, register_model
+from numba.extending import intrinsic as numba_intrinsic, models, register_jitable, register_model
 
 # Numba supplies each function's first argument, which its own annotations ask the caller for.
 intrinsic: Any = numba_intrinsic
