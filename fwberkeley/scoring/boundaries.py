@@ -41,7 +41,7 @@ def function_words_of(tree: SpanTree) -> list[FunctionWord]:
 
 @dataclass(slots=True)
 class Annotation:
-    """The phrases, function words and brackets that gold or a prediction gives a sentence. A tagger gives the first."""
+    """The phrases, function words and brackets of a gold or a predicted sentence. A tagger gives only phrases."""
 
     phrases: list[Phrase] = field(default_factory=list)
     function_words: list[FunctionWord] = field(default_factory=list)
@@ -56,7 +56,7 @@ class Annotation:
         return [word for word in self.function_words if word[:3] == phrase[:3]]
 
     def other_bracket_over(self, phrase: Phrase) -> Phrase | None:
-        """Return the phrase with the label that its words have here, or None if they have none or have its own."""
+        """Return the phrase relabelled as the bracket over its words here, or None if none is, or one has its label."""
         labels = [label for start, end, label in self.brackets if (start, end) == phrase[:2]]
         return phrase._replace(label=labels[-1]) if labels and phrase.label not in labels else None
 
@@ -80,22 +80,17 @@ class FunctionWordReport:
     error_share: float
 
 
-def function_word_report(gold: Sequence[SpanTree], predicted: Sequence[SpanTree]) -> FunctionWordReport:
-    return score_function_words(list(map(function_words_of, gold)), list(map(function_words_of, predicted)))
-
-
-def score_function_words(
-    gold: Sequence[list[FunctionWord]], predicted: Sequence[list[FunctionWord]]
-) -> FunctionWordReport:
+def function_word_report(gold: Sequence[Annotation], predicted: Iterable[Annotation]) -> FunctionWordReport:
     """Tally how often the prediction builds a phrase of the right kind and extent on each gold function word."""
     seen: Counter[tuple[Kind, str, str]] = Counter()
     right: Counter[tuple[Kind, str, str]] = Counter()
     with_error = 0
-    for wanted, found in zip(gold, predicted, strict=True):
-        built = {word[:-1] for word in found}  # the tag may differ
+    sentences = [annotation.function_words for annotation in gold]
+    for wanted, found in zip(sentences, predicted, strict=True):
+        built = {word[:-1] for word in found.function_words}  # the tag may differ
         for word in wanted:
             seen[word.kind, word.word, word.tag] += 1
             right[word.kind, word.word, word.tag] += word[:-1] in built
         with_error += any(word[:-1] not in built for word in wanted)
     words = [FunctionWordScore(*key, count, percent(right[key], count)) for key, count in seen.most_common()]
-    return FunctionWordReport(words, sum(map(bool, gold)), with_error, percent(with_error, len(gold)))
+    return FunctionWordReport(words, sum(map(bool, sentences)), with_error, percent(with_error, len(gold)))

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import compress, starmap
 from operator import eq
 from typing import NamedTuple
 
-from fwberkeley.scoring.counts import Counts, in_common, percent, total
+from fwberkeley.scoring.counts import Counts, total
 from fwberkeley.support.choices import Choice
 from fwberkeley.treebank.tagsets import is_punctuation
 from fwberkeley.treebank.tree import Bracket, LabelledSpan, SpanTree, renumbered, shared_bracket
@@ -72,59 +71,15 @@ def compare_trees(gold: SpanTree, predicted: SpanTree, is_scored: Sequence[bool]
     )
 
 
-@dataclass(frozen=True)
-class BracketScores:
-    """Evalb's measures over a corpus. Rates are in percent, and `crossing` is the mean count in a sentence."""
-
-    precision: float
-    recall: float
-    f1: float
-    sentences: int
-    failed: int
-    exact_match: float
-    crossing: float
-    no_crossing: float
-    tag_accuracy: float
-    words: Counts
-    by_label: dict[str, Counts]
-    by_sentence: list[Counts]
-
-
-def scores_of(sentences: Sequence[SentenceComparison]) -> BracketScores:
-    """Add up the comparisons of a corpus's sentences. A failed parse stays in every total."""
-    wanted, found, words, tags, failures = zip(*sentences)
-    matched = list(map(in_common, wanted, found))
-    by_sentence = [Counts(*map(len, sides)) for sides in zip(matched, wanted, found)]
-    exact = sum(counts.errors == 0 and not has_failed for counts, has_failed in zip(by_sentence, failures))
-    crossings = list(map(_crossings, wanted, found))
-    overall, count, failed = total(by_sentence), len(sentences), sum(failures)
-    return BracketScores(
-        precision=overall.precision,
-        recall=overall.recall,
-        f1=overall.f1,
-        sentences=count,
-        failed=failed,
-        exact_match=percent(exact, count),
-        crossing=sum(crossings) / count,
-        no_crossing=percent(crossings.count(0) - failed, count),
-        tag_accuracy=total(tags).recall,
-        words=total(words),
-        by_label=_by_label(*map(_label_counts, (matched, wanted, found))),
-        by_sentence=by_sentence,
-    )
-
-
-def _crossings(wanted: list[LabelledSpan], found: list[LabelledSpan]) -> int:
+def crossings(wanted: list[LabelledSpan], found: list[LabelledSpan]) -> int:
     """Count the predicted brackets that cross a gold one. One that is gold itself cannot."""
     right = set(wanted)
     wrong = [bracket for bracket in found if bracket not in right]
     return sum(any(a < start < b < end or start < a < end < b for a, b, _ in wanted) for start, end, _ in wrong)
 
 
-def _label_counts(sentences: Iterable[Iterable[LabelledSpan]]) -> Counter[str]:
-    return Counter([label for spans in sentences for _, _, label in spans])
-
-
-def _by_label(matched: Counter[str], gold: Counter[str], predicted: Counter[str]) -> dict[str, Counts]:
+def counts_by_label(*sides: Iterable[Iterable[LabelledSpan]]) -> dict[str, Counts]:
+    """Count the matched, gold and predicted brackets of a corpus by label, with the commonest gold label first."""
+    matched, gold, predicted = (Counter([label for spans in side for _, _, label in spans]) for side in sides)
     commonest_first = sorted(gold | predicted, key=lambda label: (-gold[label], label))
     return {label: Counts(matched[label], gold[label], predicted[label]) for label in commonest_first}

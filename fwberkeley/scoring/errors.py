@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from operator import eq
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from fwberkeley.function_phrases.find import Kind, Phrase
-from fwberkeley.scoring.boundaries import Annotation, function_words_of
+from fwberkeley.scoring.boundaries import Annotation
 from fwberkeley.scoring.counts import Counts, total
 from fwberkeley.support.choices import Choice
 from fwberkeley.treebank.tree import SpanTree, unescape_word
 from fwberkeley.writing.files import Cell, csv_lines
 
-TextOf = Callable[[int, int], str]
 _LENGTH_BANDS = "1-10", "11-20", "21-30", "31-40", "41+"
 _SENTENCE_COLUMNS = "sentence", "words", "precision", "recall", "f1", "matched", "gold", "predicted", "text"
 
@@ -42,19 +41,12 @@ class WrongPhrase:
     predicted_label: str
 
 
-class AnnotationPair(NamedTuple):
-    """One sentence's gold and predicted annotation, and the function that gives its text between two positions."""
-
-    gold: Annotation
-    predicted: Annotation
-    text_of: TextOf
+def _as_text(stretch: Sequence[str]) -> str:
+    """Return a stretch of characters as it is, and a stretch of words unescaped and with spaces between them."""
+    return stretch if isinstance(stretch, str) else unescape_word(" ".join(stretch))
 
 
-def words_between(tree: SpanTree) -> TextOf:
-    return lambda start, end: unescape_word(" ".join(tree.words[start:end]))
-
-
-def wrong_phrases(number: int, gold: Annotation, predicted: Annotation, text_of: TextOf) -> list[WrongPhrase]:
+def _wrong_phrases(number: int, gold: Annotation, predicted: Annotation, text: Sequence[str]) -> list[WrongPhrase]:
     """List the phrases of one sentence that differ between gold and the prediction, from left to right."""
     if gold.phrases == predicted.phrases:
         return []
@@ -63,8 +55,8 @@ def wrong_phrases(number: int, gold: Annotation, predicted: Annotation, text_of:
         either = wanted or found
         assert either
         words = gold.words_under(either) or predicted.words_under(either)
-        function_word = unescape_word(" ".join(each.word for each in words))
-        texts = [text_of(phrase.start, phrase.end) if phrase else "" for phrase in (wanted, found)]
+        function_word = _as_text([each.word for each in words])
+        texts = [_as_text(text[phrase.start : phrase.end]) if phrase else "" for phrase in (wanted, found)]
         labels = [(phrase.label or phrase.kind.upper()) if phrase else "" for phrase in (wanted, found)]
         return WrongPhrase(number, error, either.kind, function_word, *texts, *labels)
 
@@ -125,17 +117,24 @@ class Errors:
     phrases: list[WrongPhrase]
 
     @classmethod
-    def of(cls, gold: Sequence[SpanTree], by_sentence: Sequence[Counts], pairs: Iterable[AnnotationPair]) -> Self:
-        sentences = [
-            SentenceScore(number, len(tree), counts, words_between(tree)(0, len(tree)))
-            for number, (tree, counts) in enumerate(zip(gold, by_sentence, strict=True), 1)
-        ]
-        return cls(sentences, [wrong for number, each in enumerate(pairs, 1) for wrong in wrong_phrases(number, *each)])
+    def of(
+        cls,
+        gold: Sequence[SpanTree],
+        by_sentence: Sequence[Counts],
+        wanted: Iterable[Annotation],
+        found: Iterable[Annotation],
+        text: str = "",
+    ) -> Self:
+        """Analyse a prediction's annotations. Their positions count words, or the characters of `text` if given."""
+        errors = cls([], [])
+        for number, (tree, counts, right, given) in enumerate(zip(gold, by_sentence, wanted, found, strict=True), 1):
+            errors.sentences.append(SentenceScore(number, len(tree), counts, _as_text(tree.words)))
+            errors.phrases.extend(_wrong_phrases(number, right, given, text or tree.words))
+        return errors
 
     @classmethod
     def of_trees(cls, gold: Sequence[SpanTree], by_sentence: Sequence[Counts], predicted: Iterable[SpanTree]) -> Self:
-        wanted, found = map(Annotation.of, gold), map(Annotation.of, predicted)
-        return cls.of(gold, by_sentence, map(AnnotationPair, wanted, found, map(words_between, gold)))
+        return cls.of(gold, by_sentence, map(Annotation.of, gold), map(Annotation.of, predicted))
 
     @property
     def by_length(self) -> dict[str, Counts]:
@@ -156,12 +155,6 @@ class Errors:
             "sentences": [sentence.as_dict() for sentence in self.sentences],
             "phrases": [dict(vars(phrase)) for phrase in self.phrases],
         }
-
-
-def pair_boundaries(gold: SpanTree, wanted: list[Phrase], found: list[Phrase]) -> AnnotationPair:
-    """Pair a sentence's gold and predicted phrases without their nodes' labels, which a tagger need not give."""
-    wanted, found = ([each._replace(label=None) for each in side] for side in (wanted, found))
-    return AnnotationPair(Annotation(wanted, function_words_of(gold)), Annotation(found), words_between(gold))
 
 
 def length_bands(lengths: Sequence[int]) -> dict[str, list[int]]:

@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from fwberkeley.function_phrases.boundary_files import holds_boundaries, read_boundaries
-from fwberkeley.function_phrases.find import FUNCTION_TAGS, Kind, Phrase, of_kind, outermost, outermost_phrases
-from fwberkeley.scoring.boundaries import Annotation, boundary_counts, score_function_words
-from fwberkeley.scoring.brackets import BracketScores, compare_trees, scored_words, scores_of, tag_counts
+from fwberkeley.function_phrases.find import FUNCTION_TAGS, Kind, Phrase, outermost, outermost_phrases
+from fwberkeley.scoring.boundaries import Annotation, function_words_of
+from fwberkeley.scoring.brackets import compare_trees, scored_words, tag_counts
 from fwberkeley.scoring.characters import GoldText, text_of
-from fwberkeley.scoring.counts import Counts, total
-from fwberkeley.scoring.errors import AnnotationPair, Errors, pair_boundaries, words_between
+from fwberkeley.scoring.counts import total
+from fwberkeley.scoring.errors import Errors
 from fwberkeley.scoring.evaluation import BoundaryEvaluation, Evaluation
 from fwberkeley.support.choices import Choice
 from fwberkeley.support.errors import FwberkeleyError
@@ -29,6 +29,7 @@ from fwberkeley.treebank.tree import LocatedTree, SpanTree
 _OPENS_A_TREE = re.compile(r"\(\s*[^\s()/_,]*\s*\(|^\s*\(\s*[A-Z]")
 # In percent. A parser that is given gold tags may still choose its own for a sentence that it cannot parse with them.
 _ACCURACY_OF_GIVEN_TAGS, _ACCURACY_OF_ANY_TAGGER = 99, 50
+_Scores = TypeVar("_Scores", Evaluation, BoundaryEvaluation)
 
 
 class Prediction:
@@ -141,36 +142,22 @@ class Gold:
 
     def score(self, predicted: Prediction) -> Evaluation:
         trees = self.aligned(predicted)
-        scores = scores_of(list(map(compare_trees, self.trees, trees, self._is_scored)))
-        found = map(Annotation.of, self.with_usable_tags(trees, predicted.name))
-        pairs = map(AnnotationPair, self._annotations, found, map(words_between, self.trees))
-        return self._evaluation(predicted.name, scores, list(pairs))
+        found = list(map(Annotation.of, self.with_usable_tags(trees, predicted.name)))
+        compared = map(compare_trees, self.trees, trees, self._is_scored)
+        scores = Evaluation.of(predicted.name, compared, self._annotations, found)
+        return self._analysed(scores, self._annotations, found)
 
     def score_by_characters(self, predicted: Prediction) -> Evaluation:
         gold = self._text
         wanted, found = gold.annotations, gold.annotate(self._placed(predicted, gold))
-        pairs = [AnnotationPair(right, given, lambda a, b: gold.text[a:b]) for right, given in zip(wanted, found)]
-        return self._evaluation(predicted.name, scores_of(list(map(gold.compare, wanted, found))), pairs)
+        scores = Evaluation.of(predicted.name, map(gold.compare, wanted, found), wanted, found)
+        return self._analysed(scores, wanted, found, gold.text)
 
     def score_boundaries(self, predicted: Prediction, kinds: Sequence[Kind]) -> BoundaryEvaluation:
-        found = self._boundaries(predicted, kinds)
-        wanted = [outermost_phrases(tree, kinds) for tree in self.trees]
-        by_sentence = list(map(boundary_counts, wanted, found))
-        overall = total(by_sentence)
-        by_kind = {
-            kind: total(boundary_counts(of_kind(a, kind), of_kind(b, kind)) for a, b in zip(wanted, found))
-            for kind in kinds
-        }
-        return BoundaryEvaluation(
-            precision=overall.precision,
-            recall=overall.recall,
-            f1=overall.f1,
-            sentences=len(self.trees),
-            by_kind=by_kind,
-            name=predicted.name,
-            by_sentence=by_sentence,
-            errors=self._errors(by_sentence, map(pair_boundaries, self.trees, wanted, found)),
-        )
+        wanted, found = [outermost_phrases(tree, kinds) for tree in self.trees], self._boundaries(predicted, kinds)
+        scores = BoundaryEvaluation.of(predicted.name, wanted, found, kinds)
+        right = map(Annotation, map(_unlabelled, wanted), map(function_words_of, self.trees))
+        return self._analysed(scores, right, map(Annotation, map(_unlabelled, found)))
 
     def _boundaries(self, predicted: Prediction, kinds: Sequence[Kind]) -> list[list[Phrase]]:
         if not predicted.is_boundaries:
@@ -182,18 +169,12 @@ class Gold:
             log.warning("%s has only one kind. To score it on that alone, give --phrases %s.", predicted.name, *held)
         return list(map(outermost, found))
 
-    def _evaluation(self, name: str, scores: BracketScores, pairs: Sequence[AnnotationPair]) -> Evaluation:
-        wanted, built = [pair.gold.function_words for pair in pairs], [pair.predicted.function_words for pair in pairs]
-        return Evaluation(
-            **vars(scores),
-            phrases=total(boundary_counts(pair.gold.phrases, pair.predicted.phrases) for pair in pairs),
-            function_words=score_function_words(wanted, built),
-            name=name,
-            errors=self._errors(scores.by_sentence, pairs),
-        )
-
-    def _errors(self, by_sentence: list[Counts], pairs: Iterable[AnnotationPair]) -> Errors | None:
-        return Errors.of(self.trees, by_sentence, pairs) if self._with_errors else None
+    def _analysed(
+        self, scores: _Scores, wanted: Iterable[Annotation], found: Iterable[Annotation], text: str = ""
+    ) -> _Scores:
+        """Return the scores with their error analysis, if that was asked for."""
+        errors = Errors.of(self.trees, scores.by_sentence, wanted, found, text) if self._with_errors else None
+        return replace(scores, errors=errors)
 
     def _placed(self, predicted: Prediction, gold: GoldText) -> list[tuple[int, SpanTree]]:
         """Return (offset in the gold text, tree) for each predicted tree, or fail where the characters differ.
@@ -223,6 +204,11 @@ class Gold:
         if offset < len(whole) and failed_from is None:
             raise difference(offset, None)
         return placed
+
+
+def _unlabelled(phrases: list[Phrase]) -> list[Phrase]:
+    """Drop the labels of the phrases' nodes, which a tagger need not give."""
+    return [phrase._replace(label=None) for phrase in phrases]
 
 
 def _begin_alike(wanted: LocatedTree | None, found: LocatedTree | None) -> bool:

@@ -15,7 +15,7 @@ from fwberkeley.experiments.systems import System, system_name
 from fwberkeley.function_phrases.find import Kind, Phrase, all_phrases, of_kind, outermost_phrases
 from fwberkeley.models.manifest import GUIDED_WEIGHTS
 from fwberkeley.models.taggers import TAGGERS, Tagger
-from fwberkeley.scoring.boundaries import FunctionWordReport, boundary_counts, function_word_report
+from fwberkeley.scoring.boundaries import Annotation, FunctionWordReport, boundary_counts, function_word_report
 from fwberkeley.scoring.brackets import bracket_counts
 from fwberkeley.scoring.counts import Counts, Difference, paired_bootstrap, total
 from fwberkeley.training.jobs import FinishedJobs, Job
@@ -143,7 +143,8 @@ class FinishedRun:
     @cached_property
     def function_word_reports(self) -> list[FunctionWordReport]:
         """Return the baseline's accuracy on each function word."""
-        return [function_word_report(self.gold, trees) for trees in self.trees("baseline")]
+        gold = list(map(Annotation.of, self.gold))
+        return [function_word_report(gold, map(Annotation.of, trees)) for trees in self.trees("baseline")]
 
     def fallbacks(self, name: str) -> list[dict[str, int]]:
         return [self._json(system.parsing, FALLBACKS) for system in self._by_seed(name)]
