@@ -37,13 +37,11 @@ def is_as_prepared(folder: Path) -> bool:
 def recorded_origin(file: Path, trees: list[SpanTree]) -> str | None:
     """Return the recorded origin of a file's brackets, if it is a prepared part or a subset that lies beside one."""
     about, parts = _recorded(file.parent), part_files(file.parent).values()
-    if not about:
-        return None
-    if file not in parts:
+    if about and file not in parts:
         lines = {line for part in parts if part.exists() for line in part.read_bytes().splitlines()}
         if not lines.issuperset(str(tree).encode() for tree in trees):
             return None
-    return about["brackets"]
+    return about.get("brackets")
 
 
 def _recorded(folder: Path) -> dict[str, Any]:

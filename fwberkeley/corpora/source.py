@@ -5,7 +5,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from fwberkeley.corpora.prepared import CORPUS_FILE, recorded_origin
@@ -59,11 +59,12 @@ OPEN_CORPORA = {
 }
 
 
-def named_corpus(source: PathLike) -> OpenCorpus | None:
-    """Return the corpus that `source` names, or None if it is a user's file, or a folder not written by `prepare`."""
+def _paths_of(source: PathLike) -> list[Path]:
+    """Fetch the corpus that `source` names, unless it is a user's file, or a folder not written by `prepare`."""
     path = Path(source)
     is_users_own = path.is_file() or (any(path.glob("*")) and not (path / CORPUS_FILE).exists())
-    return None if is_users_own or not isinstance(source, str) else OPEN_CORPORA.get(source)
+    is_named = isinstance(source, str) and source in OPEN_CORPORA
+    return OPEN_CORPORA[str(source)].fetch() if is_named and not is_users_own else [path]
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,9 @@ SINICA = Notation(
 CONLLU = Notation(re.compile(r"\s*1(?:\t[^\t]*){7}|1(?: +\S+){9}\s*$"), scan_conllu, "rule-derived from dependencies")
 BRACKETS = Notation(re.compile(r".*\([A-Z]+\s*\("), partial(scan_trees, eager=False), "as in the source")
 NOTATIONS = (SINICA, CONLLU, BRACKETS)
-Scanned = tuple[Notation, list[LocatedTree | InputError]]
 
 
-def scan_file(file: Path, name: str, encoding: str | None) -> Scanned | None:
+def _scan_file(file: Path, name: str, encoding: str | None) -> tuple[Notation, list[LocatedTree | InputError]] | None:
     """Return a file's notation and its trees and errors, or None if it is no treebank. Errors call the file `name`."""
     is_named_as_treebank = file.suffix.lower() in _TREE_SUFFIXES or ctb_number(file) is not None
     try:
@@ -118,10 +118,8 @@ class Source:
         self.passed_over: dict[str, list[Path]] = defaultdict(list)  # by reason
         self._reader = reader
         self._paths: dict[Path, Path] = {}
-        self._scanned: dict[Path, Scanned | None] = {}
-        corpus = named_corpus(source)
-        paths = corpus.fetch() if corpus else [Path(source)]
-        for path in paths:
+        self._scan = cache(lambda file: _scan_file(self._paths[file], self._shown(file), reader.encoding))
+        for path in _paths_of(source):
             self._add(_unzipped(path, scratch) if path.suffix.lower() == ".zip" else path)
         self.is_lone_file = list(self._paths.values()) == [Path(source)]
         self.pass_over(other_layers(self.files), "CTB's other layers")
@@ -155,15 +153,11 @@ class Source:
         if not path.is_dir():
             self._paths[Path(path.name)] = path
             return
-        listing = list_folder(path)
-        self._paths |= {file.relative_to(path): file for file in listing.files}
-        for entry, reason in listing.passed_over.items():
-            self.passed_over[reason].append(entry.relative_to(path))
-
-    def _scan(self, file: Path) -> Scanned | None:
-        if file not in self._scanned:
-            self._scanned[file] = scan_file(self._paths[file], self._shown(file), self._reader.encoding)
-        return self._scanned[file]
+        for entry, reason in list_folder(path):
+            if reason:
+                self.passed_over[reason].append(entry.relative_to(path))
+            else:
+                self._paths[entry.relative_to(path)] = entry
 
     def _shown(self, file: Path) -> str:
         return self.name if self.is_lone_file else str(self.name / file)

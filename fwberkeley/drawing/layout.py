@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
-from fwberkeley.function_phrases.find import KINDS, Kind, bracket_kinds, function_words
+from fwberkeley.function_phrases.find import Kind, attachments, bracket_kinds
 from fwberkeley.scoring.brackets import scored_brackets
 from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree, unescape_word
 
@@ -33,7 +33,7 @@ class Highlights(NamedTuple):
     @classmethod
     def of(cls, tree: SpanTree, gold: SpanTree | None = None) -> Self:
         phrases = {index: kind for index, kind in enumerate(bracket_kinds(tree)) if kind}
-        words = {place: kind for kind in KINDS for place, _ in function_words(tree, kind)}
+        words = {place: kind for _, place, kind in attachments(tree)}
         return cls(phrases, words, unmatched(tree, gold, gold) if gold else [])
 
 

@@ -35,12 +35,10 @@ class ColumnLabel(NamedTuple):
     node: str | None = None
 
 
-class LabelRun(NamedTuple):
-    """The rows that one phrase takes up, and the label of the first."""
-
-    start: int
-    end: int
-    opening: ColumnLabel
+_Run = tuple[int, int, ColumnLabel]
+"""The start and end of the rows that one phrase takes up, and the label of the first."""
+_FileSentence = tuple[int, Sequence[str | None]]
+"""The first line and the words of a sentence in the file. A word is None where a row has only its label."""
 
 
 def column_file(sentences: Iterable[SpanTree], phrases: Iterable[Iterable[Phrase]]) -> Iterator[str]:
@@ -71,7 +69,7 @@ def _read_label(text: str) -> ColumnLabel | None:
     return ColumnLabel(place, Kind.named(found["kind"]) if found["kind"] else None, found["node"])
 
 
-def _runs_of(labels: Sequence[ColumnLabel], places: Collection[str]) -> list[LabelRun]:
+def _runs_of(labels: Sequence[ColumnLabel], places: Collection[str]) -> list[_Run]:
     """Find the phrases in one sentence's labels. `places` holds those of B, I and E that the file uses at all.
 
     With both B and E, a phrase needs both. Otherwise an I may open it, as in IOB1 and IOE, and without E also close it.
@@ -88,20 +86,13 @@ def _runs_of(labels: Sequence[ColumnLabel], places: Collection[str]) -> list[Lab
         else:
             is_whole = opening.place == "S" or (opening.place == "E" and "B" not in places)
         if is_whole:
-            runs.append(LabelRun(start, end, opening))
+            runs.append((start, end, opening))
         start = end
     return runs
 
 
 def _continues(label: ColumnLabel, place: str, opening: ColumnLabel) -> bool:
     return label.place == place and label.kind in (None, opening.kind)
-
-
-class _FileSentence(NamedTuple):
-    """The first line and the words of a sentence in the file. A word is None where a row has only its label."""
-
-    line: int
-    words: Sequence[str | None]
 
 
 def holds_boundaries(lines: Sequence[Line]) -> bool:
@@ -133,7 +124,7 @@ def _from_marks(lines: Sequence[Line], source: str, gold: Sequence[SpanTree]) ->
         except ValueError as fault:
             raise InputError(source, number, f"{fault}.") from None
         if tokens:
-            sentences.append(_FileSentence(number, tokens))
+            sentences.append((number, tokens))
             found.append([phrase for phrase in phrases if phrase.start < phrase.end])
     _check_in_step(sentences, gold, source)
     return found
@@ -148,7 +139,7 @@ def _from_columns(
     _check_in_step(_sentences_of(blocks), gold, source)
     places = Counter(label.place for sentence in labels for label in sentence)
     runs = [_runs_of(sentence, places) for sentence in labels]
-    if stray := places.total() - places["O"] - sum(run.end - run.start for each in runs for run in each):
+    if stray := places.total() - places["O"] - sum(end - start for each in runs for start, end, _ in each):
         log.warning("In %s, %d labelled words are in no whole run from B to E, so they count as O.", source, stray)
     unnamed = _kind_of_bare_labels(runs, gold, kinds, source)
     return [[Phrase(start, end, label.kind or unnamed, label.node) for start, end, label in each] for each in runs]
@@ -172,16 +163,14 @@ def _sentences_of(blocks: list[list[Line]]) -> list[_FileSentence]:
     is_numbered = all(row[:1] == [str(number)] for rows in cells for number, row in enumerate(rows, 1))
     column = 1 if is_numbered else 0
     return [
-        _FileSentence(block[0][0], [row[column] if len(row) > column else None for row in rows])
+        (block[0][0], [row[column] if len(row) > column else None for row in rows])
         for block, rows in zip(blocks, cells)
     ]
 
 
-def _kind_of_bare_labels(
-    runs: list[list[LabelRun]], gold: Sequence[SpanTree], kinds: Sequence[Kind], source: str
-) -> Kind:
+def _kind_of_bare_labels(runs: list[list[_Run]], gold: Sequence[SpanTree], kinds: Sequence[Kind], source: str) -> Kind:
     """Infer from the gold tags which kind plain B, I and E stand for. The paper's taggers each find one kind."""
-    bare = [tree.tags[run.start : run.end] for tree, each in zip(gold, runs) for run in each if not run.opening.kind]
+    bare = [tree.tags[start:end] for tree, each in zip(gold, runs) for start, end, label in each if not label.kind]
     if not bare or len(kinds) == 1:
         return kinds[0]
     fits = Counter(kind for tags in bare for kind in kinds_allowed_by(tags))
@@ -194,13 +183,13 @@ def _kind_of_bare_labels(
     return likeliest
 
 
-def _check_in_step(sentences: list[_FileSentence], gold: Sequence[SpanTree], source: str) -> None:
+def _check_in_step(sentences: Sequence[_FileSentence], gold: Sequence[SpanTree], source: str) -> None:
     for number, (tagged, tree) in enumerate(zip_longest(sentences, gold), 1):
-        if not (tagged and tree and len(tagged.words) == len(tree) and all(map(_stands_for, tagged.words, tree.words))):
+        line, words = tagged or (0, ())
+        if not (tree and len(words) == len(tree) and all(map(_stands_for, words, tree.words))):
             wanted = f"the gold tree has '{' '.join(tree.words)}'" if tree else "the gold trees have ended"
-            found = f"{source} has ended"
-            if tagged:
-                found = f"{source}, line {tagged.line}, has '{' '.join(word or '?' for word in tagged.words[:100])}'"
+            shown = " ".join(word or "?" for word in words[:100])
+            found = f"{source}, line {line}, has '{shown}'" if tagged else f"{source} has ended"
             raise FwberkeleyError(f"Sentence {number} differs: {wanted}, but {found}.")
 
 

@@ -81,17 +81,10 @@ def all_phrases(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Phrase]
     return [phrase for phrase, _ in phrases_with_function_words(tree, kinds)]
 
 
-def function_words(tree: SpanTree, kind: Kind) -> list[tuple[int, Phrase]]:
-    """Return the position of each function word of this kind, with the phrase that is built on it."""
-    return [(place, phrase) for phrase, places in phrases_with_function_words(tree, [kind]) for place in places]
-
-
 def bracket_kinds(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Kind | None]:
     """Return, for each of the tree's brackets, the kind of function-word phrase that it is, or None."""
-    found: list[Kind | None] = [None] * len(tree.brackets)
-    for index, (kind, _) in _phrase_nodes(tree, kinds).items():
-        found[index] = kind
-    return found
+    nodes = _phrase_nodes(tree, kinds)
+    return [nodes[index][0] if index in nodes else None for index in range(len(tree.brackets))]
 
 
 def kinds_allowed_by(tags: Sequence[str]) -> list[Kind]:

@@ -7,7 +7,7 @@ Every label of ours starts and ends with `_` and avoids `-`, `=`, `^`, `@` and `
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, bracket_kinds, outermost_phrases
+from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, bracket_kinds
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.treebank.tree import Bracket, SpanTree
@@ -20,16 +20,12 @@ def is_reserved(label: str) -> bool:
     return len(label) > 2 and label[0] == label[-1] == "_"
 
 
-def _reserved_labels(tree: SpanTree) -> list[str]:
+def reserved_labels(tree: SpanTree) -> list[str]:
     return [label for label in (*tree.tags, *(bracket.label for bracket in tree.brackets)) if is_reserved(label)]
 
 
-def has_reserved_labels(tree: SpanTree) -> bool:
-    return bool(_reserved_labels(tree))
-
-
 def check_unmarked(tree: SpanTree) -> None:
-    if labels := _reserved_labels(tree):
+    if labels := reserved_labels(tree):
         raise FwberkeleyError(f"The label {labels[0]} is reserved for placeholders. Are these trees marked already?")
 
 
@@ -73,22 +69,24 @@ def _substitute(
 def mark_tree(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> tuple[SpanTree, list[SpanTree]]:
     """Return the tree with a placeholder under each outermost phrase's node, and each phrase's tree between marks."""
     check_unmarked(tree)
-    phrases = outermost_phrases(tree, kinds)
+    phrases: list[Phrase] = []
     kept: list[Bracket] = []
     subtrees: list[SpanTree] = []
-    cut_until = 0
     for index, (bracket, kind) in enumerate(zip(tree.brackets, bracket_kinds(tree, kinds))):
-        if bracket.start >= cut_until:
+        if not phrases or bracket.start >= phrases[-1].end:
             kept.append(bracket)
             if kind:
                 subtrees.append(_between_marks(tree.subtree(index), kind))
-                cut_until = bracket.end
-
-    def moved(position: int) -> int:
-        return position - sum(phrase.end - phrase.start - 1 for phrase in phrases if phrase.end <= position)
-
-    brackets = tuple(Bracket(moved(start), moved(end), label) for start, end, label in kept)
+                phrases.append(Phrase(bracket.start, bracket.end, kind, bracket.label))
+    edges = _edges_outside(phrases, len(tree))
+    brackets = tuple(Bracket(edges.index(start), edges.index(end), label) for start, end, label in kept)
     return SpanTree(with_placeholders(tree.words, phrases), with_placeholders(tree.tags, phrases), brackets), subtrees
+
+
+def _edges_outside(phrases: Sequence[Phrase], length: int) -> list[int]:
+    """Return the position in a sentence of each edge of a word of its input I."""
+    inside = {position for phrase in phrases for position in range(phrase.start + 1, phrase.end)}
+    return [position for position in range(length + 1) if position not in inside]
 
 
 def _between_marks(subtree: SpanTree, kind: Kind) -> SpanTree:
@@ -142,18 +140,14 @@ def splice(outer: SpanTree, phrases: Sequence[Phrase], subtrees: Sequence[SpanTr
     Placeholders are found by position, never by spelling, so no word of the user's can be taken for one.
     """
     words, tags = list(outer.words), list(outer.tags)
-    positions = list(range(len(outer) + 1))  # from input I to the sentence
     inner: list[Bracket] = []
-    grown = 0
     for phrase, subtree in zip(phrases, subtrees, strict=True):
         words[phrase.start : phrase.start + 1] = subtree.words
         tags[phrase.start : phrase.start + 1] = subtree.tags
-        after = phrase.start - grown + 1
-        positions[after:] = [position + len(subtree) - 1 for position in positions[after:]]
-        grown += len(subtree) - 1
         top, *below = subtree.brackets
         top = top._replace(label=phrase.label or top.label)
         inner += [each.shifted(phrase.start) for each in (top, *below)]
-    above = [Bracket(positions[start], positions[end], label) for start, end, label in outer.brackets]
+    edges = _edges_outside(phrases, len(words))
+    above = [Bracket(edges[start], edges[end], label) for start, end, label in outer.brackets]
     # The phrase's node comes from both parses; normalising keeps one of the two.
     return normalise(SpanTree.build(words, tags, above + inner), function_labels=True)

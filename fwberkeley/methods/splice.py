@@ -7,10 +7,10 @@ from typing import NamedTuple
 from fwberkeley.function_phrases.find import KINDS, Kind, Phrase, outermost, outermost_phrases
 from fwberkeley.function_phrases.mark import (
     between,
-    has_reserved_labels,
     mark_tags,
     mark_words,
     placeholder,
+    reserved_labels,
     splice,
     strip_marks,
     with_placeholders,
@@ -124,7 +124,7 @@ class Splicer:
         tags = between(mark_tags(phrase), sentence.tags, phrase) if sentence.tags else None
         for tree in self._trees(words, tags):
             subtree = strip_marks(tree)
-            if subtree and not has_reserved_labels(subtree):
+            if subtree and not reserved_labels(subtree):
                 labelled = phrase._replace(label=phrase.label or subtree.brackets[0].label)
                 return _Subphrase(labelled, subtree) if placeholder(labelled) in self._parser.tags else None
         return None
@@ -136,7 +136,7 @@ class Splicer:
         tags = with_placeholders(sentence.tags, phrases) if sentence.tags else None
         for outer in self._trees(words, tags):
             tree = splice(outer, phrases, [each.tree for each in parsed])
-            if not has_reserved_labels(tree):
+            if not reserved_labels(tree):
                 return tree
         return None
 

@@ -124,12 +124,7 @@ def _skip_gram(train: Sequence[SpanTree], options: TaggerOptions) -> tuple[_Toke
 
 
 def _fit(
-    network: _Network,
-    tokens: _Tokens,
-    train: Sequence[SpanTree],
-    dev: Sequence[SpanTree],
-    kind: Kind,
-    report: Report,
+    network: _Network, tokens: _Tokens, train: Sequence[SpanTree], dev: Sequence[SpanTree], kind: Kind, report: Report
 ) -> _Network:
     """Train the network and return it at its best dev epoch. The loss is -log P(gold labels | valid sequences)."""
     inputs = [tokens.encode(tree.words, tree.tags) for tree in train]

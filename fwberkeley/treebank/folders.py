@@ -2,7 +2,7 @@
 
 import mimetypes
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
 
 from fwberkeley.writing.drafts import check_whole
@@ -23,28 +23,17 @@ _PART_NAMES = {
 _MOST_NAMES_SHOWN = 6
 
 
-@dataclass
-class Listing:
-    """The files that may hold trees, and the files and whole folders that were passed over, each with the reason."""
+def list_folder(folder: Path) -> Iterator[tuple[Path, str | None]]:
+    """Yield each file under a folder with the reason to pass it over, or None if it may hold trees.
 
-    files: list[Path] = field(default_factory=list)
-    passed_over: dict[Path, str] = field(default_factory=dict)
-
-
-def list_folder(folder: Path) -> Listing:
-    """List the files under a folder, and set apart hidden files, drafts, pictures and others that hold no trees."""
+    A folder that is passed over, such as a hidden one, is yielded in place of its files.
+    """
     check_whole(folder)
-    listing = Listing()
     for entry in sorted(folder.iterdir()):
-        if reason := _why_no_treebank(entry):
-            listing.passed_over[entry] = reason
-        elif entry.is_file():
-            listing.files.append(entry)
+        if (reason := _why_no_treebank(entry)) or entry.is_file():
+            yield entry, reason
         elif entry.is_dir() and not folder.resolve().is_relative_to(entry.resolve()):  # a link may lead back up
-            inner = list_folder(entry)
-            listing.files += inner.files
-            listing.passed_over |= inner.passed_over
-    return listing
+            yield from list_folder(entry)
 
 
 def parts_named_in(name: Path) -> set[str]:

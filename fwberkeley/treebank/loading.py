@@ -33,12 +33,9 @@ class TreeReader:
 
     def accept(self, found: Iterable[LocatedTree | InputError], source: str) -> Iterator[LocatedTree]:
         """Yield the trees normalised. Raise at the first malformed one, or with `skip_malformed` warn and go on."""
-        clashes = _LabelClashes(source)
-        for each in found:
-            each = self.checked(each, source)
+        checked = (self.checked(each, source) for each in found)
+        for each in _warn_of_clashes(checked, source) if self.for_training else checked:
             if isinstance(each, LocatedTree):
-                if self.for_training:
-                    clashes.note(each)
                 yield each
             elif self.skip_malformed:
                 log.warning("Skipped %s.", each)
@@ -89,12 +86,13 @@ class TreeReader:
         """Return the files to read for a path: itself, or those under a folder that may hold trees."""
         if not Path(path).is_dir():
             return [path]
-        listing = list_folder(Path(path))
+        listing = list(list_folder(Path(path)))
+        files = [entry for entry, reason in listing if not reason]
         if self.for_training:
-            _refuse_mixed_parts([file.relative_to(path) for file in listing.files], path)
-        if listing.passed_over:
-            log.info("Passed over in %s: %s.", path, some_of([entry.name for entry in listing.passed_over]))
-        return listing.files
+            _refuse_mixed_parts([file.relative_to(path) for file in files], path)
+        if passed_over := [entry.name for entry, reason in listing if reason]:
+            log.info("Passed over in %s: %s.", path, some_of(passed_over))
+        return files
 
 
 def _refuse_mixed_parts(names: list[Path], folder: PathLike) -> None:
@@ -106,22 +104,20 @@ def _refuse_mixed_parts(names: list[Path], folder: PathLike) -> None:
         )
 
 
-class _LabelClashes:
-    """A check that warns of each label that is both a tag and a phrase's, since Berkeley never tags with one."""
-
-    def __init__(self, source: str) -> None:
-        self._source = source
-        self._first_tagged: dict[str, int] = {}
-        self._phrase_labels: set[str] = set()
-
-    def note(self, found: LocatedTree) -> None:
-        tags = set(found.tree.tags).difference(self._first_tagged)
-        labels = {bracket.label for bracket in found.tree.brackets} - self._phrase_labels
-        self._first_tagged |= dict.fromkeys(tags, found.line)
-        self._phrase_labels |= labels
-        for label in (tags | labels) & self._phrase_labels & self._first_tagged.keys():
-            problem = f"{label} is a tag here and a phrase label elsewhere. Did a word lose its tag?"
-            log.warning("%s", InputError(self._source, self._first_tagged[label], problem))
+def _warn_of_clashes(trees: Iterable[LocatedTree | InputError], source: str) -> Iterator[LocatedTree | InputError]:
+    """Pass the trees on, and warn of each label that is both a tag and a phrase's: Berkeley never tags with one."""
+    first_tagged: dict[str, int] = {}
+    phrase_labels: set[str] = set()
+    for found in trees:
+        if isinstance(found, LocatedTree):
+            tags = set(found.tree.tags).difference(first_tagged)
+            labels = {bracket.label for bracket in found.tree.brackets} - phrase_labels
+            first_tagged |= dict.fromkeys(tags, found.line)
+            phrase_labels |= labels
+            for label in (tags | labels) & phrase_labels & first_tagged.keys():
+                problem = f"{label} is a tag here and a phrase label elsewhere. Did a word lose its tag?"
+                log.warning("%s", InputError(source, first_tagged[label], problem))
+        yield found
 
 
 def load_trees(trees: Trees) -> list[SpanTree]:
@@ -138,15 +134,15 @@ def _convert(trees: Iterable[object]) -> Iterator[LocatedTree | InputError]:
         if not isinstance(tree, str | SpanTree) and not callable(getattr(tree, "label", None)):
             raise FwberkeleyError(f"Item {number} of the given list is neither an `nltk.Tree` nor a bracketed string.")
         try:
-            yield LocatedTree(tree if isinstance(tree, SpanTree) else parse_tree(_bracketed(tree)), number)
+            if not isinstance(tree, SpanTree):
+                tree = parse_tree(tree if isinstance(tree, str) else _bracketed(tree))
+            yield LocatedTree(tree, number)
         except InputError as error:
             yield InputError(name_of(trees), number, error.problem)
 
 
 def _bracketed(tree: object) -> str:
     """Write an `nltk.Tree` as bracketed text, without the recursion that limits its own methods."""
-    if isinstance(tree, str):
-        return tree
     parts, pending = [], [tree]
     while pending:
         node = pending.pop()

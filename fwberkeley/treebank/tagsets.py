@@ -5,24 +5,24 @@ import unicodedata
 from fwberkeley.treebank.tree import unescape_word
 
 
-def _tags(text: str) -> frozenset[str]:
+def set_of(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-CTB_TAGS = _tags(
+CTB_TAGS = set_of(
     """AD AS BA CC CD CS DEC DEG DER DEV DT EM ETC FW IC IJ JJ LB LC M MSP NN NOI NR NT OD ON P PN PU SB SP URL
     VA VC VE VV"""
 )
-UNIVERSAL_TAGS = _tags("ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X")
-PENN_TAGS = _tags(
+UNIVERSAL_TAGS = set_of("ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X")
+PENN_TAGS = set_of(
     """CC CD DT EX FW IN JJ JJR JJS LS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH VB VBD VBG VBN VBP
     VBZ WDT WP WP$ WRB # $ -LRB- -RRB- HYPH NFP"""
 )
 # Tags that running text also has, as abbreviations.
-ALSO_WORDS = _tags("AD AS BA CC CD CS DT EM ETC IC LB M OD ON P SB SP URL X")
+ALSO_WORDS = set_of("AD AS BA CC CD CS DT EM ETC IC LB M OD ON P SB SP URL X")
 # What tools write for a word whose tag they do not know.
-BLANK_TAGS = _tags("_ X XX UNK")
-_PUNCTUATION_TAGS = _tags("PU , . : `` '' PUNCT")
+BLANK_TAGS = set_of("_ X XX UNK")
+_PUNCTUATION_TAGS = set_of("PU , . : `` '' PUNCT")
 _SYMBOLS_USED_AS_MARKS = "~～∼`─━⋯<>＜＞|｜"
 
 

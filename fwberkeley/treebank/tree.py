@@ -30,9 +30,6 @@ class Bracket(NamedTuple):
     def contains(self, other: "Bracket") -> bool:
         return self.start <= other.start and other.end <= self.end
 
-    def crosses(self, other: "Bracket") -> bool:
-        return self.start < other.start < self.end < other.end or other.start < self.start < other.end < self.end
-
     def shifted(self, offset: int) -> "Bracket":
         return Bracket(self.start + offset, self.end + offset, self.label)
 

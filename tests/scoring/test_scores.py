@@ -109,13 +109,18 @@ def test_punctuation_mark_with_a_words_tag_is_scored_as_in_evalb(leaf):
     assert fwberkeley.evaluate([f"(IP (NP (NN 五)) {leaf})"], [f"(IP (NP (NN 五) {leaf}))"]).f1 == 50
 
 
+def cross(first, second):
+    overlap = first.start < second.end and second.start < first.end
+    return overlap and not first.contains(second) and not second.contains(first)
+
+
 def test_crossings_and_label_counts_agree_with_a_naive_scorer():
     generator = random.Random(8)
     for _ in range(200):
         gold = random_tree(generator, generator.randint(1, 9))
         predicted = replace(random_tree(generator, len(gold)), words=gold.words)
         scores = fwberkeley.evaluate([gold], [predicted], punctuation="count")
-        assert scores.crossing == sum(any(map(each.crosses, gold.brackets)) for each in predicted.brackets)
+        assert scores.crossing == sum(any(cross(each, right) for right in gold.brackets) for each in predicted.brackets)
         wanted, found = Counter(gold.brackets), Counter(predicted.brackets)
         sides = wanted & found, wanted, found
         for label in {each.label for each in gold.brackets + predicted.brackets}:

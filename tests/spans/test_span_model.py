@@ -10,6 +10,10 @@ from fwberkeley.spans.vocabulary import Vocabulary
 from fwberkeley.treebank.tree import Bracket
 
 
+def any_cross(spans):
+    return any(a.start < b.start < a.end < b.end for a, b in combinations(sorted(spans), 2))
+
+
 def test_best_chains_equals_brute_force_over_non_crossing_spans():
     generator = np.random.default_rng(10)
     for length in [1, 2, 3, 4, 5] * 10:
@@ -19,7 +23,7 @@ def test_best_chains_equals_brute_force_over_non_crossing_spans():
         whole = own.pop(Bracket(0, length, ""))
         useful = [span for span in own if own[span] > 0]
         subsets = (subset for size in range(len(useful) + 1) for subset in combinations(useful, size))
-        best = max(sum(map(own.get, s)) for s in subsets if not any(a.crosses(b) for a, b in combinations(s, 2)))
+        best = max(sum(map(own.get, s)) for s in subsets if not any_cross(s))
         chosen = best_chains(spans, gains, length)
         assert sum(gains[span_index(a, b, length), chain] for a, b, chain in chosen) == pytest.approx(best + whole)
         assert chosen == sorted(chosen, key=lambda span: (span[0], -span[1]))
@@ -33,7 +37,7 @@ def test_augmented_examples_are_well_formed_trees():
     for example in varied:
         spans = [Bracket(a, b, "") for a, b, _ in example.spans]
         assert len(set(spans)) == len(spans) and Bracket(0, len(example.tags) - 2, "") in spans
-        assert not any(a.crosses(b) for a, b in combinations(spans, 2))
+        assert not any_cross(spans)
         for start, _, chain in example.spans:
             if vocabulary.chains[chain][-1][1] == "pp":
                 assert vocabulary.tags[example.tags[start + 1] - 2] == "P"

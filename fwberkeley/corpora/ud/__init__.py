@@ -12,7 +12,7 @@ from conllu import Token as Row
 from fwberkeley.corpora.conll import conll_blocks, read_rows
 from fwberkeley.corpora.ud.dependencies import Dependencies, Token
 from fwberkeley.corpora.ud.function_words import attach_function_words
-from fwberkeley.corpora.ud.phrases import build_tree
+from fwberkeley.corpora.ud.phrases import BracketBuilder
 from fwberkeley.corpora.ud.tags import ctb_tags, has_ctb_xpos
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.limits import MAX_TRAINING_WORDS
@@ -43,5 +43,5 @@ def convert(rows: Sequence[Row]) -> SpanTree:
     sentence = Dependencies(Token(as_word(r["form"]), tag, r["head"] - 1, r["deprel"]) for r, tag in zip(rows, tags))
     attach_function_words(sentence)
     sentence.make_projective()
-    tree = build_tree(sentence)
+    tree = BracketBuilder(sentence).build()
     return replace(tree, tags=tuple(tags)) if has_ctb_xpos(rows) else tree

@@ -44,23 +44,20 @@ def _take(side: _Side, role: _Role) -> list[int]:
     return members
 
 
-def build_tree(tokens: Dependencies) -> SpanTree:
-    """Return the constituency tree of a projective dependency tree."""
-    return _BracketBuilder(tokens).convert()
+class BracketBuilder:
+    """The maker of one sentence's constituency tree from its projective dependency tree."""
 
-
-class _BracketBuilder:
     def __init__(self, tokens: Dependencies) -> None:
         self.tokens = tokens
         # What each head has taken in so far. It has no label while it is a bare word.
         self.phrases = [Bracket(position, position + 1, "") for position in range(len(tokens))]
         self.brackets: list[Bracket] = []  # inner ones first
-        self.dependents: list[list[int]] = [[] for _ in range(len(tokens) + 1)]
+        self.dependents: list[list[int]] = [[] for _ in range(len(tokens) + 1)]  # the last holds the root
         for position, token in enumerate(tokens):
             self.dependents[token.head].append(position)
 
-    def convert(self) -> SpanTree:
-        top_down = list(self.dependents[-1])
+    def build(self) -> SpanTree:
+        top_down = list(self.dependents[NO_HEAD])
         for head in top_down:
             top_down += self.dependents[head]
         for head in reversed(top_down):

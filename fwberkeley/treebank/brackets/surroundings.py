@@ -15,6 +15,8 @@ MARKUP = re.compile(
     re.VERBOSE,
 )
 UNFINISHED_MARKUP = re.compile(r"\s*<(?:(?P<comment>!--)|[A-Za-z?!][^<>()]*$)")
+# After damage, reading goes on at the next root or at markup that is not a word.
+_FRESH_START = re.compile(r"\(\s*(?:ROOT|TOP)\b|(?<![^\s()])</?[^\W\d][^<>()]*>(?!\s*\))")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d+|#x[0-9A-Fa-f]+);")
 
 # An aside such as "(第一批)" or "(CTB)" may stand in a title. A failed parse and a `(TAG word)` may not.
@@ -37,10 +39,6 @@ class LineCursor:
         self.number, self.text, self.position = number, text, 0
         self.indent, self.end = len(text) - len(text.lstrip()), len(text.rstrip())
 
-    @property
-    def is_at_line_start(self) -> bool:
-        return self.position == self.indent
-
     def sees(self, prefix: str | tuple[str, ...]) -> bool:
         return self.text.startswith(prefix, self.position)
 
@@ -51,8 +49,8 @@ class LineCursor:
         while self.text[self.position].isspace():
             self.position += 1
 
-    def skip_to_next(self, pattern: re.Pattern[str]) -> None:
-        found = pattern.search(self.text, self.position + 1)
+    def skip_damage(self) -> None:
+        found = _FRESH_START.search(self.text, self.position + 1)
         self.position = found.start() if found else self.end
 
 
