@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from fwberkeley.grammar.compiled.chart.first_pass import complete_allowed
-from fwberkeley.grammar.compiled.chart.max_rule import best_tree
-from fwberkeley.grammar.compiled.chart.passes import CoarseToFine, product_of
+from fwberkeley.grammar.compiled.chart.forest import best_tree, product_of
+from fwberkeley.grammar.compiled.chart.passes import CoarseToFine
 from fwberkeley.grammar.options import ParserModes
 from fwberkeley.grammar.parser import Candidate, GrammarFile, SpanScores
 from fwberkeley.grammar.table_cache import tables_of

@@ -1,8 +1,8 @@
 """Train a `.gr` with either engine, going on from whatever an earlier run finished."""
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from pathlib import Path
 
 from fwberkeley.grammar.engines import trainer_of
@@ -28,10 +28,8 @@ _fast_engine_mentioned = False
 
 def train_grammar(corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int) -> Path:
     """Train a grammar, and return its path among the checkpoints in `work`. `name` labels the progress bar."""
-    with _prepared_run(corpus, options, work, name, threads) as run:
-        for _ in _finished_cycles(run, options.engine):
-            pass
-    return run.checkpoints.grammar(run.flags.cycles)
+    *_, (_, grammar) = _finished_cycles(corpus, options, work, name, threads)
+    return grammar
 
 
 def train_best_grammar(
@@ -39,28 +37,26 @@ def train_best_grammar(
 ) -> tuple[Path, dict[int, float]]:
     """Train until a cycle, from the second on, is no better on dev. Return the best grammar and each cycle's F1."""
     scores: dict[int, float] = {}
-    with (
-        _prepared_run(corpus, options, work, name, threads) as run,
-        closing(_finished_cycles(run, options.engine)) as finished,
-    ):
-        for cycle in finished:
+    grammars: dict[int, Path] = {}
+    with closing(_finished_cycles(corpus, options, work, name, threads)) as finished:
+        for cycle, grammar in finished:
             if cycle < FEWEST_PRODUCT_CYCLES:
                 continue
-            scores[cycle] = dev_f1(run.checkpoints.grammar(cycle))
+            grammars[cycle], scores[cycle] = grammar, dev_f1(grammar)
             log.info("%s, cycle %d: F1 %.2f on dev.", name, cycle, scores[cycle])
             if best_cycle(scores) != cycle:
                 break
-    return run.checkpoints.grammar(best_cycle(scores)), scores
+    return grammars[best_cycle(scores)], scores
 
 
 def best_cycle(scores: dict[int, float]) -> int:
     return max(scores, key=lambda cycle: scores[cycle])
 
 
-@contextmanager
-def _prepared_run(
+def _finished_cycles(
     corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int
-) -> Iterator[TrainingRun]:
+) -> Generator[tuple[int, Path], None, None]:
+    """Train, and yield the number and grammar of each finished cycle, those of an earlier run included."""
     classes = Classes()
     flags = read_flags(classes, options)
     if options.engine != Engine.BERKELEY and flags.irregular:
@@ -72,13 +68,20 @@ def _prepared_run(
             trees = scratch / "trees.mrg"
             write_lines(trees, corpus)
             require_space(work, _space_needed(trees, flags.cycles))
-        checkpoints = Checkpoints(work / _checkpoint_key(trees, options))
+        checkpoints = Checkpoints(work / _checkpoint_key(trees, options), classes)
         checkpoints.folder.mkdir(exist_ok=True)
         done = 0 if flags.irregular else checkpoints.finished(flags.cycles)
         with progress(f"Training {name}") as report:
             if options.engine == Engine.BERKELEY and not flags.irregular:
                 report = _mentioning_fast_engine(report)
-            yield TrainingRun(classes, flags, trees, scratch, checkpoints, done, threads, report)
+            if done:
+                log.info("Resuming after cycle %d, which an earlier run finished.", done)
+                yield from ((cycle, checkpoints.grammar(cycle)) for cycle in range(1, done + 1))
+                if done == flags.cycles:
+                    return
+            engine = options.engine if flags.cycles else Engine.BERKELEY  # without cycles there is no EM to speed up
+            run = TrainingRun(classes, flags, trees, scratch, checkpoints, done, threads, report)
+            yield from run.cycles_of(trainer_of(engine))
 
 
 def _checkpoint_key(trees: Path, options: TrainerOptions) -> str:
@@ -87,17 +90,6 @@ def _checkpoint_key(trees: Path, options: TrainerOptions) -> str:
     if options.engine != Engine.BERKELEY:  # the jar's grammars are the same under any version of our code
         key.append(code_hash())
     return fingerprint(key)
-
-
-def _finished_cycles(run: TrainingRun, engine: Engine) -> Generator[int, None, None]:
-    """Train, and yield the number of each cycle whose checkpoint exists, those of an earlier run included."""
-    if run.done:
-        log.info("Resuming after cycle %d, which an earlier run finished.", run.done)
-        yield from range(1, run.done + 1)
-        if run.done == run.flags.cycles:
-            return
-    train = trainer_of(engine if run.flags.cycles else Engine.BERKELEY)  # without cycles there is no EM to speed up
-    yield from run.thread.run(lambda: train(run))
 
 
 def _space_needed(trees: Path, cycles: int) -> int:

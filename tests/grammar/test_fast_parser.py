@@ -14,7 +14,7 @@ from helpers import QUICK_FLAGS, SAMPLE_TREES, cli, one_line, refusal, start, wo
 
 import fwberkeley
 from fwberkeley.grammar import fast_parser, table_cache
-from fwberkeley.grammar.compiled.chart.words import WordScorer
+from fwberkeley.grammar.compiled.chart.passes import WordScorer
 from fwberkeley.grammar.jar.grammar_file import load_grammar
 from fwberkeley.grammar.jar.jvm import Classes, field
 from fwberkeley.grammar.parser import GrammarFile

@@ -1,16 +1,26 @@
 """SIMD vectors as Numba values, since Numba's own vectoriser gives up on loops as short as a rule's.
 
-LLVM lowers them to whatever the processor has. Bounds are checked only under `NUMBA_BOUNDSCHECK`.
+They have `+`, `-`, `*`, `min` and `max`, lane by lane, which LLVM lowers to whatever the processor has. Bounds are
+checked only under `NUMBA_BOUNDSCHECK`.
 """
 
+import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic as numba_intrinsic, models, register_jitable, register_model
+from numba.extending import (
+    intrinsic as numba_intrinsic,
+    lower_builtin,
+    models,
+    register_jitable,
+    register_model,
+    type_callable,
+)
 
 # Numba supplies each function's first argument, which its own annotations ask the caller for.
 intrinsic: Any = numba_intrinsic
@@ -81,11 +91,23 @@ def address_of(context: Any, builder: Any, signature: Any, arguments: Any, step:
     return builder.bitcast(address, shape.as_pointer())
 
 
-def selector(vector: VectorType, comparison: str) -> Any:
-    """Return a function of two vectors that takes the first's lane where the comparison holds, else the second's."""
-    return operation(
-        vector(vector, vector), lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
-    )
+def _define(function: Callable[..., Any], build: Callable[..., Any]) -> None:
+    """Let kernels call a built-in function on two vectors of one type."""
+
+    @type_callable(function)
+    def result_type(context: Any) -> Any:
+        return lambda a, b: a if isinstance(a, VectorType) and a == b else None
+
+    lower_builtin(function, VectorType, VectorType)(lambda context, builder, _, arguments: build(builder, *arguments))
+
+
+_MAY_FUSE = ["contract"]  # lets a * b + c be one instruction
+_define(operator.add, partial(ir.IRBuilder.fadd, flags=_MAY_FUSE))
+_define(operator.iadd, partial(ir.IRBuilder.fadd, flags=_MAY_FUSE))
+_define(operator.sub, partial(ir.IRBuilder.fsub, flags=_MAY_FUSE))
+_define(operator.mul, partial(ir.IRBuilder.fmul, flags=_MAY_FUSE))
+_define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_define(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 
 
 def _empty_assembly(builder: Any) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fwberkeley.grammar.jar.jvm import Classes, JavaObject, listening
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java
 from fwberkeley.grammar.options import MOST_CYCLES, TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
 
@@ -85,7 +85,7 @@ def _check(classes: Classes, arguments: Sequence[str]) -> list[str]:
 
 
 def _parse(classes: Classes, arguments: Sequence[str]) -> JavaObject:
-    with listening():
+    with calling_java():
         return classes["OptionParser"](classes["GrammarTrainer$Options"]).parse([*arguments, "-out", "unused"], True)
 
 

@@ -3,12 +3,13 @@
 import gzip
 import io
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import jpype
 import numpy as np
 
-from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, listening, memory_errors
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java, field_value
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.writing.files import write_bytes
@@ -35,7 +36,7 @@ def load_grammar(classes: Classes, grammar: GrammarFile) -> JavaObject:
         raise damaged from None
     allow_list = jpype.JClass("java.io.ObjectInputFilter$Config").createFilter(_FILTER)
     try:
-        with memory_errors():
+        with calling_java():
             data = _deserialise(classes, content, allow_list)
     except jpype.JClass("java.lang.ClassNotFoundException") as error:
         raise _foreign_class(grammar, str(error.getMessage())) from None
@@ -81,11 +82,9 @@ def _first_refused(classes: Classes, content: bytes, allow_list: JavaObject) -> 
             refused.append(str(info.serialClass().getName()))
         return status
 
-    try:
+    with suppress(jpype.JException):
         _deserialise(classes, content, jpype.JProxy("java.io.ObjectInputFilter", dict={"checkInput": check}))
-    except jpype.JException:
-        return refused[0] if refused else None
-    return None
+    return refused[0] if refused else None
 
 
 def serialise(value: JavaObject) -> bytes:
@@ -118,11 +117,8 @@ def labels_of(data: JavaObject) -> list[str]:
 
 def rectangular_scores(classes: Classes, grammar: JavaObject, rule: JavaObject) -> np.ndarray:
     """Return a rule's weights, indexed by each child's substate and then the parent's, with zeros in Java's gaps."""
-    is_unary = isinstance(rule, classes["UnaryRule"])
-    table, scores = (
-        classes["UnaryCounterTable" if is_unary else "BinaryCounterTable"](grammar.numSubStates),
-        rule.scores,
-    )
+    table = classes["UnaryCounterTable" if rule.isUnary() else "BinaryCounterTable"](grammar.numSubStates)
+    scores = rule.scores
     table.setCount(rule, scores)
     table.incrementCount(rule, 0.0)
     return np.asarray(memoryview(scores))
@@ -131,7 +127,7 @@ def rectangular_scores(classes: Classes, grammar: JavaObject, rule: JavaObject) 
 def grammar_as_text(path: Path) -> dict[str, str]:
     """Return the text of each file that the stock `WriteGrammarToTextFile` would write, by suffix."""
     classes = Classes()
-    with listening(), memory_errors():
+    with calling_java():
         data = load_grammar(classes, GrammarFile.read(path))
         classes["util.Numberer"].setNumberers(data.getNumbs())
         grammar, lexicon = data.getGrammar(), data.getLexicon()
@@ -141,5 +137,5 @@ def grammar_as_text(path: Path) -> dict[str, str]:
         grammar.writeSplitTrees(splits)
         texts = {"grammar": str(rules), "splits": str(splits), "lexicon": str(lexicon)}
         if isinstance(lexicon, classes["SophisticatedLexicon"]):
-            texts["words"] = "".join(f"{word}\n" for word in field(lexicon, "wordCounter").get(lexicon).keySet())
+            texts["words"] = "".join(f"{word}\n" for word in field_value(lexicon, "wordCounter").keySet())
     return texts

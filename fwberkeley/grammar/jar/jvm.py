@@ -21,7 +21,7 @@ from fwberkeley.support.forks import check_not_forked, forbid_use_after_fork
 
 JavaObject = Any
 
-_SMALLEST_HEAP = 32 << 20
+_SMALLEST_HEAP_MEGABYTES = 32
 # The throughput collector parses fastest. Capping its young generation keeps memory flat on long inputs.
 _COLLECTOR_OPTIONS = ["-XX:+UseParallelGC", "-XX:MaxNewSize=256m"]
 _OPTIONS = [
@@ -48,7 +48,7 @@ def _heap_option() -> str:
         return "-XX:MaxRAMPercentage=70"
     size = re.fullmatch(r"(\d{1,6}(?:\.\d+)?)\s*([mg])b?", heap)
     megabytes = round(float(size[1]) * (1024 if size[2] == "g" else 1)) if size else 0
-    if megabytes << 20 < _SMALLEST_HEAP:
+    if megabytes < _SMALLEST_HEAP_MEGABYTES:
         raise FwberkeleyError(f"--heap (FWBERKELEY_HEAP) takes a size such as 800m or 16g, from 32m up, not '{heap}'.")
     return f"-Xmx{megabytes}m"
 
@@ -98,20 +98,6 @@ def heap_megabytes() -> int:
     return int(jpype.JClass("java.lang.Runtime").getRuntime().maxMemory()) >> 20
 
 
-@contextmanager
-def memory_errors() -> Iterator[None]:
-    """Turn Java's `OutOfMemoryError` into an error that says how to raise the heap."""
-    try:
-        yield
-    except jpype.JException as error:
-        if not isinstance(error, jpype.JClass("java.lang.OutOfMemoryError")):
-            raise
-        raise FwberkeleyError(
-            f"Java ran out of memory with a heap of {heap_megabytes()} MB. "
-            "Raise it with --heap (such as --heap 16g) or FWBERKELEY_HEAP, or lower --jobs."
-        ) from None
-
-
 def releasing_on_memory_error(owner: JavaObject, method: JavaObject, release: JavaObject) -> JavaObject:
     """Return a handle on `owner`'s `method` that calls `release` before an `OutOfMemoryError` reaches Python.
 
@@ -134,14 +120,11 @@ class Classes:
         url = jpype.JClass("java.net.URL")(jar.absolute().as_uri())
         platform = jpype.JClass("java.lang.ClassLoader").getPlatformClassLoader()
         self._loader = jpype.JClass("java.net.URLClassLoader")([url], platform)
-        self._found: dict[str, JavaObject] = {}
 
     def __getitem__(self, name: str) -> JavaObject:
         """Return a class by its name under `edu.berkeley.nlp`, or by its bare name in the parser's own package."""
-        if name not in self._found:
-            package = "edu.berkeley.nlp" if "." in name else "edu.berkeley.nlp.PCFGLA"
-            self._found[name] = jpype.JClass(f"{package}.{name}", loader=self._loader)
-        return self._found[name]
+        package = "edu.berkeley.nlp" if "." in name else "edu.berkeley.nlp.PCFGLA"
+        return jpype.JClass(f"{package}.{name}", loader=self._loader)
 
 
 def field(owner: JavaObject, name: str) -> JavaObject:
@@ -149,6 +132,15 @@ def field(owner: JavaObject, name: str) -> JavaObject:
     handle = owner.getClass().getDeclaredField(name)
     handle.setAccessible(True)
     return handle
+
+
+def field_value(owner: JavaObject, name: str) -> JavaObject:
+    return field(owner, name).get(owner)
+
+
+def keys_of(java_map: JavaObject) -> list[str]:
+    """Return the keys of a Java map from words, with one call into Java instead of one for each."""
+    return str(jpype.JClass("java.lang.String").join("\n", java_map.keySet())).split("\n")
 
 
 def java_list(strings: tuple[str, ...]) -> JavaObject:
@@ -162,8 +154,8 @@ def java_array(element_class: JavaObject, items: list[JavaObject]) -> JavaObject
 
 
 @contextmanager
-def listening(listener: Callable[[str], None] = lambda line: None) -> Iterator[None]:
-    """Send each line that Java prints on this thread to `listener`, and keep it off the user's terminal.
+def calling_java(listener: Callable[[str], None] = lambda line: None) -> Iterator[None]:
+    """Send each line that Java prints on this thread to `listener`, and say how to raise the heap if it runs out.
 
     An exception from the listener unwinds the Java code that printed the line. That is how the stock trainer is
     stopped, and how it is kept from reaching its `System.exit`.
@@ -172,6 +164,13 @@ def listening(listener: Callable[[str], None] = lambda line: None) -> Iterator[N
     _thread.listener, _thread.pending = listener, ""
     try:
         yield
+    except jpype.JException as error:
+        if not isinstance(error, jpype.JClass("java.lang.OutOfMemoryError")):
+            raise
+        raise FwberkeleyError(
+            f"Java ran out of memory with a heap of {heap_megabytes()} MB. "
+            "Raise it with --heap (such as --heap 16g) or FWBERKELEY_HEAP, or lower --jobs."
+        ) from None
     finally:
         _thread.listener = outer
 

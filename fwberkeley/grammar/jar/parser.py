@@ -1,28 +1,19 @@
 """The real Berkeley parser, callable from any number of threads."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import jpype
 
 from fwberkeley.grammar.jar import jvm
 from fwberkeley.grammar.jar.grammar_file import labels_of, load_grammar
-from fwberkeley.grammar.jar.jvm import Classes, JavaObject, java_list, listening, memory_errors
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java, java_list
 from fwberkeley.grammar.options import FEWEST_PRODUCT_CYCLES, ParserModes, Score
 from fwberkeley.grammar.parser import Candidate, GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.brackets import read_printed
 
 _UNARY_PENALTY, _ALL_LEVELS = 1.0, -1
-
-
-class _JavaParser(NamedTuple):
-    """One of Berkeley's parser objects, and a handle on the method that parses a sentence."""
-
-    parser: JavaObject
-    search: JavaObject
 
 
 class JarParser:
@@ -36,7 +27,7 @@ class JarParser:
         self._building = threading.Lock()
         if modes.chinese:
             self._classes["Corpus"].myTreebank = self._classes["Corpus$TreeBankType"].CHINESE
-        with listening(), memory_errors():
+        with calling_java():
             loaded = self._load()
             _check_product(grammars, loaded)
             self.tags, self.words = _tags_of(loaded[0]), _words_of(loaded[0])
@@ -46,20 +37,24 @@ class JarParser:
         if tags and not self.tags.issuperset(tags):
             return []  # Berkeley would ignore the tag without a word
         try:
-            with listening(), memory_errors(), self._borrowed() as instance:
-                trees = self._search(instance, words, tags)
-                candidates = [self._candidate(instance.parser, tree, words) for tree in trees]
+            with calling_java():
+                parser, search = self._take_idle()
+                trees = self._search(parser, search, words, tags)
+                candidates = [self._candidate(parser, tree, words) for tree in trees]
+                self._idle.append((parser, search))
         except jpype.JException as error:
             raise FwberkeleyError(f"Berkeley's parser failed on '{' '.join(words[:30])}': {error}") from error
         return [candidate for candidate in candidates if candidate]
 
-    def _search(self, instance: _JavaParser, words: tuple[str, ...], tags: tuple[str, ...] | None) -> list[JavaObject]:
+    def _search(
+        self, parser: JavaObject, search: JavaObject, words: tuple[str, ...], tags: tuple[str, ...] | None
+    ) -> list[JavaObject]:
         sentence, given_tags = java_list(words), java_list(tags) if tags else None
         if self._modes.kbest > 1:
-            return list(instance.search.invokeWithArguments(sentence, given_tags, jpype.JInt(self._modes.kbest)))
-        tree = instance.search.invokeWithArguments(sentence, given_tags, False)
+            return list(search.invokeWithArguments(sentence, given_tags, jpype.JInt(self._modes.kbest)))
+        tree = search.invokeWithArguments(sentence, given_tags, False)
         # Viterbi mode does not notice an empty chart, and reads a broken tree out of it.
-        if self._modes.viterbi and instance.parser.getLogLikelihood() == float("-inf"):
+        if self._modes.viterbi and parser.getLogLikelihood() == float("-inf"):
             return []
         return [tree]
 
@@ -78,20 +73,18 @@ class JarParser:
         }
         return Candidate(result, tuple(float(measures[score]()) for score in self._modes.scores))
 
-    @contextmanager
-    def _borrowed(self) -> Iterator[_JavaParser]:
-        """Lend this thread a parser of its own, since Berkeley's lexicon and label table change when they are read."""
+    def _take_idle(self) -> tuple[JavaObject, JavaObject]:
+        """Return a parser that no other thread has, since Berkeley's lexicon and label table change when read."""
         try:
-            instance = self._idle.pop()
+            return self._idle.pop()
         except IndexError:
-            instance = self._build(self._load())
-        yield instance
-        self._idle.append(instance)
+            return self._build(self._load())
 
     def _load(self) -> list[JavaObject]:
         return [load_grammar(self._classes, grammar) for grammar in self._grammars]
 
-    def _build(self, loaded: list[JavaObject]) -> _JavaParser:
+    def _build(self, loaded: list[JavaObject]) -> tuple[JavaObject, JavaObject]:
+        """Return one of Berkeley's parser objects, and a handle on its method that parses a sentence."""
         with self._building:  # a parser takes its label table from a static field
             self._classes["util.Numberer"].setNumberers(loaded[0].getNumbs())
             parser = self._new_parser(loaded)
@@ -102,7 +95,7 @@ class JarParser:
         else:
             search = parser.getClass().getMethod("getBestConstrainedParse", strings, strings, jpype.JBoolean)
         drop_chart = self._classes["CoarseToFineMaxRuleParser"].class_.getDeclaredMethod("clearArrays")
-        return _JavaParser(parser, jvm.releasing_on_memory_error(parser, search, drop_chart))
+        return parser, jvm.releasing_on_memory_error(parser, search, drop_chart)
 
     def _new_parser(self, loaded: list[JavaObject]) -> JavaObject:
         classes, modes = self._classes, self._modes
@@ -129,8 +122,7 @@ def _words_of(data: JavaObject) -> frozenset[str]:
     lexicon = data.getLexicon()
     if not hasattr(lexicon, "getWordCounter") or lexicon.getWordCounter() is None:
         return frozenset()
-    joined = jpype.JClass("java.lang.String").join("\n", lexicon.getWordCounter().keySet())  # one call, not thousands
-    return frozenset(str(joined).split("\n"))
+    return frozenset(jvm.keys_of(lexicon.getWordCounter()))
 
 
 def _check_product(grammars: Sequence[GrammarFile], loaded: list[JavaObject]) -> None:

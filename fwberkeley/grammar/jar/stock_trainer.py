@@ -5,9 +5,9 @@ from pathlib import Path
 
 import jpype
 
-from fwberkeley.grammar.jar.flags import StockFlags, binarised_trees
+from fwberkeley.grammar.jar.flags import binarised_trees
 from fwberkeley.grammar.jar.grammar_file import load_grammar, save_grammar, share_numbers
-from fwberkeley.grammar.jar.jvm import Classes, JavaObject, listening
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java
 from fwberkeley.grammar.jar.training_run import STAGES, StopTraining, TrainingRun
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
@@ -32,7 +32,7 @@ def train_stock(run: TrainingRun) -> None:
         load_grammar(Classes(), given)  # the trainer itself loads without an allow-list
         write_bytes(start, given.content)
         arguments += ["-in", str(start)]
-    with listening(monitor.on_line):
+    with calling_java(monitor.on_line):
         run.classes["GrammarTrainer"].main(arguments)
 
 
@@ -47,7 +47,7 @@ class _LogMonitor:
         self._last_line = ""
 
     def on_line(self, line: str) -> None:
-        self._run.thread.check()
+        self._run.check()
         if self.resumption:
             self.resumption.on_line(line)
         if stage := _STAGE_BEGINS.match(line):
@@ -67,9 +67,9 @@ class _LogMonitor:
         run, is_final = self._run, self._saving == self.output
         if is_final or (STAGES[self._stage] == "smoothing" and not run.flags.irregular):
             cycle = run.flags.cycles if is_final else self._cycle
-            run.checkpoints.save_random(cycle, run.classes["GrammarTrainer"].RANDOM)
+            run.checkpoints.save_random(cycle)
             copy_file(self._saving, run.checkpoints.grammar(cycle))
-            run.thread.announce(cycle)
+            run.announce(cycle)
             if cycle == run.flags.cycles:
                 raise StopTraining
         self._saving.unlink()
@@ -85,11 +85,10 @@ class Resumption:
     def __init__(self, run: TrainingRun, start: Path) -> None:
         """Write the checkpoint to `start`, the file to give to `-in`."""
         self._run = run
-        classes = run.classes
         self._own_numberers: JavaObject = None
-        unsplit = _unsplit_grammar(classes, run.trees, run.flags)
+        unsplit = _unsplit_grammar(run.classes, binarised_trees(run.classes, run.trees, run.flags))
         self._rule_order = {name: [_identity(rule) for rule in getattr(unsplit, name).keySet()] for name in _RULE_MAPS}
-        data = run.checkpoints.load(classes, run.done)
+        data = run.checkpoints.load(run.done)
         # The trainer keeps its grammar in a local variable, but publishes this map: that is our way to reach it.
         data.getNumbs().put(_GRAMMAR_KEY, data.getGrammar())
         save_grammar(data, start)
@@ -101,7 +100,7 @@ class Resumption:
         elif line == "Loading old grammar complete.":
             self._restore(numberer.getNumberers().get(_GRAMMAR_KEY))
             numberer.setNumberers(self._own_numberers)
-            run.classes["GrammarTrainer"].RANDOM = run.checkpoints.load_random(run.done)
+            run.checkpoints.restore_random(run.done)
 
     def _restore(self, grammar: JavaObject) -> None:
         for name, order in self._rule_order.items():
@@ -118,9 +117,8 @@ def _identity(rule: JavaObject) -> tuple[int, ...]:
     return rule.parentState, *children
 
 
-def _unsplit_grammar(classes: Classes, trees: Path, flags: StockFlags) -> JavaObject:
+def _unsplit_grammar(classes: Classes, binarised: JavaObject) -> JavaObject:
     """Build the grammar without substates. Its rule maps are in the order that every EM step gives them."""
-    binarised = binarised_trees(classes, trees, flags)
     labels = classes["util.Numberer"].getGlobalNumberer("tags")
     numbered = classes["StateSetTreeList"](binarised, [1], True, labels)
     grammar = classes["Grammar"]([1] * labels.total(), True, classes["PCFGLA.smoothing.NoSmoothing"](), None, 0.0)

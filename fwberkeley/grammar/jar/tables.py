@@ -1,13 +1,14 @@
 """Have the jar read a `.gr` out into `Tables`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import partial
 from itertools import chain
 
 import jpype
 import numpy as np
 
 from fwberkeley.grammar.jar.grammar_file import labels_of, load_grammar, rectangular_scores
-from fwberkeley.grammar.jar.jvm import Classes, JavaObject, field, listening, memory_errors
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java, field_value, keys_of
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.signatures import SCHEMES
 from fwberkeley.grammar.tables import FAINT_PRIOR, NO_LABEL, Array, RuleTable, Tables, WordTable, expected_counts
@@ -19,7 +20,7 @@ _SMALLEST_WEIGHT = {1: 1e-20, 2: 1e-10}
 
 def read_tables(file: GrammarFile) -> Tables:
     classes = Classes()
-    with listening(), memory_errors():
+    with calling_java():
         data = load_grammar(classes, file)
         grammar, lexicon = data.getGrammar(), data.getLexicon()
         if problem := _unsupported(classes, lexicon):
@@ -28,9 +29,10 @@ def read_tables(file: GrammarFile) -> Tables:
         sizes = np.array(grammar.numSubStates, np.int64)
         first = np.cumsum(sizes) - sizes
         binary_rules = chain.from_iterable(map(grammar.splitRulesWithP, labels))
-        unary_rules = chain.from_iterable(map(grammar.getClosedSumUnaryRulesByParent, labels))
+        closed_rules = chain.from_iterable(map(grammar.getClosedSumUnaryRulesByParent, labels))
+        unary_rules = (rule for rule in closed_rules if rule.parentState != rule.childState)
         binary = _rules(classes, grammar, binary_rules, first, ["leftChildState", "rightChildState"])
-        unary = _rules(classes, grammar, _without_loops(unary_rules), first, ["childState"])
+        unary = _rules(classes, grammar, unary_rules, first, ["childState"])
         return Tables(
             labels=labels_of(data),
             is_tag=np.array([label > 0 and not grammar.isGrammarTag(label) for label in labels]),
@@ -39,7 +41,7 @@ def read_tables(file: GrammarFile) -> Tables:
             counts=expected_counts(binary, unary, sizes.sum()),
             binary=binary,
             unary=unary,
-            between=np.array(field(grammar, "closedSumPaths").get(grammar)).clip(NO_LABEL, labels[-1]),  # none is -1
+            between=np.array(field_value(grammar, "closedSumPaths")).clip(NO_LABEL, labels[-1]),  # none is -1
             words=_LexiconReader(lexicon, sizes, first).table(),
         )
 
@@ -47,15 +49,11 @@ def read_tables(file: GrammarFile) -> Tables:
 def _unsupported(classes: Classes, lexicon: JavaObject) -> str | None:
     if lexicon.getClass() != classes["SophisticatedLexicon"].class_:
         return f"the {lexicon.getClass().getSimpleName()}"
-    if field(lexicon, "isConditional").getBoolean(lexicon):
+    if field_value(lexicon, "isConditional"):
         return "the conditional lexicon"
-    if (scheme := field(lexicon, "unknownLevel").getInt(lexicon)) not in SCHEMES:
+    if (scheme := field_value(lexicon, "unknownLevel")) not in SCHEMES:
         return f"the unknown-word level {scheme}"
     return None
-
-
-def _without_loops(rules: Iterable[JavaObject]) -> Iterator[JavaObject]:
-    return (rule for rule in rules if rule.parentState != rule.childState)
 
 
 def _rules(
@@ -88,6 +86,7 @@ class _LexiconReader:
 
     def __init__(self, lexicon: JavaObject, sizes: Array, first: Array) -> None:
         self._lexicon, self._sizes, self._first = lexicon, sizes, first
+        self._field = partial(field_value, lexicon)
         self._tags = [tag for tag, words in enumerate(self._field("wordToTagCounters")) if words is not None]
         self._to_emissions = {tag: self._emission_matrix(tag) for tag in self._tags}
 
@@ -113,12 +112,10 @@ class _LexiconReader:
         rows, substates, weights = [], [], []
         for tag in self._tags:
             by_name = self._field(name)[tag]
-            # Two calls for each tag, not two for each word.
-            names = str(jpype.JClass("java.lang.String").join("\n", by_name.keySet())).split("\n")
             counts = np.asarray(memoryview(by_name.values().toArray(jpype.JArray(jpype.JDouble, 2)(0))))
             emissions = counts @ self._to_emissions[tag]
             entry, substate = np.nonzero(emissions)
-            rows.append(np.array([numbers.setdefault(each, len(numbers)) for each in names])[entry])
+            rows.append(np.array([numbers.setdefault(each, len(numbers)) for each in keys_of(by_name)])[entry])
             substates.append(substate + self._first[tag])
             weights.append(emissions[entry, substate])
         return list(numbers), np.concatenate(rows), np.concatenate(substates), np.concatenate(weights)
@@ -147,6 +144,3 @@ class _LexiconReader:
         for row in rows:
             self._field("smoother").smooth(jpype.JShort(tag), row)
         return np.array(rows)
-
-    def _field(self, name: str) -> JavaObject:
-        return field(self._lexicon, name).get(self._lexicon)

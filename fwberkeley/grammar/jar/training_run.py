@@ -3,7 +3,8 @@
 import queue
 import struct
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import jpype
 
 from fwberkeley.grammar.jar.flags import StockFlags
 from fwberkeley.grammar.jar.grammar_file import load_grammar, serialise
-from fwberkeley.grammar.jar.jvm import Classes, JavaObject, listening, memory_errors
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import Report
@@ -30,49 +31,12 @@ class StopTraining(Exception):
     """Unwinds a trainer that has finished, or that nobody waits for any more."""
 
 
-class TrainerThread:
-    """Runs a trainer on a thread of its own, since Ctrl-C cannot interrupt a call into Java."""
-
-    def __init__(self) -> None:
-        self._events: queue.Queue[int | BaseException | None] = queue.Queue()
-        self._abandoned = False
-
-    def run(self, training: Callable[[], None]) -> Generator[int, None, None]:
-        """Start `training`, and yield each cycle that it announces. Closing the generator stops it at its `check`."""
-        threading.Thread(target=self._guarded, args=[training], name="fwberkeley-trainer").start()
-        try:
-            while (event := next_from(self._events)) is not None:
-                if isinstance(event, BaseException):
-                    raise event
-                yield event
-        finally:
-            self._abandoned = True
-
-    def announce(self, cycle: int) -> None:
-        self._events.put(cycle)
-
-    def check(self) -> None:
-        if self._abandoned:
-            raise StopTraining
-
-    def _guarded(self, training: Callable[[], None]) -> None:
-        try:
-            with memory_errors(), listening():
-                training()
-        except StopTraining:
-            pass
-        except jpype.JException as error:
-            self._events.put(FwberkeleyError(f"Berkeley's trainer failed on these trees and flags: {error}"))
-        except BaseException as error:
-            self._events.put(error)
-        self._events.put(None)
-
-
 @dataclass(frozen=True)
 class Checkpoints:
     """A folder with the grammar of each finished cycle, and the random state that the next cycle starts from."""
 
     folder: Path
+    classes: Classes
 
     def grammar(self, cycle: int) -> Path:
         """Return the path of a cycle's grammar. It is written last, so a cycle is finished if it exists."""
@@ -88,20 +52,20 @@ class Checkpoints:
             count += 1
         return count
 
-    def load(self, classes: Classes, cycle: int) -> JavaObject:
-        return load_grammar(classes, GrammarFile.read(self.grammar(cycle)))
+    def load(self, cycle: int) -> JavaObject:
+        return load_grammar(self.classes, GrammarFile.read(self.grammar(cycle)))
 
-    def save_random(self, cycle: int, random: JavaObject) -> None:
+    def save_random(self, cycle: int) -> None:
         # The state is private, but it is the last field of the serialised form, before the end-of-block byte.
-        (state,) = struct.unpack(">q", serialise(random)[-9:-1])
+        (state,) = struct.unpack(">q", serialise(self.classes["GrammarTrainer"].RANDOM)[-9:-1])
         write_lines(self.extra(cycle, ".random"), [state])
 
-    def load_random(self, cycle: int) -> JavaObject:
+    def restore_random(self, cycle: int) -> None:
         state = int(self.extra(cycle, ".random").read_text(encoding="utf-8"))
-        return jpype.JClass("java.util.Random")(jpype.JLong(state ^ _SCRAMBLER))
+        self.classes["GrammarTrainer"].RANDOM = jpype.JClass("java.util.Random")(jpype.JLong(state ^ _SCRAMBLER))
 
 
-@dataclass(frozen=True)
+@dataclass
 class TrainingRun:
     """One run of a trainer, of which `done` cycles are finished already.
 
@@ -116,11 +80,44 @@ class TrainingRun:
     done: int
     threads: int
     report: Report
-    thread: TrainerThread = field(default_factory=TrainerThread)
+    _events: queue.Queue[int | BaseException | None] = field(default_factory=queue.Queue)
+    _abandoned: bool = False
+
+    def cycles_of(self, trainer: Callable[["TrainingRun"], None]) -> Iterator[tuple[int, Path]]:
+        """Run the trainer, and yield each cycle that it announces, with its grammar.
+
+        It gets a thread, since Ctrl-C cannot interrupt a call into Java. Closing the generator stops it at `check`.
+        """
+        threading.Thread(target=self._guarded, args=[trainer], name="fwberkeley-trainer").start()
+        try:
+            while (event := next_from(self._events)) is not None:
+                if isinstance(event, BaseException):
+                    raise event
+                yield event, self.checkpoints.grammar(event)
+        finally:
+            self._abandoned = True
+
+    def _guarded(self, trainer: Callable[["TrainingRun"], None]) -> None:
+        try:
+            with suppress(StopTraining), calling_java():
+                trainer(self)
+        except jpype.JException as error:
+            self._events.put(FwberkeleyError(f"Berkeley's trainer failed on these trees and flags: {error}"))
+        except BaseException as error:
+            self._events.put(error)
+        self._events.put(None)
+
+    def announce(self, cycle: int) -> None:
+        self._events.put(cycle)
+
+    def check(self) -> None:
+        """Raise `StopTraining` if nobody waits for the run any more."""
+        if self._abandoned:
+            raise StopTraining
 
     def reached(self, cycle: int, stage: int, iteration: int) -> None:
-        """Report progress, and raise `StopTraining` if nobody waits for the run any more."""
-        self.thread.check()
+        """Report that an iteration of EM begins, unless `check` stops the run."""
+        self.check()
         last, iterations = self.flags.cycles, self.flags.iterations
         status = f"cycle {cycle}/{last}, {STAGES[stage]}, iteration {iteration + 1}/{iterations[stage]}"
         self.report(self._cost(cycle, stage, iteration) / self._cost(last, 2, iterations[2]), status)

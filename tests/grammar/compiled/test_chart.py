@@ -11,11 +11,9 @@ from helpers import QUICK_FLAGS, SAMPLE_TREES
 
 import fwberkeley
 from fwberkeley.grammar.compiled.chart.first_pass import complete_allowed
-from fwberkeley.grammar.compiled.chart.forest import PLACE
+from fwberkeley.grammar.compiled.chart.forest import PLACE, best_tree, product_of
 from fwberkeley.grammar.compiled.chart.grammars import NONE
-from fwberkeley.grammar.compiled.chart.max_rule import best_tree
-from fwberkeley.grammar.compiled.chart.passes import CoarseToFine, product_of
-from fwberkeley.grammar.compiled.chart.words import WordScorer
+from fwberkeley.grammar.compiled.chart.passes import CoarseToFine, WordScorer
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.table_cache import tables_of
 from fwberkeley.grammar.tables import RuleTable, Tables, WordTable, expected_counts

@@ -7,12 +7,13 @@ import pytest
 from helpers import QUICK_FLAGS, SAMPLE_TREES, stock, unzipped, write_trees
 
 import fwberkeley
-from fwberkeley.grammar.compiled.training import shards
+from fwberkeley.grammar.compiled.training import treebank
 from fwberkeley.grammar.compiled.training.lexicon import FAINT_PRIOR
-from fwberkeley.grammar.jar.fast_trainer import prepare_trainer
+from fwberkeley.grammar.jar.fast_trainer import FastTrainer
 from fwberkeley.grammar.jar.flags import binarised_trees, read_flags
 from fwberkeley.grammar.jar.grammar_file import grammar_as_text
-from fwberkeley.grammar.jar.jvm import Classes, field, listening
+from fwberkeley.grammar.jar.jvm import Classes, calling_java, field_value
+from fwberkeley.grammar.jar.training_run import TrainingRun
 from fwberkeley.grammar.options import TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
 
@@ -26,14 +27,14 @@ class MidTraining:
     def __init__(self, trees, smoothed):
         self.classes = classes = Classes()
         flags = read_flags(classes, TrainerOptions())
-        self.ours, self.editor = ours, editor = prepare_trainer(classes, trees, flags, None, 2)
+        self.ours = ours = FastTrainer(TrainingRun(classes, flags, trees, None, None, 0, 2, None))
         for begin in (ours.split, ours.merge, ours.split, *[ours.start_smoothing] * smoothed):
             begin()
             for _ in range(12):
                 ours.iterate(prune=True)
-            editor.take_rules(ours.rules)
-        self.grammar = editor.grammar
-        self.lexicon = editor.to_lexicon(ours.lexicon)
+            ours.copy_rules_to_java()
+        self.grammar = ours.grammar
+        self.lexicon = ours.lexicon_builder.build(ours.lexicon, ours.word_smoother)
         numberer = classes["util.Numberer"].getGlobalNumberer("tags")
         binarised = binarised_trees(classes, trees, flags)
         self.trees = classes["StateSetTreeList"](binarised, self.grammar.numSubStates, False, numberer)
@@ -60,16 +61,16 @@ def log_likelihood(training, emissions):
 
 
 def lexicon_table(lexicon, name):
-    tables = field(lexicon, name).get(lexicon)
+    tables = field_value(lexicon, name)
     return {(tag, str(word)): list(row) for tag, table in enumerate(tables) if table for word, row in table.items()}
 
 
 @pytest.mark.parametrize("smoothed", [False, True])
 def test_one_em_step_equals_the_jars(trees, smoothed):
-    with listening():
+    with calling_java():
         state = MidTraining(trees, smoothed)
         ours, classes = state.ours, state.classes
-        smoother = state.editor.rule_smoother
+        smoother = ours.rule_smoother
         counted = classes["Grammar"](state.grammar.numSubStates, True, smoother, state.grammar, 1e-30)
         words = classes["SophisticatedLexicon"](state.grammar.numSubStates, 10, [0.5, 0.1], smoother, 1e-30)
         likelihood = classes["GrammarTrainer"].doOneEStep(
@@ -81,7 +82,7 @@ def test_one_em_step_equals_the_jars(trees, smoothed):
         assert our_likelihood == pytest.approx(likelihood, rel=1e-12)
 
         rule_counts, _ = ours.e_step.expected_counts(ours.rules, ours.lexicon, emissions)
-        unary, binary = (field(counted, name).get(counted) for name in ("unaryRuleCounter", "binaryRuleCounter"))
+        unary, binary = (field_value(counted, name) for name in ("unaryRuleCounter", "binaryRuleCounter"))
         our_counts = replace(ours.rules, weights=rule_counts)
         for (parent, left, right), tensor in zip(ours.rules.labels.tolist(), our_counts.dense()):
             rows = (
@@ -92,9 +93,9 @@ def test_one_em_step_equals_the_jars(trees, smoothed):
 
         ours.iterate()
         counted.optimize(0.0)
-        for tensor, theirs in zip(ours.rules.dense(), state.editor.rules_of(counted).dense()):
+        for tensor, theirs in zip(ours.rules.dense(), ours.rules_of(counted).dense()):
             np.testing.assert_allclose(tensor, theirs, rtol=1e-9, atol=1e-12)
-        exported = state.editor.to_lexicon(ours.lexicon)
+        exported = ours.lexicon_builder.build(ours.lexicon, ours.word_smoother)
         for name in ("wordToTagCounters", "unseenWordToTagCounters"):
             theirs = lexicon_table(words, name)
             assert lexicon_table(exported, name) == {key: pytest.approx(row, abs=1e-9) for key, row in theirs.items()}
@@ -103,7 +104,7 @@ def test_one_em_step_equals_the_jars(trees, smoothed):
 
 
 def test_merge_losses_equal_the_jars(trees):
-    with listening():
+    with calling_java():
         state = MidTraining(trees, False)
         merger, ours = state.classes["GrammarMerger"], state.ours
         weights = merger.computeMergeWeights(state.grammar, state.lexicon, state.trees)
@@ -117,7 +118,7 @@ def test_merge_losses_equal_the_jars(trees):
 
 
 def test_a_fast_grammar_is_the_same_for_any_number_of_threads(trees, tmp_path, monkeypatch):
-    monkeypatch.setattr(shards, "_NODES_IN_A_SHARD", 1000)
+    monkeypatch.setattr(treebank, "_NODES_IN_A_SHARD", 1000)
     grammars = [
         unzipped(
             fwberkeley.train_grammar(

@@ -9,20 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fwberkeley.grammar.compiled.chart import squares
 from fwberkeley.grammar.compiled.chart.grammars import XBarGrammar
 from fwberkeley.grammar.compiled.chart.items import EMPTY, LARGEST_OUTSIDE, cell_of, power_of_two
-from fwberkeley.grammar.compiled.chart.squares import (
-    CELLS,
-    filled,
-    larger,
-    load,
-    load_at,
-    powers_of_two,
-    smaller,
-    store,
-    store_at,
-    zero_squares,
-)
+from fwberkeley.grammar.compiled.chart.squares import CELLS, filled, load, load_at, store, store_at, zero_squares
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel, unsigned
 from fwberkeley.grammar.compiled.vectors import short_loop
 from fwberkeley.grammar.tables import ROOT_LABEL, Array
@@ -133,11 +123,11 @@ def _gather_children(grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch
         exponent = load_at(chart.exponent, _exponent_at(chart, split, first))
         exponent += load_at(chart.exponent, _exponent_at(chart, width - split, first + split))
         store(batch.scale, split, exponent)
-        largest = larger(largest, exponent)
+        largest = max(largest, exponent)
     store(batch.child_exponent, 0, largest)
     for split in range(1, width):
         short_loop()
-        store(batch.scale, split, powers_of_two(load(batch.scale, split) - largest))
+        store(batch.scale, split, squares.powers_of_two(load(batch.scale, split) - largest))
     for label in grammar.lefts:
         for split in _splits(width, grammar.is_tag[label], False):
             short_loop()
@@ -220,7 +210,7 @@ def _mark_likely(
     for label in range(chart.labels):
         place = _at(chart, width, label, first)
         as_top = load(batch.top, label) * load_at(chart.inside_top, place)
-        store(batch.top, label, larger(as_top, load(batch.bottom, label) * load_at(chart.inside_bottom, place)))
+        store(batch.top, label, max(as_top, load(batch.bottom, label) * load_at(chart.inside_bottom, place)))
     for span in range(min(CELLS, chart.length - width + 1 - first)):
         cell = cell_of(first + span, first + span + width, chart.length)
         for label in range(chart.labels):
@@ -234,7 +224,7 @@ def _rescale_outside(chart: _DenseChart, batch: _SpanBatch, width: int, first: i
         exponent = chart.exponent[_exponent_at(chart, width, first + span)]
         batch.scale[span] = power_of_two(int(batch.child_exponent[span] - exponent)) if exponent > EMPTY else 0
     for label in range(chart.labels):
-        store(batch.bottom, label, smaller(load(batch.bottom, label) * load(batch.scale, 0), filled(LARGEST_OUTSIDE)))
+        store(batch.bottom, label, min(load(batch.bottom, label) * load(batch.scale, 0), filled(LARGEST_OUTSIDE)))
 
 
 @inner_loop

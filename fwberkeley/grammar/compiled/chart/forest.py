@@ -1,30 +1,26 @@
-"""Sum the last chart over substates into a forest. An *edge* is a rule over labels at one place, with its posterior."""
+"""Sum the last chart over substates into a forest, and find its best tree by max-rule decoding.
+
+An *edge* of a forest is a rule over labels at one place, with its posterior.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from fwberkeley.grammar.compiled.chart import items
 from fwberkeley.grammar.compiled.chart.grammars import NONE, Cascade
 from fwberkeley.grammar.compiled.chart.inside_outside import children_at, index_parents, tile_times
-from fwberkeley.grammar.compiled.chart.items import (
-    ABSENT,
-    Chart,
-    Scratch,
-    cell_of,
-    index_items,
-    item_posterior,
-    survivors,
-    unindex_items,
-)
+from fwberkeley.grammar.compiled.chart.items import ABSENT, Chart, Scratch, cell_of
 from fwberkeley.grammar.compiled.chart.squares import LANES, by_column, by_row, filled, load, total
-from fwberkeley.grammar.compiled.jit import helper, inner_loop, signed, unsigned
+from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel, signed, unsigned
 from fwberkeley.grammar.compiled.vectors import short_loop
-from fwberkeley.grammar.tables import Array
+from fwberkeley.grammar.tables import NO_LABEL, ROOT_LABEL, Array
 
 # A unary edge has no `split` or `right`, and a tag over its word has no `left` either.
 PLACE = ["start", "end", "split", "parent", "left", "right"]
 EDGE = np.dtype([*((name, np.int16) for name in PLACE), ("posterior", np.float32)])
 _EDGES_FOR_A_WORD = 256
+_BOTTOM, _TOP = 0, 1
 
 
 class _Forest(NamedTuple):
@@ -38,7 +34,7 @@ class _Forest(NamedTuple):
 @helper
 def edges_of(grammar: Cascade, chart: Chart, threshold: float, scratch: Scratch) -> Array:
     """Return the edges whose posterior is above the threshold, each after the edges that build its children."""
-    chart, rules = survivors(grammar, chart, threshold), len(grammar.label_rules)
+    chart, rules = items.survivors(grammar, chart, threshold), len(grammar.label_rules)
     room = chart.length * _EDGES_FOR_A_WORD
     while True:
         pending, posteriors = np.empty(rules, np.uint32), np.zeros(rules)
@@ -61,16 +57,16 @@ def _fill(grammar: Cascade, chart: Chart, forest: _Forest, scratch: Scratch) -> 
             elif index_parents(chart, cell, forest.threshold, scratch):
                 for split in range(start + 1, end):
                     _add_binary_edges(grammar, chart, start, split, end, forest, scratch)
-            index_items(chart, cell, scratch)
+            items.index_items(chart, cell, scratch)
             _add_unary_edges(grammar, chart, start, end, forest, scratch)
-            unindex_items(chart, cell, scratch)
+            items.unindex_items(chart, cell, scratch)
 
 
 @inner_loop
 def _add_tags(grammar: Cascade, chart: Chart, position: int, forest: _Forest) -> None:
     cell, pending = cell_of(position, position + 1, chart.length), 0
     for item in range(chart.first[cell], chart.first[cell + 1]):
-        posterior = item_posterior(chart.inside_bottom, chart.outside_bottom, item)
+        posterior = items.item_posterior(chart.inside_bottom, chart.outside_bottom, item)
         pending = _add_posterior(forest, pending, grammar.label[chart.symbol[item]], posterior)
     _emit(grammar, forest, pending, position, NONE, position + 1)
 
@@ -130,3 +126,71 @@ def _emit(grammar: Cascade, forest: _Forest, pending: int, start: int, split: in
             edge.parent, edge.left, edge.right = labels[0], labels[1], labels[2]
             forest.size[0] += 1
         forest.posteriors[rule] = 0
+
+
+def product_of(forests: list[Array]) -> Array:
+    """Return the edges that all the forests have, each with the geometric mean of its posteriors (Petrov 2010)."""
+    first, *others = forests
+    if not others:
+        return first
+    edges = np.concatenate(forests)
+    columns = [edges[name] - NONE for name in PLACE]  # so that none is negative
+    _, place = np.unique(
+        np.ravel_multi_index(columns, [each.max(initial=0) + 1 for each in columns]), return_inverse=True
+    )
+    logarithms = np.bincount(place, np.log(edges["posterior"]))
+    own = place[: len(first)]
+    result = first.copy()
+    result["posterior"] = np.exp(logarithms[own] / len(forests))
+    return result[np.bincount(place)[own] == len(forests)]
+
+
+@kernel
+def best_tree(edges: Array, length: int, between: Array, bonuses: Array) -> list[tuple[int, int, int, float]]:
+    """Return the start, end, label and posterior of each node of the best tree in pre-order, or [] if there is none.
+
+    A tree's score is the sum of log(posterior) over its edges, plus `bonuses[cell, label]` for each node.
+    `between[parent, child]` is the label that a unary edge shows in the middle.
+    """
+    # Few cells have edges, and only those get rows in the tables. Row 0 stays empty.
+    row_of, rows = np.zeros((length + 1, length + 1), np.int32), 1
+    for edge in edges:
+        if row_of[edge.start, edge.end] == 0:
+            row_of[edge.start, edge.end] = rows
+            rows += 1
+    best = np.full((rows, len(between), 2), -np.inf)
+    chosen, posteriors = np.full((rows, len(between), 2), NONE, np.int32), np.zeros((rows, len(between)))
+
+    for number, edge in enumerate(edges):
+        start, end, split, parent, left = edge.start, edge.end, edge.split, edge.parent, edge.left
+        row, cell = row_of[start, end], cell_of(start, end, length)
+        score = np.log(edge.posterior) + bonuses[cell, parent]
+        posteriors[row, parent] += edge.posterior
+        lowest_layer = _BOTTOM
+        if split != NONE:
+            score += best[row_of[start, split], left, _TOP] + best[row_of[split, end], edge.right, _TOP]
+        elif left != NONE:
+            lowest_layer = _TOP
+            score += best[row, left, _BOTTOM]
+            middle = between[parent, left]
+            if middle != NO_LABEL:
+                score += bonuses[cell, middle]
+                posteriors[row, middle] += edge.posterior
+        for layer in range(lowest_layer, _TOP + 1):
+            if score > best[row, parent, layer]:
+                best[row, parent, layer], chosen[row, parent, layer] = score, number
+
+    nodes, pending = [], [chosen[row_of[0, length], ROOT_LABEL, _TOP]]
+    while pending and pending[-1] != NONE:
+        edge = edges[pending.pop()]
+        start, end, row = edge.start, edge.end, row_of[edge.start, edge.end]
+        nodes.append((start, end, signed(edge.parent), min(1.0, posteriors[row, edge.parent])))
+        if edge.split != NONE:
+            pending.append(chosen[row_of[edge.split, end], edge.right, _TOP])
+            pending.append(chosen[row_of[start, edge.split], edge.left, _TOP])
+        elif edge.left != NONE:
+            middle = between[edge.parent, edge.left]
+            if middle != NO_LABEL:
+                nodes.append((start, end, signed(middle), min(1.0, posteriors[row, middle])))
+            pending.append(chosen[row, edge.left, _BOTTOM])
+    return nodes

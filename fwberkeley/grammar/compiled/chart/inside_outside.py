@@ -5,22 +5,10 @@ A cell's children are grouped by their *pair* of symbols, so that the cell appli
 
 import math
 
-from fwberkeley.grammar.compiled.chart import items
+from fwberkeley.grammar.compiled.chart import items, squares
 from fwberkeley.grammar.compiled.chart.grammars import Cascade
 from fwberkeley.grammar.compiled.chart.items import ABSENT, Chart, Scratch, cell_of, power_of_two
-from fwberkeley.grammar.compiled.chart.squares import (
-    LANES,
-    Square,
-    add_column_totals,
-    add_row_totals,
-    by_column,
-    by_row,
-    filled,
-    load,
-    smaller,
-    stacked_column_totals,
-    store,
-)
+from fwberkeley.grammar.compiled.chart.squares import LANES, Square, by_column, by_row, filled, load, store
 from fwberkeley.grammar.compiled.jit import inner_loop, signed, single, unsigned
 from fwberkeley.grammar.compiled.vectors import short_loop
 from fwberkeley.grammar.tables import Array
@@ -119,7 +107,7 @@ def _binary_inside(grammar: Cascade, chart: Chart, cell: int, pairs: int, scratc
                 store(scratch.by_item, place, load(scratch.by_item, place) + tile_times(grammar, tile, a, b, c, d))
     for place, item in enumerate(parents):
         short_loop()
-        add_row_totals(chart.inside_bottom, item, load(scratch.by_item, place))
+        squares.add_row_totals(chart.inside_bottom, item, load(scratch.by_item, place))
 
 
 @inner_loop
@@ -139,7 +127,7 @@ def _unary_inside(grammar: Cascade, chart: Chart, cell: int, scratch: Scratch) -
             short_loop()
             parent = scratch.item_of[grammar.unary_parent[rule]]
             if parent != ABSENT:
-                add_row_totals(chart.inside_top, parent, load(grammar.unaries, rule) * below)
+                squares.add_row_totals(chart.inside_top, parent, load(grammar.unaries, rule) * below)
 
 
 @inner_loop
@@ -188,7 +176,7 @@ def _unary_outside(grammar: Cascade, chart: Chart, cell: int, scratch: Scratch) 
             parent = scratch.item_of[grammar.unary_parent[rule]]
             if parent != ABSENT:
                 flow = load(grammar.unaries, rule) * by_row(chart.outside_top, parent)
-                add_column_totals(chart.outside_bottom, child, flow)
+                squares.add_column_totals(chart.outside_bottom, child, flow)
     for lane in lanes:
         chart.outside_bottom[lane] = chart.outside_bottom[lane] if chart.inside_bottom[lane] > 0 else single(0)
 
@@ -205,7 +193,7 @@ def index_parents(chart: Chart, cell: int, negligible: float, scratch: Scratch) 
         is_parent = items.item_posterior(chart.inside_bottom, chart.outside_bottom, item) > negligible
         scratch.item_of[chart.symbol[item]] = item if is_parent else ABSENT
         scores = by_row(chart.outside_bottom, item) * factor
-        store(scratch.by_item, place, smaller(scores, filled(items.LARGEST_OUTSIDE)))
+        store(scratch.by_item, place, min(scores, filled(items.LARGEST_OUTSIDE)))
         is_found |= is_parent
     return is_found
 
@@ -228,8 +216,8 @@ def _binary_outside(grammar: Cascade, chart: Chart, start: int, end: int, scratc
                     store(scratch.pair_outside, pair, _pair_outside(grammar, pair, chart.first[cell], scratch))
                 above = load(scratch.pair_outside, pair)
                 to_left += above * by_column(chart.inside_top, right)
-                add_column_totals(chart.outside_top, right, above * left_scores)
-            add_row_totals(chart.outside_top, left, to_left * filled(scale))
+                squares.add_column_totals(chart.outside_top, right, above * left_scores)
+            squares.add_row_totals(chart.outside_top, left, to_left * filled(scale))
 
 
 @inner_loop
@@ -245,4 +233,4 @@ def _pair_outside(grammar: Cascade, pair: int, first_item: int, scratch: Scratch
             b += load(grammar.tiles, tile * LANES + 1) * above
             c += load(grammar.tiles, tile * LANES + 2) * above
             d += load(grammar.tiles, tile * LANES + 3) * above
-    return stacked_column_totals(a, b, c, d)
+    return squares.stacked_column_totals(a, b, c, d)

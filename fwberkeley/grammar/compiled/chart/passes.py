@@ -5,14 +5,14 @@ import threading
 import numpy as np
 
 from fwberkeley.grammar.compiled.chart.first_pass import likely_labels
-from fwberkeley.grammar.compiled.chart.forest import EDGE, PLACE, edges_of
-from fwberkeley.grammar.compiled.chart.grammars import NONE, Cascade, XBarGrammar, build_cascade, build_xbar
+from fwberkeley.grammar.compiled.chart.forest import EDGE, edges_of
+from fwberkeley.grammar.compiled.chart.grammars import Cascade, XBarGrammar, build_cascade, build_xbar
 from fwberkeley.grammar.compiled.chart.inside_outside import inside_pass, outside_pass
 from fwberkeley.grammar.compiled.chart.items import Chart, Scratch, cell_of, first_chart, new_scratch, next_chart
 from fwberkeley.grammar.compiled.chart.squares import LANES
-from fwberkeley.grammar.compiled.chart.words import WordScorer
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel
 from fwberkeley.grammar.compiled.vectors import flush_denormals, restore_denormals
+from fwberkeley.grammar.signatures import signature
 from fwberkeley.grammar.tables import Array, Tables
 
 # The natural logarithm of the posterior that an item needs, chosen on dev data. The first are for the passes with 0, 2,
@@ -20,6 +20,8 @@ from fwberkeley.grammar.tables import Array, Tables
 _THRESHOLDS, _LAST_THRESHOLD = (-9.0, -8.0, -9.0, -9.0), -7.0
 # An item whose posterior is below this share of its pass's threshold passes no outside score down.
 _NEGLIGIBLE = 0.5
+# A tag's least score, as a share of the word's best. As in the stock parser, any tag will do if nothing else parses.
+_LAST_RESORT = 1e-18
 
 
 class CoarseToFine:
@@ -94,18 +96,43 @@ def _set_root_outside(chart: Chart, root: int) -> bool:
     return False
 
 
-def product_of(forests: list[Array]) -> Array:
-    """Return the edges that all the forests have, each with the geometric mean of its posteriors (Petrov 2010)."""
-    first, *others = forests
-    if not others:
-        return first
-    edges = np.concatenate(forests)
-    columns = [edges[name] - NONE for name in PLACE]  # so that none is negative
-    _, place = np.unique(
-        np.ravel_multi_index(columns, [each.max(initial=0) + 1 for each in columns]), return_inverse=True
-    )
-    logarithms = np.bincount(place, np.log(edges["posterior"]))
-    own = place[: len(first)]
-    result = first.copy()
-    result["posterior"] = np.exp(logarithms[own] / len(forests))
-    return result[np.bincount(place)[own] == len(forests)]
+class WordScorer:
+    """Scores words with a grammar's lexicon, an unknown word by its signature."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._table = table = tables.words
+        self._known = {word: row for row, word in enumerate(table.known)}
+        self._signatures = {name: row for row, name in enumerate(table.signatures, len(table.known))}
+        self._lexicon = table.priors, table.background, table.starts, table.substates, table.weights
+        self._label_of, self._floor = tables.label_of, _LAST_RESORT * tables.is_tag[tables.label_of]
+        self._labels = len(tables.labels)
+
+    def emissions(self, words: tuple[str, ...], tag_factors: Array | None = None) -> Array:
+        """Return P(word | substate) times any `tag_factors[word, label]`, scaled so that each word's best is 1."""
+        rows = np.array([self._row(word, position == 0) for position, word in enumerate(words)])
+        factors = np.ones((len(words), self._labels)) if tag_factors is None else tag_factors
+        return _emissions(self._lexicon, rows, self._floor, self._label_of, np.ascontiguousarray(factors, np.float32))
+
+    def _row(self, word: str, is_first: bool) -> int:
+        if word in self._known:
+            return self._known[word]
+        name = signature(self._table.signature_scheme, word, is_first, self._known)
+        return self._signatures.get(name, len(self._table.priors) - 1)
+
+
+@kernel
+def _emissions(lexicon: tuple[Array, ...], rows: Array, floor: Array, label_of: Array, tag_factors: Array) -> Array:
+    priors, background, starts, substates, weights = lexicon
+    result, scores = np.empty((len(rows), len(floor)), np.float32), np.empty(len(floor))
+    for word, row in enumerate(rows):
+        for substate in range(len(scores)):
+            scores[substate] = priors[row] * background[substate]
+        for entry in range(starts[row], starts[row + 1]):
+            scores[substates[entry]] += weights[entry]
+        best = scores.max() or 1.0
+        for substate in range(len(scores)):
+            scores[substate] = max(scores[substate] / best, floor[substate]) * tag_factors[word, label_of[substate]]
+        best = scores.max()
+        for substate in range(len(scores)):
+            result[word, substate] = scores[substate] / best
+    return result

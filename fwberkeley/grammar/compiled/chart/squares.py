@@ -1,17 +1,15 @@
-"""A 4 by 4 square of float32 as one vector, with `+`, `-` and `*` cell by cell.
+"""A 4 by 4 square of float32 as one vector: one AVX-512 register, two of AVX2, or four of SSE or NEON.
 
-That is one AVX-512 register, two of AVX2, or four of SSE or NEON. An index counts whole squares, or whole *runs* of
-four lanes.
+An index counts whole squares, or whole *runs* of four lanes.
 """
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin, register_jitable, type_callable
+from numba.extending import register_jitable
 
 from fwberkeley.grammar.compiled import vectors
 from fwberkeley.grammar.compiled.vectors import INDEX, shuffle
@@ -24,16 +22,6 @@ _SQUARE, _RUN = ir.VectorType(_NUMBER, CELLS), ir.VectorType(_NUMBER, LANES)
 _ROWS = [range(row * LANES, (row + 1) * LANES) for row in range(LANES)]
 _COLUMNS = [range(column, CELLS, LANES) for column in range(LANES)]
 square = vectors.VectorType(_SQUARE)
-
-
-def _define(operation: Callable[..., Any], instruction: Callable[..., Any]) -> None:
-    @type_callable(operation)
-    def result_type(context: Any) -> Any:
-        return lambda a, b: square if a == b == square else None
-
-    @lower_builtin(operation, square, square)
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return instruction(builder, *arguments, flags=["contract"])  # which lets a * b + c fuse
 
 
 def _sum_of(builder: Any, vector: Any, parts: Sequence[Sequence[int]]) -> Any:
@@ -70,11 +58,6 @@ def _adding_sum_of(parts: Sequence[Sequence[int]]) -> Any:
     )
 
 
-_define(operator.add, ir.IRBuilder.fadd)
-_define(operator.iadd, ir.IRBuilder.fadd)
-_define(operator.sub, ir.IRBuilder.fsub)
-_define(operator.mul, ir.IRBuilder.fmul)
-larger, smaller = vectors.selector(square, ">"), vectors.selector(square, "<")
 filled = vectors.operation(square(types.float32), lambda builder, value: vectors.broadcast(builder, value, CELLS))
 total = vectors.operation(types.float32(square), _total)
 powers_of_two = vectors.operation(square(square), _powers_of_two)

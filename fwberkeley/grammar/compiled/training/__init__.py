@@ -1,1 +1,1 @@
-"""The fast trainer: split-merge EM over a grammar held in arrays (Petrov et al. 2006). Start at `split_merge`."""
+"""The fast trainer's EM over a grammar held in arrays. Start at `em`; `jar.fast_trainer` runs the cycles."""

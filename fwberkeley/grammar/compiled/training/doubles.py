@@ -4,7 +4,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from fwberkeley.grammar.compiled import vectors
 from fwberkeley.grammar.compiled.vectors import INDEX, shuffle
@@ -19,18 +18,9 @@ def _splat(builder: Any, value: Any) -> Any:
     return vectors.broadcast(builder, value, LANES)
 
 
-def _multiply_add(builder: Any, *operands: Any) -> Any:
-    shape = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-    return builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.fmuladd.v8f64"), operands)
-
-
 load, store = vectors.reader(vector, _NUMBER, _VECTOR), vectors.writer(vector, _NUMBER, _VECTOR)
 # These fill all lanes with one number: a given one, or the one at an array's index.
 splat, splat_from = vectors.operation(vector(types.float64), _splat), vectors.reader(vector, _NUMBER, _NUMBER, _splat)
-add = vectors.operation(vector(vector, vector), ir.IRBuilder.fadd)
-multiply = vectors.operation(vector(vector, vector), ir.IRBuilder.fmul)
-multiply_add = vectors.operation(vector(vector, vector, vector), _multiply_add)
-smaller = vectors.selector(vector, "<")
 
 
 @vectors.intrinsic

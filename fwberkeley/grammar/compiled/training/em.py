@@ -10,8 +10,7 @@ from fwberkeley.grammar.compiled.training import kernels
 from fwberkeley.grammar.compiled.training.doubles import LANES
 from fwberkeley.grammar.compiled.training.lexicon import Lexicon, LexiconLayout, WordClasses
 from fwberkeley.grammar.compiled.training.rules import Rules
-from fwberkeley.grammar.compiled.training.shards import Shard, cut_into_shards
-from fwberkeley.grammar.compiled.training.treebank import FlatTreebank
+from fwberkeley.grammar.compiled.training.treebank import FlatTreebank, Shard, cut_into_shards
 from fwberkeley.grammar.compiled.vectors import aligned_zeros
 from fwberkeley.grammar.tables import Array
 from fwberkeley.workers.threads import map_on_threads
@@ -62,9 +61,9 @@ class EStep:
     """Sums expectations over a treebank's shards, always in the same order, so that threads change no result."""
 
     def __init__(self, treebank: FlatTreebank, classes: WordClasses, threads: int) -> None:
-        self._shared = cut_into_shards(treebank, classes, shared=True)
+        self._shared = cut_into_shards(treebank, classes.of_leaf, shared=True)
         # The loss from a merge is not linear in outside scores, so it needs every node by itself.
-        self._unshared = cut_into_shards(treebank, classes, shared=False)
+        self._unshared = cut_into_shards(treebank, classes.of_leaf, shared=False)
         # Fresh memory would cost a page fault for every few dozen nodes, at every iteration.
         self._threads, self._idle_buffers = threads, [np.empty(0)] * threads
         self._charts: list[ShardChart] = []

@@ -13,18 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel
-from fwberkeley.grammar.compiled.training.doubles import (
-    LANES,
-    add,
-    load,
-    multiply,
-    multiply_add,
-    smaller,
-    splat,
-    splat_from,
-    store,
-    transpose,
-)
+from fwberkeley.grammar.compiled.training.doubles import LANES, load, splat, splat_from, store, transpose
 from fwberkeley.grammar.compiled.vectors import aligned_zeros
 from fwberkeley.grammar.tables import Array
 
@@ -113,7 +102,7 @@ def _multiply_children(
     own_pairs = pairs[rule.first_row :]
     for row in range(rule.rows):
         left, right = load(batch.left, own_pairs[row, 0] * LANES), load(batch.right, own_pairs[row, 1] * LANES)
-        store(batch.products, row * LANES, multiply(left, right))
+        store(batch.products, row * LANES, left * right)
 
 
 @inner_loop
@@ -123,10 +112,10 @@ def _apply_rule(rule: RuleShape, weights: Array, products: Array, parents: Array
         a = b = c = d = splat(0.0)
         for row in range(rule.rows):
             children, place = load(products, row * LANES), rule.first_weight + row * rule.stride + parent
-            a = multiply_add(splat_from(weights, place), children, a)
-            b = multiply_add(splat_from(weights, place + 1), children, b)
-            c = multiply_add(splat_from(weights, place + 2), children, c)
-            d = multiply_add(splat_from(weights, place + 3), children, d)
+            a += splat_from(weights, place) * children
+            b += splat_from(weights, place + 1) * children
+            c += splat_from(weights, place + 2) * children
+            d += splat_from(weights, place + 3) * children
         store(parents, parent * LANES, a)
         store(parents, (parent + 1) * LANES, b)
         store(parents, (parent + 2) * LANES, c)
@@ -140,14 +129,14 @@ def _store_rescaled(
     """Write each node's inside scores, scaled to sum to one. What spills past them is overwritten by later nodes."""
     totals = splat(0.0)
     for parent in range(rule.parents):
-        totals = add(totals, load(batch.parent, parent * LANES))
+        totals += load(batch.parent, parent * LANES)
     store(batch.products, 0, totals)
     for block in range(0, rule.parents, LANES):
         transpose(batch.parent, block * LANES)
     for lane, node in enumerate(members):
         scales[node] = scale = 1.0 / batch.products[lane] if batch.products[lane] > 0 else 0.0
         for block in range(0, rule.parents, LANES):
-            store(inside, nodes[node, _OWN] + block, multiply(load(batch.parent, (block + lane) * LANES), splat(scale)))
+            store(inside, nodes[node, _OWN] + block, load(batch.parent, (block + lane) * LANES) * splat(scale))
 
 
 @kernel
@@ -177,7 +166,7 @@ def _gather_parents(
         for lane in range(LANES):
             node = min(members.start + lane, members.stop - 1)
             scale = splat(scales[node] if lane < len(members) else 0.0)
-            scores = smaller(multiply(load(outside, nodes[node, _OWN] + block), scale), splat(_LARGEST_OUTSIDE))
+            scores = min(load(outside, nodes[node, _OWN] + block) * scale, splat(_LARGEST_OUTSIDE))
             store(batch.parent, (block + lane) * LANES, scores)
             store(batch.parent_by_node, (block + lane) * LANES, scores)
         transpose(batch.parent, block * LANES)
@@ -186,19 +175,14 @@ def _gather_parents(
 @inner_loop
 def _add_mixtures(vectors: Array, amounts: Array, amount_step: int, totals: Array, total_step: int, rows: int) -> None:
     """To each row's vector of `totals`, add the first eight `vectors`, weighted by that row's eight `amounts`."""
-    a, b, c, d = load(vectors, 0), load(vectors, 8), load(vectors, 16), load(vectors, 24)
-    e, f, g, h = load(vectors, 32), load(vectors, 40), load(vectors, 48), load(vectors, 56)
+    low = load(vectors, 0), load(vectors, 8), load(vectors, 16), load(vectors, 24)
+    high = load(vectors, 32), load(vectors, 40), load(vectors, 48), load(vectors, 56)
     for row in range(rows):
-        at = row * amount_step
-        first = multiply_add(splat_from(amounts, at), a, load(totals, row * total_step))
-        first = multiply_add(splat_from(amounts, at + 1), b, first)
-        first = multiply_add(splat_from(amounts, at + 2), c, first)
-        first = multiply_add(splat_from(amounts, at + 3), d, first)
-        second = multiply(splat_from(amounts, at + 4), e)
-        second = multiply_add(splat_from(amounts, at + 5), f, second)
-        second = multiply_add(splat_from(amounts, at + 6), g, second)
-        second = multiply_add(splat_from(amounts, at + 7), h, second)
-        store(totals, row * total_step, add(first, second))
+        first, second = load(totals, row * total_step), splat(0.0)  # two chains of additions in flight
+        for lane in range(4):
+            first += splat_from(amounts, row * amount_step + lane) * low[lane]
+            second += splat_from(amounts, row * amount_step + 4 + lane) * high[lane]
+        store(totals, row * total_step, first + second)
 
 
 @inner_loop
@@ -218,8 +202,8 @@ def _pass_down(rule: RuleShape, pairs: Array, weights: Array, batch: _NodeBatch)
     for row in range(rule.rows):
         flow, left, right = load(batch.flows, row * LANES), own_pairs[row, 0] * LANES, own_pairs[row, 1] * LANES
         store(batch.flows, row * LANES, splat(0.0))
-        store(batch.left_outside, left, multiply_add(flow, load(batch.right, right), load(batch.left_outside, left)))
-        store(batch.right_outside, right, multiply_add(flow, load(batch.left, left), load(batch.right_outside, right)))
+        store(batch.left_outside, left, load(batch.left_outside, left) + flow * load(batch.right, right))
+        store(batch.right_outside, right, load(batch.right_outside, right) + flow * load(batch.left, left))
 
 
 @inner_loop
@@ -229,7 +213,7 @@ def _scatter(scores: Array, nodes: Array, members: range, column: int, substates
         transpose(vectors, block * LANES)
         for lane, node in enumerate(members):
             place = nodes[node, column] + block
-            store(scores, place, add(load(scores, place), load(vectors, (block + lane) * LANES)))
+            store(scores, place, load(scores, place) + load(vectors, (block + lane) * LANES))
         for lane in range(LANES):
             store(vectors, (block + lane) * LANES, splat(0.0))
 

@@ -60,10 +60,6 @@ class Lexicon:
     layout: LexiconLayout
     counts: Array
 
-    @classmethod
-    def unsplit(cls, classes: WordClasses, labels: int) -> "Lexicon":
-        return cls(LexiconLayout(classes, np.ones(labels, np.int64)), classes.tokens.astype(float))
-
     def by_substate(self, *, rare_only: bool = False) -> Array:
         """Return each substate's count, summed over all words or over the rare ones."""
         layout = self.layout
