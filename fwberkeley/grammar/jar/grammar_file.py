@@ -115,6 +115,12 @@ def labels_of(data: JavaObject) -> list[str]:
     return [str(numberer.object(state)) for state in range(data.getGrammar().numStates)]
 
 
+def rule_labels(rule: JavaObject) -> tuple[int, ...]:
+    """Return the labels of a Java rule's parent and children."""
+    children = (rule.childState,) if rule.isUnary() else (rule.leftChildState, rule.rightChildState)
+    return rule.parentState, *children
+
+
 def rectangular_scores(classes: Classes, grammar: JavaObject, rule: JavaObject) -> np.ndarray:
     """Return a rule's weights, indexed by each child's substate and then the parent's, with zeros in Java's gaps."""
     table = classes["UnaryCounterTable" if rule.isUnary() else "BinaryCounterTable"](grammar.numSubStates)

@@ -39,20 +39,17 @@ class JarParser:
         try:
             with calling_java():
                 parser, search = self._take_idle()
-                trees = self._search(parser, search, words, tags)
+                trees = self._search(parser, search, java_list(words), java_list(tags) if tags else None)
                 candidates = [self._candidate(parser, tree, words) for tree in trees]
                 self._idle.append((parser, search))
         except jpype.JException as error:
             raise FwberkeleyError(f"Berkeley's parser failed on '{' '.join(words[:30])}': {error}") from error
         return [candidate for candidate in candidates if candidate]
 
-    def _search(
-        self, parser: JavaObject, search: JavaObject, words: tuple[str, ...], tags: tuple[str, ...] | None
-    ) -> list[JavaObject]:
-        sentence, given_tags = java_list(words), java_list(tags) if tags else None
+    def _search(self, parser: JavaObject, search: JavaObject, words: JavaObject, tags: JavaObject) -> list[JavaObject]:
         if self._modes.kbest > 1:
-            return list(search.invokeWithArguments(sentence, given_tags, jpype.JInt(self._modes.kbest)))
-        tree = search.invokeWithArguments(sentence, given_tags, False)
+            return list(search.invokeWithArguments(words, tags, jpype.JInt(self._modes.kbest)))
+        tree = search.invokeWithArguments(words, tags, False)
         # Viterbi mode does not notice an empty chart, and reads a broken tree out of it.
         if self._modes.viterbi and parser.getLogLikelihood() == float("-inf"):
             return []

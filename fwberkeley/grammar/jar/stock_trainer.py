@@ -6,7 +6,7 @@ from pathlib import Path
 import jpype
 
 from fwberkeley.grammar.jar.flags import binarised_trees
-from fwberkeley.grammar.jar.grammar_file import load_grammar, save_grammar, share_numbers
+from fwberkeley.grammar.jar.grammar_file import load_grammar, rule_labels, save_grammar, share_numbers
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java
 from fwberkeley.grammar.jar.training_run import STAGES, StopTraining, TrainingRun
 from fwberkeley.grammar.parser import GrammarFile
@@ -87,7 +87,7 @@ class Resumption:
         self._run = run
         self._own_numberers: JavaObject = None
         unsplit = _unsplit_grammar(run.classes, binarised_trees(run.classes, run.trees, run.flags))
-        self._rule_order = {name: [_identity(rule) for rule in getattr(unsplit, name).keySet()] for name in _RULE_MAPS}
+        self._rule_order = {name: list(map(rule_labels, getattr(unsplit, name).keySet())) for name in _RULE_MAPS}
         data = run.checkpoints.load(run.done)
         # The trainer keeps its grammar in a local variable, but publishes this map: that is our way to reach it.
         data.getNumbs().put(_GRAMMAR_KEY, data.getGrammar())
@@ -104,17 +104,12 @@ class Resumption:
 
     def _restore(self, grammar: JavaObject) -> None:
         for name, order in self._rule_order.items():
-            rules = {_identity(rule): rule for rule in getattr(grammar, name).values()}
+            rules = {rule_labels(rule): rule for rule in getattr(grammar, name).values()}
             ordered = jpype.JClass("java.util.LinkedHashMap")()
-            for identity in order:
-                ordered.put(rules[identity], rules[identity])
+            for labels in order:
+                ordered.put(rules[labels], rules[labels])
             setattr(grammar, name, ordered)
         share_numbers(grammar)
-
-
-def _identity(rule: JavaObject) -> tuple[int, ...]:
-    children = (rule.childState,) if rule.isUnary() else (rule.leftChildState, rule.rightChildState)
-    return rule.parentState, *children
 
 
 def _unsplit_grammar(classes: Classes, binarised: JavaObject) -> JavaObject:

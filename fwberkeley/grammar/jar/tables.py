@@ -7,7 +7,7 @@ from itertools import chain
 import jpype
 import numpy as np
 
-from fwberkeley.grammar.jar.grammar_file import labels_of, load_grammar, rectangular_scores
+from fwberkeley.grammar.jar.grammar_file import labels_of, load_grammar, rectangular_scores, rule_labels
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java, field_value, keys_of
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.signatures import SCHEMES
@@ -31,8 +31,8 @@ def read_tables(file: GrammarFile) -> Tables:
         binary_rules = chain.from_iterable(map(grammar.splitRulesWithP, labels))
         closed_rules = chain.from_iterable(map(grammar.getClosedSumUnaryRulesByParent, labels))
         unary_rules = (rule for rule in closed_rules if rule.parentState != rule.childState)
-        binary = _rules(classes, grammar, binary_rules, first, ["leftChildState", "rightChildState"])
-        unary = _rules(classes, grammar, unary_rules, first, ["childState"])
+        binary = _rules(classes, grammar, binary_rules, first, children=2)
+        unary = _rules(classes, grammar, unary_rules, first, children=1)
         return Tables(
             labels=labels_of(data),
             is_tag=np.array([label > 0 and not grammar.isGrammarTag(label) for label in labels]),
@@ -57,15 +57,14 @@ def _unsupported(classes: Classes, lexicon: JavaObject) -> str | None:
 
 
 def _rules(
-    classes: Classes, grammar: JavaObject, rules: Iterable[JavaObject], first: Array, children: list[str]
+    classes: Classes, grammar: JavaObject, rules: Iterable[JavaObject], first: Array, children: int
 ) -> RuleTable:
-    substates, weights = [np.empty((0, len(children) + 1), np.int64)], [np.empty(0)]
+    substates, weights = [np.empty((0, children + 1), np.int64)], [np.empty(0)]
     for rule in rules:
         scores = np.moveaxis(rectangular_scores(classes, grammar, rule), -1, 0)
         rule.scores = None  # all of a large grammar's, with their zeros, would not fit in memory
-        labels = [getattr(rule, name) for name in ("parentState", *children)]
-        is_kept = scores >= _SMALLEST_WEIGHT[len(children)]
-        substates.append(np.argwhere(is_kept) + first[labels])
+        is_kept = scores >= _SMALLEST_WEIGHT[children]
+        substates.append(np.argwhere(is_kept) + first.take(rule_labels(rule)))
         weights.append(scores[is_kept])
     return RuleTable(np.concatenate(substates).astype(np.int32), np.concatenate(weights).astype(np.float32))
 

@@ -42,7 +42,6 @@ class _SpanBatch(NamedTuple):
     pairs: Array  # by pair of children: inside scores on the way up, outside scores on the way down
     bottom: Array  # by label, likewise
     top: Array
-    sums: Array  # `_SUMS` of them
 
 
 @helper
@@ -54,7 +53,7 @@ def likely_labels(grammar: XBarGrammar, emissions: Array, threshold: float) -> A
     chart = _DenseChart(length, labels, exponents, scores[0], scores[1], scores[2])
     children, pairs = zero_squares(2 * labels * length + _SUMS), zero_squares(grammar.pair_count)
     bottom, top = zero_squares(labels), zero_squares(labels)
-    batch = _SpanBatch(zero_squares(1), zero_squares(length), children, pairs, bottom, top, zero_squares(_SUMS))
+    batch = _SpanBatch(zero_squares(1), zero_squares(length), children, pairs, bottom, top)
     is_likely = np.zeros((length * (length + 1) // 2, labels), np.bool_)
     _inside_pass(grammar, chart, batch, emissions)
     root = _at(chart, length, ROOT_LABEL, 0)
@@ -159,10 +158,8 @@ def _sum_over_splits(grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch
                 b += left_scores * load(children, grammar.sibling[unsigned(links[1])] * length + split)
                 c += left_scores * load(children, grammar.sibling[unsigned(links[2])] * length + split)
                 d += left_scores * load(children, grammar.sibling[unsigned(links[3])] * length + split)
-            store(batch.pairs, links[0], a)
-            store(batch.pairs, links[1], b)
-            store(batch.pairs, links[2], c)
-            store(batch.pairs, links[3], d)
+            for place, scores in enumerate((a, b, c, d)):
+                store(batch.pairs, links[place], scores)
 
 
 @inner_loop
@@ -242,13 +239,9 @@ def _pass_to_children(grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatc
                 b += above * load(batch.children, sibling + 1)
                 c += above * load(batch.children, sibling + 2)
                 d += above * load(batch.children, sibling + 3)
-            store(batch.sums, 0, a)
-            store(batch.sums, 1, b)
-            store(batch.sums, 2, c)
-            store(batch.sums, 3, d)
-            for split in range(first_split, min(first_split + _SUMS, splits.stop)):
-                short_loop()
-                scores = load(batch.sums, split - first_split)
+            for split, scores in enumerate((a, b, c, d), first_split):
+                if split == splits.stop:
+                    break
                 if child < chart.labels:
                     place, scores = _at(chart, split, child, first), scores * load(batch.scale, split)
                 else:

@@ -116,10 +116,8 @@ def _apply_rule(rule: RuleShape, weights: Array, products: Array, parents: Array
             b += splat_from(weights, place + 1) * children
             c += splat_from(weights, place + 2) * children
             d += splat_from(weights, place + 3) * children
-        store(parents, parent * LANES, a)
-        store(parents, (parent + 1) * LANES, b)
-        store(parents, (parent + 2) * LANES, c)
-        store(parents, (parent + 3) * LANES, d)
+        for substate, scores in enumerate((a, b, c, d), parent):
+            store(parents, substate * LANES, scores)
 
 
 @inner_loop
