@@ -28,8 +28,8 @@ _fast_engine_mentioned = False
 
 def train_grammar(corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int) -> Path:
     """Train a grammar, and return its path among the checkpoints in `work`. `name` labels the progress bar."""
-    *_, (_, grammar) = _finished_cycles(corpus, options, work, name, threads)
-    return grammar
+    grammars = dict(_finished_cycles(corpus, options, work, name, threads))
+    return grammars[max(grammars)]
 
 
 def train_best_grammar(

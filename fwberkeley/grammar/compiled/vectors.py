@@ -11,19 +11,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import (
-    intrinsic as numba_intrinsic,
-    lower_builtin,
-    models,
-    register_jitable,
-    register_model,
-    type_callable,
-)
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
 # Numba supplies each function's first argument, which its own annotations ask the caller for.
-intrinsic: Any = numba_intrinsic
+intrinsic: Any = extending.intrinsic
 INDEX = ir.IntType(32)
 _CACHE_LINE = 64
 _FLUSH_TO_ZERO = INDEX(0x8040)
