@@ -1,10 +1,11 @@
-"""`draw`."""
+"""The function `draw`."""
 
 from collections.abc import Iterable
 from itertools import islice, repeat
 from pathlib import Path
 
 from fwberkeley.drawing.layout import NumberedTree
+from fwberkeley.drawing.pages import DRAWERS
 from fwberkeley.scoring.gold import Gold, Prediction
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_DRAWN_TREES
@@ -42,8 +43,6 @@ def draw(
         >>> fwberkeley.draw(["(IP (NP (PN 他)) (VP (VV 来)))"], "tree.svg").name
         'tree.svg'
     """
-    from fwberkeley.drawing.pages import DRAWERS
-
     path = Path(output)
     drawer = DRAWERS.get(path.suffix.lower())
     if drawer is None:
@@ -61,17 +60,16 @@ def draw(
     return path.absolute().parent if separate else path
 
 
-def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, reading: TreeReader) -> list[NumberedTree]:
+def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, reader: TreeReader) -> list[NumberedTree]:
     pairs: Iterable[tuple[SpanTree, SpanTree | None]]
     if gold is None:
-        pairs = zip(reading.stream(trees), repeat(None))
+        pairs = zip(reader.stream(trees), repeat(None))
     else:
-        wanted = Gold(gold, reading.encoding)
-        pairs = zip(wanted.aligned(Prediction(trees, reading.encoding)), wanted.trees)
+        wanted = Gold(gold, reader.encoding)
+        pairs = zip(wanted.aligned(Prediction(trees, reader.encoding)), wanted.trees)
     most = min(count or MAX_DRAWN_TREES + 1, MAX_DRAWN_TREES + 1)
-    numbered = [
-        NumberedTree(number, *pair) for number, pair in islice(enumerate(pairs, 1), start - 1, start - 1 + most)
-    ]
+    chosen = islice(pairs, start - 1, start - 1 + most)
+    numbered = [NumberedTree(number, *pair) for number, pair in enumerate(chosen, start)]
     if not numbered:
         raise FwberkeleyError(f"{name_of(trees)} has fewer than {start} trees.")
     if len(numbered) > MAX_DRAWN_TREES:

@@ -1,4 +1,4 @@
-"""`train_grammar`, `train` and `experiment`."""
+"""The functions `train_grammar`, `train` and `experiment`."""
 
 import os
 import shutil
@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.corpora.splits import hold_out
-from fwberkeley.experiments.outside import NamedFiles, named_files
-from fwberkeley.experiments.settings import Settings, train_sizes_from
+from fwberkeley.experiments.settings import NamedFiles, Settings, named_files, train_sizes_from
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.learning.encoder_pin import EncoderPin
@@ -120,14 +119,14 @@ def train(
     recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text, Tagger.named(tagger))
     check_taggers([recipe.tagger], recipe)
     folder = check_output(output, [trees, dev, silver, rules, extra_text], folder=True)
-    reading = TreeReader(encoding, skip_malformed, for_training=True)
+    reader = TreeReader(encoding, skip_malformed, for_training=True)
     with drafting_model(folder, replace=force) as draft:
-        training_trees = reading.all(trees)
+        training_trees = reader.all(trees)
         if dev is None:
             training_trees, dev_trees = hold_out(training_trees, seed)
             log.info("No --dev was given, so %d of the trees are held out to choose settings on.", len(dev_trees))
         else:
-            dev_trees = reading.all(dev)
+            dev_trees = reader.all(dev)
         silver_trees = [] if silver is None else TreeReader(encoding, skip_malformed).all(silver)
         train_model(training_trees, dev_trees, silver_trees, recipe, draft, cores(jobs))
     return folder
@@ -180,10 +179,11 @@ def experiment(
 
     recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text)
     compared = trainable_taggers() if taggers is None else Tagger.several(taggers, "--taggers")
-    settings = Settings(recipe, compared, seeds, product, train_sizes_from(train_sizes) if train_sizes else ())
+    sizes = train_sizes_from(train_sizes) if train_sizes else ()
     outside = named_files(boundaries, "--boundaries"), named_files(system, "--system")
-    reading = TreeReader(encoding, skip_malformed, for_training=True)
-    return run_experiment(Path(data), Path(output), settings, *outside, reading, cores(jobs), scheduler)
+    settings = Settings(recipe, compared, seeds, product, sizes, *outside)
+    reader = TreeReader(encoding, skip_malformed, for_training=True)
+    return run_experiment(Path(data), Path(output), settings, reader, cores(jobs), scheduler)
 
 
 def _recipe(

@@ -11,14 +11,14 @@ from typing import NoReturn
 import click
 
 from fwberkeley import __version__
-from fwberkeley.cli import corpora, evaluating, exporting, parsing, setup, training
+from fwberkeley.cli import converting, evaluating, parsing, setup, training
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 
 _COMMANDS = [
     setup.demo,
-    corpora.prepare,
-    corpora.mark,
+    converting.prepare,
+    converting.mark,
     training.train_grammar,
     training.train,
     parsing.tag,
@@ -26,8 +26,8 @@ _COMMANDS = [
     parsing.phrases,
     evaluating.evaluate,
     training.experiment,
-    exporting.draw,
-    exporting.export_grammar,
+    converting.draw,
+    converting.export_grammar,
     setup.doctor,
 ]
 

@@ -17,7 +17,7 @@ from fwberkeley.support.progress import log
 
 if TYPE_CHECKING:
     from fwberkeley.scoring.errors import Errors
-    from fwberkeley.scoring.evaluation import BaseEvaluation, BoundaryEvaluation, Evaluation
+    from fwberkeley.scoring.evaluation import BaseEvaluation, Evaluation
 
 _BOUNDARY_MEASURES = {"Sentences": "sentences", "Precision": "precision", "Recall": "recall", "F1": "f1"}
 _TREE_MEASURES = {
@@ -60,30 +60,22 @@ def evaluate(gold: str, predicted: tuple[str, ...], function_words: bool, as_jso
     if isinstance(first, fwberkeley.BoundaryEvaluation):
         if function_words:
             log.warning("--function-words is for trees. For boundaries, --errors names the function words.")
-        _print_boundaries(first)
+        _print_summary(first, "Outermost phrases", _BOUNDARY_MEASURES)
+        for found in first.all:
+            _print_breakdown(found.name, "Kind", {KIND_NAMES[kind]: each for kind, each in found.by_kind.items()})
     else:
-        _print_trees(first, arguments["characters"], function_words)
+        _print_summary(first, "", _TREE_MEASURES | ({"Word F1": "words.f1"} if arguments["characters"] else {}))
+        for result in first.all:
+            _print_breakdown(result.name, "Label", result.by_label)
+            if function_words:
+                _print_function_words(result)
     if arguments["errors"]:
         _print_errors(first.errors_by_name, with_phrases=not arguments["output"])
 
 
-def _print_boundaries(first: "BoundaryEvaluation") -> None:
-    _print_summary(first, "Outermost phrases", _BOUNDARY_MEASURES)
-    for each in first.all:
-        _print_breakdown(each.name, "Kind", {KIND_NAMES[kind]: counts for kind, counts in each.by_kind.items()})
-
-
-def _print_trees(first: "Evaluation", characters: bool, function_words: bool) -> None:
-    _print_summary(first, "", (_TREE_MEASURES | {"Word F1": "words.f1"}) if characters else _TREE_MEASURES)
-    for each in first.all:
-        _print_breakdown(each.name, "Label", each.by_label)
-        if function_words:
-            _print_function_words(each)
-
-
 def _print_summary(first: "BaseEvaluation", heading: str, measures: dict[str, str]) -> None:
     results = first.all
-    rows = [[title, *map(_figure, map(attrgetter(measure), results))] for title, measure in measures.items()]
+    rows = [[title, *map(attrgetter(measure), results)] for title, measure in measures.items()]
     print_table([heading, *(each.name for each in results)], rows)
     if first.others:
         print()
@@ -96,7 +88,7 @@ def _print_summary(first: "BaseEvaluation", heading: str, measures: dict[str, st
 
 def _print_breakdown(name: str, heading: str, parts: dict[str, Counts]) -> None:
     print(f"\n{name}, by {heading.lower()}:")
-    rows = [[part, *map(_figure, (c.gold, c.predicted, c.precision, c.recall, c.f1))] for part, c in parts.items()]
+    rows = [[part, c.gold, c.predicted, c.precision, c.recall, c.f1] for part, c in parts.items()]
     print_table([heading, "Gold", "Predicted", "Precision", "Recall", "F1"], rows)
 
 
@@ -104,7 +96,7 @@ def _print_function_words(result: "Evaluation") -> None:
     report = result.function_words
     for kind, title in KIND_NAMES.items():
         print(f"\n{result.name}, boundaries of {title}:")
-        rows = [[f"{w.word}/{w.tag}", str(w.count), _figure(w.accuracy)] for w in report.words if w.kind == kind]
+        rows = [[f"{w.word}/{w.tag}", w.count, w.accuracy] for w in report.words if w.kind == kind]
         print_table(["Word", "Count", "Accuracy"], rows)
     print(f"\nSentences with a wrong boundary: {report.sentences_with_error} ({report.error_share:.2f}% of all)")
 
@@ -112,13 +104,11 @@ def _print_function_words(result: "Evaluation") -> None:
 def _print_errors(systems: Sequence[tuple[str, "Errors"]], with_phrases: bool) -> None:
     names, results = zip(*systems)
     print("\nF1 by sentence length:")
-    rows = [
-        [band, str(len(sentences)), *(_figure(each.by_length[band].f1) for each in results)]
-        for band, sentences in results[0].bands.items()
-    ]
+    bands = results[0].bands
+    rows = [[band, len(bands[band]), *(each.by_length[band].f1 for each in results)] for band in bands]
     print_table(["Words", "Sentences", *names], rows)
     print("\nWrong function-word phrases:")
-    rows = [[mistake, *(str(each.by_mistake[mistake]) for each in results)] for mistake in results[0].by_mistake]
+    rows = [[mistake, *(each.by_mistake[mistake] for each in results)] for mistake in results[0].by_mistake]
     print_table(["Error", *names], rows)
     for name, errors in systems if with_phrases else ():
         print(f"\n{name}, each wrong phrase:")
@@ -126,7 +116,3 @@ def _print_errors(systems: Sequence[tuple[str, "Errors"]], with_phrases: bool) -
             sides = ("gold", wrong.gold_label, wrong.gold), ("predicted", wrong.predicted_label, wrong.predicted)
             shown = ", ".join(f"{side} [{label} {text}]" for side, label, text in sides if text)
             print(f"Sentence {wrong.sentence}, {wrong.error}: {shown}")
-
-
-def _figure(value: float) -> str:
-    return f"{value:.2f}" if isinstance(value, float) else str(value)

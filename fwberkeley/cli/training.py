@@ -1,4 +1,4 @@
-"""`train-grammar`, `train` and `experiment`."""
+"""The commands `train-grammar`, `train` and `experiment`."""
 
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,6 @@ from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
 from fwberkeley.experiments.settings import Settings
 from fwberkeley.grammar.options import Engine, TrainerOptions
-from fwberkeley.models.manifest import Manifest
 from fwberkeley.models.taggers import Tagger
 from fwberkeley.support.progress import log
 from fwberkeley.training.recipe import Recipe
@@ -53,6 +52,8 @@ def train(**arguments: Any) -> None:
 
     If it is stopped, the same command goes on from the last finished part or cycle.
     """
+    from fwberkeley.models.manifest import Manifest
+
     folder = fwberkeley.train(**arguments)
     log.info("Wrote %s. Its default method is %s.", folder, Manifest.read(folder).method)
 

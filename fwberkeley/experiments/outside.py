@@ -1,29 +1,18 @@
 """Other people's taggers and parsers, which join an experiment through their output on the test sentences."""
 
-import os
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
+from fwberkeley.experiments.settings import Settings
 from fwberkeley.function_phrases.boundary_files import column_file, read_boundaries
 from fwberkeley.function_phrases.find import KIND_NAMES, Kind, Phrase, of_kind, outermost
 from fwberkeley.scoring.gold import Gold, Prediction, Tagging
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
-from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.tree import NO_PARSE, SpanTree
 
-NamedFiles = Mapping[str, PathLike | Sequence[PathLike]] | Iterable[str] | str
-"""A file or several for each name, or `NAME=FILE` as on the command line."""
 _Boundaries = list[list[Phrase]]
-_NAME = re.compile(r"\w(?:[\w .+-]{0,38}[\w+])?")  # it goes into the names of files
-
-
-class NamedFile(NamedTuple):
-    name: str
-    path: Path
 
 
 @dataclass(frozen=True)
@@ -59,21 +48,14 @@ class OutsideSystems:
     parsers: list[OutsideParser]
 
     @classmethod
-    def read(
-        cls,
-        boundaries: Sequence[NamedFile],
-        systems: Sequence[NamedFile],
-        gold: Gold,
-        kinds: tuple[Kind, ...],
-        encoding: str | None,
-    ) -> Self:
+    def read(cls, settings: Settings, gold: Gold, encoding: str | None) -> Self:
         files_by_name: dict[str, list[Prediction]] = {}
-        for name, path in boundaries:
+        for name, path in settings.boundaries:
             files_by_name.setdefault(name, []).append(Prediction(path, encoding))
         _check_distinct(list(files_by_name), "--boundaries")
-        _check_distinct([name for name, _ in systems], "--system")
-        taggers = [_tagger(name, files, gold.trees, kinds) for name, files in files_by_name.items()]
-        return cls(taggers, [_parser(name, Prediction(path, encoding), gold) for name, path in systems])
+        _check_distinct([name for name, _ in settings.systems], "--system")
+        taggers = [_tagger(name, files, gold.trees, settings.recipe.kinds) for name, files in files_by_name.items()]
+        return cls(taggers, [_parser(name, Prediction(path, encoding), gold) for name, path in settings.systems])
 
     def files(self, gold: Sequence[SpanTree]) -> dict[str, list[str]]:
         """Return the lines of each file that the jobs will read, by its name."""
@@ -82,26 +64,6 @@ class OutsideSystems:
             for kind, phrases in tagger.outermost.items():
                 files[tagger.file_name(kind)] = list(column_file(gold, phrases))
         return files
-
-
-def named_files(given: NamedFiles, option: str) -> list[NamedFile]:
-    """Check the values of `--boundaries` or `--system`, and return them as pairs of a name and a path."""
-    pairs: list[tuple[str, PathLike]] = []
-    if isinstance(given, Mapping):
-        for name, files in given.items():
-            pairs += [(name, files)] if isinstance(files, str | os.PathLike) else [(name, file) for file in files]
-    else:
-        for text in [given] if isinstance(given, str) else given:
-            name, _, file = str(text).partition("=")
-            if not file:
-                raise FwberkeleyError(f"{option} takes NAME=FILE, not '{text}'.")
-            pairs.append((name, file))
-    for name, path in pairs:
-        if not isinstance(path, str | os.PathLike):
-            raise FwberkeleyError(f"{option} takes the path of a file for '{name}'.")
-        if not _NAME.fullmatch(name):
-            raise FwberkeleyError(f"{option} takes a name of up to 40 letters, digits, spaces or _.+-, not '{name}'.")
-    return [NamedFile(name, Path(file).expanduser()) for name, file in pairs]  # a shell leaves a ~ after = alone
 
 
 def _check_distinct(names: list[str], option: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from fwberkeley.experiments import steps
 from fwberkeley.experiments.outside import OutsideSystems
@@ -20,14 +20,6 @@ from fwberkeley.training.plan import ModelPlan
 
 # The grammars of a product get seeds that no run with `--seeds` will use as well.
 _PRODUCT_SEED_STEP = 1000
-_CURVE_TAGGERS = (Tagger.CRF, Tagger.CNN)
-
-
-class CurvePoint(NamedTuple):
-    """The jobs for one size of a learning curve: the baseline's parsing, and each tagger's tagging."""
-
-    parsing: Job
-    tagging: dict[Tagger, Job]
 
 
 class ExperimentPlan:
@@ -38,20 +30,19 @@ class ExperimentPlan:
 
     def __init__(self, data: dict[str, Path], settings: Settings, outside: OutsideSystems) -> None:
         first = ModelPlan(settings.model_recipe, data["train.mrg"], data["dev.mrg"])
-        self.model, self.first_baseline = first.model(), first.baseline()
+        self.model = first.model()
         if settings.product > 1 and first.recipe.trainer_options().cycles < FEWEST_PRODUCT_CYCLES:
             log.warning("Leaving out the product of grammars: it needs %d cycles or more.", FEWEST_PRODUCT_CYCLES)
             settings = replace(settings, product=1)
-        self.seeds = [SeedPlan(first, data, settings, outside)]
-        for seed in settings.all_seeds[1:]:
-            self.seeds.append(SeedPlan(_variant(first, seed=seed), data, settings, outside))
+        models = [first, *(_variant(first, seed=seed) for seed in settings.all_seeds[1:])]
+        self.seeds = [SeedPlan(model, data, settings, outside) for model in models]
 
     def jobs(self) -> list[Job]:
         systems = [system for seed in self.seeds for system in seed.systems.values()]
         tagging = [system.tagging for system in systems if system.tagging]
-        points = [point for seed in self.seeds for point in seed.curve.values()]
-        curves = [job for point in points for job in (point.parsing, *point.tagging.values())]
-        return [*(system.parsing for system in systems), *tagging, *curves, self.model]
+        curves = [system for seed in self.seeds for point in seed.curve.values() for system in point]
+        boundaries = [system.tagging or system.parsing for system in curves]
+        return [*(system.parsing for system in systems), *tagging, *boundaries, self.model]
 
 
 class SeedPlan:
@@ -62,7 +53,7 @@ class SeedPlan:
     """
 
     def __init__(self, model: ModelPlan, data: dict[str, Path], settings: Settings, outside: OutsideSystems) -> None:
-        self.seed = model.recipe.seed
+        self.seed, self._test = model.recipe.seed, data["test.mrg"]
         self._model, self._data, self._settings, self._outside = model, data, settings, outside
         self.grammars: dict[str, JobFile] = {}
         systems = list(self._on_all_sentences())
@@ -74,8 +65,7 @@ class SeedPlan:
 
     def _on_all_sentences(self) -> Iterator[System]:
         model, settings = self._model, self._settings
-        plain = replace(model, recipe=replace(model.recipe, tagger=Tagger.SPAN, encoder=None))
-        systems = SystemFactory(plain, self._data["test.mrg"])
+        systems = SystemFactory(model.with_recipe(tagger=Tagger.SPAN, encoder=None), self._test)
         self.grammars["baseline"] = model.baseline() / BASELINE_GRAMMAR
         self.grammars["ALL_MODEL"] = model.phrase_grammar() / PHRASE_GRAMMAR
         yield systems.baseline()
@@ -84,8 +74,8 @@ class SeedPlan:
         yield systems.oracle()
         yield from map(systems.splice, settings.taggers)
         for tagger in self._outside.taggers:
+            marking = SystemFactory(model.with_recipe(kinds=tagger.kinds), self._test)
             is_partial = tagger.kinds != model.recipe.kinds
-            marking = replace(systems, model=replace(model, recipe=replace(model.recipe, kinds=tagger.kinds)))
             yield marking.outside_splice(tagger.name, self._data[tagger.file_name(None)], is_partial)
         yield systems.baseline(Given.WORDS)
         if Tagger.SPAN in settings.taggers:
@@ -95,7 +85,7 @@ class SeedPlan:
             yield from (systems.baseline_with_tags_of(guided), alone, guided)
         if model.recipe.encoder:
             for given in Given:
-                yield from SystemFactory(model, self._data["test.mrg"]).span_model_alone_and_guided(given)
+                yield from SystemFactory(model, self._test).span_model_alone_and_guided(given)
         yield from (outside_parser(parser, self._data[parser.file_name]) for parser in self._outside.parsers)
 
     def _on_one_kind(self, kind: Kind) -> Iterator[System]:
@@ -104,7 +94,7 @@ class SeedPlan:
         model = replace(_variant(self._model, kinds=(kind,)), train=train, dev=dev, label=kind)
         self.grammars[f"{kind.upper()}_BASELINE"] = model.baseline() / BASELINE_GRAMMAR
         self.grammars[f"{kind.upper()}_MODEL"] = model.phrase_grammar() / PHRASE_GRAMMAR
-        systems = SystemFactory(model, self._data["test.mrg"], kind)
+        systems = SystemFactory(model, self._test, kind)
         yield systems.baseline()
         yield systems.oracle()
         yield from (systems.splice(tagger) for tagger in self._settings.taggers if not TAGGERS[tagger].has_span_model)
@@ -112,14 +102,15 @@ class SeedPlan:
             if kind in tagger.outermost:
                 yield systems.outside_splice(tagger.name, self._data[tagger.file_name(kind)])
 
-    def _curve_point(self, size: int | None) -> CurvePoint:
+    def _curve_point(self, size: int | None) -> list[System]:
+        """Return the systems whose boundaries the learning curve shows, trained on so many trees."""
         model = self._model
         if size:
             sample = Job(f"{size}-train-trees", steps.sample_sentences, {"trees": model.train, "size": size})
             model = replace(_variant(model), train=sample / steps.TREES, label=str(size))
-        systems = SystemFactory(model, self._data["test.mrg"])
-        tagging = {tagger: systems.tagging(tagger) for tagger in self._settings.taggers if tagger in _CURVE_TAGGERS}
-        return CurvePoint(systems.baseline().parsing, tagging)
+        systems = SystemFactory(model, self._test)
+        taggers = [tagger for tagger in self._settings.taggers if tagger in (Tagger.CRF, Tagger.CNN)]
+        return [systems.baseline(), *map(systems.splice, taggers)]
 
     def _further_baseline(self, number: int) -> Job:
         job = _variant(self._model, seed=self.seed + number * _PRODUCT_SEED_STEP).baseline()
@@ -133,4 +124,4 @@ class SeedPlan:
 
 def _variant(model: ModelPlan, **changes: Any) -> ModelPlan:
     """Return the plan with these changes to its recipe, and with the same number of cycles."""
-    return replace(model, recipe=replace(model.recipe, **changes), cycles_from=model.cycles_from or model.baseline())
+    return replace(model.with_recipe(**changes), cycles_from=model.cycles_from or model.baseline())

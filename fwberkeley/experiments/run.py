@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 from fwberkeley.corpora.prepared import part_files
 from fwberkeley.corpora.splits import Split, seen_in_training
-from fwberkeley.experiments.outside import NamedFile, OutsideSystems
+from fwberkeley.experiments.outside import OutsideSystems
 from fwberkeley.experiments.plan import ExperimentPlan
 from fwberkeley.experiments.report.page import write_report
 from fwberkeley.experiments.report.scores import FinishedRun
@@ -35,20 +35,12 @@ from fwberkeley.writing.drafts import Draft, check_whole, drafting, recover
 from fwberkeley.writing.files import write_json, write_lines
 
 RUN_FORMAT = 1
-_MODEL, _RESULTS = "model", "results.json"
-_MARKER = "run.json"
+_MARKER, _MODEL, _RESULTS = "run.json", "model", "results.json"
 _TREES_OF_A_LONG_RUN = 1000
 
 
 def run_experiment(
-    data: Path,
-    output: Path,
-    settings: Settings,
-    boundaries: Sequence[NamedFile],
-    systems: Sequence[NamedFile],
-    reading: TreeReader,
-    jobs: int,
-    scheduler: str | None,
+    data: Path, output: Path, settings: Settings, reader: TreeReader, jobs: int, scheduler: str | None
 ) -> dict[str, Any]:
     """Run the jobs that `output` lacks, write the report, and return what `results.json` holds."""
     check_whole(data)
@@ -57,17 +49,17 @@ def run_experiment(
         raise FwberkeleyError(f"{data} must hold train.mrg, dev.mrg and test.mrg, as `fwberkeley prepare` writes them.")
     recipe = settings.recipe
     check_output(output, [*sources.values(), recipe.rules, recipe.extra_text], folder=True)
-    split = {part: reading.all(source) for part, source in sources.items()}
+    split = {part: reader.all(source) for part, source in sources.items()}
     with muted():  # read again, as `evaluate` would read it
-        split["test"] = [tree for tree in replace(reading, for_scoring=True).all(sources["test"]) if tree.words]
+        split["test"] = [tree for tree in replace(reader, for_scoring=True).all(sources["test"]) if tree.words]
     for tree in split["train"]:
         check_unmarked(tree)
     if repeated := seen_in_training(split["test"], split["train"]):
         log.warning("%d test sentences are also in train, which flatters every system.", repeated)
     recipe = replace(recipe, kinds=_kinds_present(split, recipe.kinds))
-    settings = replace(settings, train_sizes=_sizes_below(len(split["train"]), settings.train_sizes))
-    gold = Gold(split["test"], reading.encoding, name=str(sources["test"]))
-    outside = OutsideSystems.read(boundaries, systems, gold, recipe.kinds, reading.encoding)
+    settings = replace(settings, recipe=recipe, train_sizes=_sizes_below(len(split["train"]), settings.train_sizes))
+    gold = Gold(split["test"], reader.encoding, name=str(sources["test"]))
+    outside = OutsideSystems.read(settings, gold, reader.encoding)
     if recipe.engine == Engine.BERKELEY and len(split["train"]) >= _TREES_OF_A_LONG_RUN:
         log.info(FAST_ENGINE_HINT)
     ensure_jar()
@@ -87,7 +79,7 @@ def run_experiment(
         run = FinishedRun(split, settings, outside, plan, finished)
         report = {"format": RUN_FORMAT, **write_report(run, data, draft.path)}
         write_json(draft.path / _RESULTS, report)
-        _check_inputs_stay([path for _, path in (*boundaries, *systems)], output, draft)
+        _check_inputs_stay(settings, output, draft)
         return report
 
 
@@ -164,9 +156,9 @@ def _drafting_run(folder: Path) -> Iterator[Draft]:
         _write_marker(draft.path)
 
 
-def _check_inputs_stay(inputs: Iterable[Path], folder: Path, draft: Draft) -> None:
+def _check_inputs_stay(settings: Settings, folder: Path, draft: Draft) -> None:
     """Refuse to publish the draft if that would change an outside system's file in the run folder."""
-    for path in inputs:
+    for _, path in (*settings.boundaries, *settings.systems):
         if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()):
             continue
         name = path.resolve().relative_to(folder.resolve())

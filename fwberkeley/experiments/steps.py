@@ -63,9 +63,8 @@ def splice_test(context: JobContext, test: Path, boundaries: Path, parts: list[P
     marks = load_boundaries(boundaries, trees)
     sentences = [replace(Sentence.of(tree), marks=tuple(phrases)) for tree, phrases in zip(trees, marks)]
     request = Request(Method.SPLICE, Boundaries.MARKS, engine=engine, as_typed=True)
-    _write_parses(
-        context, parse_input(StoredModel.from_steps(parts), sentences, InputOptions(), request, context.threads)
-    )
+    model = StoredModel.from_steps(parts)
+    _write_parses(context, parse_input(model, sentences, InputOptions(), request, context.threads))
 
 
 def tag_test(context: JobContext, test: Path, parts: list[Path], tagger: Tagger, kinds: tuple[Kind, ...]) -> None:

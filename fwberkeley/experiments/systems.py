@@ -42,7 +42,7 @@ class System:
     is_outside: bool = False
     gives_tags: bool = True  # if not, the tags in its trees are the gold ones
     tagging: Job | None = None  # the job that finds the boundaries to splice
-    tagger_title: str = ""  # its title in the tables of boundaries
+    tagger_title: str = "The baseline's own trees"  # its title in the tables of boundaries
     kinds: tuple[Kind, ...] = ()  # the kinds that its tagger marks
     tuning: Job | None = None  # the job that sets the guided method's weights
     engine: Engine | None = None  # None if it parses without a grammar
@@ -64,7 +64,7 @@ def system_name(base: str, kind: Kind | None = None, given: Given = Given.TAGS) 
 
 @dataclass(frozen=True)
 class SystemFactory:
-    """A maker of the systems that share one model plan's training sentences and seed."""
+    """A factory for the systems that share one model plan's training sentences and seed."""
 
     model: ModelPlan
     test: Path | JobFile
@@ -88,24 +88,17 @@ class SystemFactory:
 
     def oracle(self) -> System:
         parts = [self.model.baseline(), self.model.phrase_grammar()]
-        request = Request(Method.SPLICE, Boundaries.GOLD)
-        return replace(
-            self._system("splice-oracle", "Splice, gold boundaries (oracle)", request, parts), is_oracle=True
-        )
+        title, request = "Splice, gold boundaries (oracle)", Request(Method.SPLICE, Boundaries.GOLD)
+        return replace(self._system("splice-oracle", title, request, parts), is_oracle=True)
 
     def splice(self, tagger: Tagger) -> System:
-        model, name = self._with_tagger(tagger), TAGGERS[tagger].title
-        parts = [model.baseline(), model.tagger(), model.phrase_grammar()]
+        model, name = self.model.with_recipe(tagger=tagger), TAGGERS[tagger].title
+        parts, kinds = [model.baseline(), model.tagger()], model.recipe.kinds
         title, request = f"Splice, {name} boundaries", Request(Method.SPLICE)
-        system = self._system(f"splice-{tagger}", title, request, parts, tagger=tagger)
-        tagger_title = f"{name[0].upper()}{name[1:]} tagger"
-        return replace(system, tagging=self.tagging(tagger), tagger_title=tagger_title, kinds=model.recipe.kinds)
-
-    def tagging(self, tagger: Tagger) -> Job:
-        model = self._with_tagger(tagger)
-        parts = [model.baseline(), model.tagger()]
-        arguments = {"test": self.test, "parts": parts, "tagger": tagger, "kinds": model.recipe.kinds}
-        return Job(f"tag-{system_name(f'splice-{tagger}', self.kind)}", steps.tag_test, arguments)
+        system = self._system(f"splice-{tagger}", title, request, [*parts, model.phrase_grammar()], tagger=tagger)
+        arguments = {"test": self.test, "parts": parts, "tagger": tagger, "kinds": kinds}
+        tagging = Job(f"tag-{system.name}", steps.tag_test, arguments)
+        return replace(system, tagging=tagging, tagger_title=f"{name[0].upper()}{name[1:]} tagger", kinds=kinds)
 
     def outside_splice(self, tagger: str, boundaries: Path, is_partial: bool = False) -> System:
         """Return the system that splices an outside tagger's boundaries.
@@ -139,9 +132,6 @@ class SystemFactory:
             replace(self._guided(f"span-alone{suffix}", f"Span model alone{addition}", alone, given), engine=None),
             self._guided(f"guided{suffix}", f"Guided{addition}", self.model.weights(), given),
         ]
-
-    def _with_tagger(self, tagger: Tagger) -> ModelPlan:
-        return replace(self.model, recipe=replace(self.model.recipe, tagger=tagger))
 
     def _guided(self, name: str, title: str, tuning: Job, given: Given) -> System:
         parts = [self.model.baseline(), self.model.tagger(), tuning]

@@ -7,7 +7,7 @@ depend on it.
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -155,17 +155,10 @@ def _run_in_worker(call: _JobCall, expected_code: str) -> float:
 
 def _with_needs(targets: Iterable[Job]) -> list[Job]:
     """List the targets and all the jobs that they depend on, each after those that it needs."""
-    ordered: dict[Job, None] = {}
-
-    def add(job: Job) -> None:
-        if job not in ordered:
-            for need in job.needs():
-                add(need)
-            ordered[job] = None
-
-    for target in targets:
-        add(target)
-    return list(ordered)
+    ordered: list[Job] = []
+    for job in targets:
+        ordered += [*_with_needs(job.needs()), job]
+    return list(dict.fromkeys(ordered))
 
 
 def _contents(value: Any) -> Any:
@@ -173,7 +166,7 @@ def _contents(value: Any) -> Any:
     if isinstance(value, Path):
         return content_hash(value)
     if is_dataclass(value):
-        return {each.name: _contents(getattr(value, each.name)) for each in fields(value)}
+        value = vars(value)
     if isinstance(value, dict):
         return {name: _contents(each) for name, each in value.items()}
     return list(map(_contents, value)) if isinstance(value, list | tuple) else value

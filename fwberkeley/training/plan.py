@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
+from fwberkeley.function_phrases.find import Kind
 from fwberkeley.function_phrases.mark import check_unmarked
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.tuning import WeightGrid
@@ -37,6 +39,9 @@ class ModelPlan:
     label: str = ""
     cycles_from: Job | None = None
 
+    def with_recipe(self, **changes: Any) -> Self:
+        return replace(self, recipe=replace(self.recipe, **changes))
+
     def model(self) -> Job:
         others = [self.tagger(), self.segmenter(), self.phrase_grammar()]
         if TAGGERS[self.recipe.tagger].has_span_model:
@@ -56,29 +61,26 @@ class ModelPlan:
         return Job(self._name("segmenter"), steps.train_segmenter, {"train": self.train})
 
     def baseline(self) -> Job:
-        name = self._name("baseline-grammar")
-        arguments = {"train": self._grammar_trees(), "options": self.recipe.trainer_options()}
         if self.recipe.cycles is None and self.cycles_from is None:
-            return Job(name, steps.choose_cycles, {**arguments, "dev": self.dev}, slow=True)
-        return Job(name, steps.train_baseline, {**arguments, "chosen_cycles": self._chosen_cycles()})
+            arguments = {"train": self._grammar_trees(), "dev": self.dev, "options": self.recipe.trainer_options()}
+            return Job(self._name("baseline-grammar"), steps.choose_cycles, arguments, slow=True)
+        return self._grammar("baseline-grammar", marked=())
 
     def phrase_grammar(self) -> Job:
-        options = {"options": self.recipe.trainer_options(), "chosen_cycles": self._chosen_cycles()}
-        arguments = {"train": self._grammar_trees(), "kinds": self.recipe.kinds, **options}
-        return Job(self._name("phrase-grammar"), steps.train_phrase_grammar, arguments)
+        return self._grammar("phrase-grammar", marked=self.recipe.kinds)
 
     def weights(self, search: WeightGrid = FULL_SEARCH, inputs: tuple[Given, ...] = tuple(Given)) -> Job:
         model = {"parts": [self.baseline(), self.tagger()], "tagger": self.recipe.tagger}
         arguments = {**model, "dev": self.dev, "search": search, "inputs": inputs}
         return Job(self._name("guided-weights"), steps.tune_weights, arguments)
 
+    def _grammar(self, name: str, marked: tuple[Kind, ...]) -> Job:
+        chosen = (self.cycles_from or self.baseline()) / steps.CHOSEN_CYCLES if self.recipe.cycles is None else None
+        arguments = {"train": self._grammar_trees(), "marked": marked, "options": self.recipe.trainer_options()}
+        return Job(self._name(name), steps.train_for_cycles, {**arguments, "chosen_cycles": chosen})
+
     def _grammar_trees(self) -> list[Path | JobFile]:
         return [self.train, self.recipe.silver] if self.recipe.silver else [self.train]
-
-    def _chosen_cycles(self) -> JobFile | None:
-        if self.recipe.cycles is not None:
-            return None
-        return (self.cycles_from or self.baseline()) / steps.CHOSEN_CYCLES
 
     def _name(self, part: str) -> str:
         return f"{self.label}-{part}" if self.label else part
@@ -88,8 +90,7 @@ class ModelPlan:
 def drafting_model(output: Path, *, replace: bool) -> Iterator[Draft]:
     """Yield a draft of a model folder. Files that a user has added to an earlier model stay."""
     recover(output)
-    has_files = output.is_dir() and any(output.glob("[!.]*"))
-    if has_files and not (output / BASELINE_GRAMMAR).is_file():
+    if any(output.glob("[!.]*")) and not (output / BASELINE_GRAMMAR).is_file():
         raise FwberkeleyError(f"{output} is not empty and is not a model, so even --force will not replace it.")
     with drafting(output, folder=True, replace=replace) as draft:
         draft.outdated = files_of_model(output)

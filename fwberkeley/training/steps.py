@@ -46,10 +46,6 @@ def dev_scores(folder: Path) -> dict[str, float]:
     return json.loads(path.read_bytes()) if path.exists() else {}
 
 
-def cycles_of(grammar_folder: Path) -> int:
-    return int((grammar_folder / CHOSEN_CYCLES).read_bytes())
-
-
 def tree_input(given: Given) -> InputOptions:
     """Return the options for parsing a file of our own normalised trees, with or without its tags."""
     return InputOptions(Format.TREES, ignore_tags=given == Given.WORDS, encoding="utf-8")
@@ -81,22 +77,21 @@ def choose_cycles(context: JobContext, train: list[Path], dev: Path, options: Tr
     write_json(_note(context, _DEV_F1), scores)
 
 
-def train_baseline(context: JobContext, train: list[Path], options: TrainerOptions, chosen_cycles: Path | None) -> None:
-    options = _with_cycles(options, chosen_cycles)
-    log.info("Training the baseline grammar, with %d cycles.", options.cycles)
-    grammar = train_grammar(_all_trees(train), options, context.work, BASELINE_GRAMMAR, context.threads)
-    copy_file(grammar, context.folder / BASELINE_GRAMMAR)
-    write_lines(_note(context, CHOSEN_CYCLES), [options.cycles])
-
-
-def train_phrase_grammar(
-    context: JobContext, train: list[Path], kinds: tuple[Kind, ...], options: TrainerOptions, chosen_cycles: Path | None
+def train_for_cycles(
+    context: JobContext,
+    train: list[Path],
+    marked: tuple[Kind, ...],
+    options: TrainerOptions,
+    chosen_cycles: Path | None,
 ) -> None:
-    options = _with_cycles(options, chosen_cycles)
-    log.info("Training the phrase grammar, with %d cycles.", options.cycles)
-    marked = marked_treebank(_all_trees(train), kinds)
-    grammar = train_grammar(marked, options, context.work, PHRASE_GRAMMAR, context.threads)
-    copy_file(grammar, context.folder / PHRASE_GRAMMAR)
+    """Train the phrase grammar for the `marked` kinds or, if there are none, the baseline grammar."""
+    if chosen_cycles:
+        options = replace(options, cycles=int(chosen_cycles.read_bytes()))
+    title, name = ("phrase", PHRASE_GRAMMAR) if marked else ("baseline", BASELINE_GRAMMAR)
+    log.info("Training the %s grammar, with %d cycles.", title, options.cycles)
+    trees = marked_treebank(_all_trees(train), marked) if marked else _all_trees(train)
+    copy_file(train_grammar(trees, options, context.work, name, context.threads), context.folder / name)
+    write_lines(_note(context, CHOSEN_CYCLES), [options.cycles])
 
 
 def tune_weights(
@@ -129,7 +124,7 @@ def assemble(context: JobContext, baseline: Path, others: list[Path], train: Pat
         method=method,
         tagger=recipe.tagger,
         phrases=list(recipe.kinds),
-        cycles=cycles_of(baseline),
+        cycles=int((baseline / CHOSEN_CYCLES).read_bytes()),
         seed=recipe.seed,
         engine=recipe.engine,
         dev_f1=scores,
@@ -166,10 +161,6 @@ def _dev_f1(model: StoredModel, dev: Path, given: Given, request: Request, threa
 
 def _all_trees(files: list[Path]) -> list[SpanTree]:
     return [tree for file in files for tree in load_trees(file)]
-
-
-def _with_cycles(options: TrainerOptions, chosen_cycles: Path | None) -> TrainerOptions:
-    return replace(options, cycles=int(chosen_cycles.read_bytes())) if chosen_cycles else options
 
 
 def _note(context: JobContext, name: str) -> Path:

@@ -17,8 +17,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import content_hash
 from fwberkeley.writing.checks import is_device
@@ -122,6 +120,8 @@ def _workspace(output: Path) -> Iterator[Path]:
 
 @contextmanager
 def _locked(work: Path, output: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # slow to import, and many commands write no file
+
     if work.exists() and not _is_ours(work):
         raise FwberkeleyError(f"{work} is needed for unfinished work, but holds other files. Move it away.")
     work.mkdir(exist_ok=True)

@@ -7,7 +7,6 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
 from pathlib import Path
 
 from fwberkeley.support.reading import BYTE_ORDER_MARK, PathLike
@@ -71,14 +70,9 @@ def _is_standard_output(output: PathLike | None) -> bool:
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[Iterable[Cell]]) -> Iterator[str]:
-    """Yield lines of CSV that Excel opens with their Chinese intact, and with no text run as a formula.
-
-    The header waits for the first row, so that a mistake in the input is reported before any output.
-    """
-    rows = iter(rows)
-    first = list(islice(rows, 1))
+    """Yield lines of CSV that Excel opens with their Chinese intact, and with no text run as a formula."""
     yield csv_header(columns)
-    yield from map(csv_line, chain(first, rows))
+    yield from map(csv_line, rows)
 
 
 def csv_header(columns: Sequence[str]) -> str:

@@ -2,57 +2,43 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
-from fwberkeley.drawing.layout import Picture, lay_out
-from fwberkeley.experiments.report.boundary_tables import CURVE_SIZE
+from fwberkeley.drawing.layout import lay_out
+from fwberkeley.experiments.report.paper_tables import CURVE_SIZE
 from fwberkeley.experiments.report.scores import PAPER_TAGGERS, FinishedRun
 from fwberkeley.experiments.report.table import GAIN, HIGH, LOW, Row, Table
 from fwberkeley.scoring.brackets import bracket_counts
 from fwberkeley.treebank.tree import SpanTree
 
+Layout = dict[str, Any]
+"""The values from which a template draws a figure."""
 # In pixels: the plot of gains, and then the frame and margins of the learning curve.
 _GAINS_WIDTH, _GAINS_MARGIN, _ROW, _CHARACTER = 560, 70, 20, 7
 _WIDTH, _HEIGHT, _LEFT, _TOP, _RIGHT, _BOTTOM, _LABEL_HEIGHT = 520, 280, 50, 20, 210, 50, 16
 LONGEST_EXAMPLE, _EXAMPLES = 20, 3
 
 
-class GainPoint(NamedTuple):
-    """A system's gain. `x`, `low` and `high` are the places of the gain and of its interval's ends."""
-
-    label: str
-    gain: float
-    oracle: bool
-    y: float
-    x: float
-    low: float
-    high: float
-
-
-class GainPlot(NamedTuple):
-    width: int
-    height: int
-    ticks: list[tuple[float, str]]
-    headings: list[tuple[int, str]]
-    points: list[GainPoint]
+def _ticks(values: Sequence[float], step: int) -> range:
+    """Return the multiples of `step` for an axis that covers the values."""
+    return range(math.floor(min(values) / step) * step, (math.floor(max(values) / step) + 2) * step, step)
 
 
 def _label(row: Row) -> str:
     return ": ".join(str(row[column]) for column in ("Kind", "System") if column in row)
 
 
-def plot_gains(tables: Sequence[Table]) -> GainPlot:
+def plot_gains(tables: Sequence[Table]) -> Layout:
     """Lay out a point and an interval for each row of these tables that has a gain."""
     groups = [(table, [row for row in table.rows if GAIN in row]) for table in tables]
     groups = [(table, rows) for table, rows in groups if rows]
     ends = [0.0, *(float(row[end] or 0) for _, rows in groups for row in rows for end in (LOW, HIGH))]
     step = next(step for step in (1, 2, 5, 10, 20) if max(ends) - min(ends) <= 12 * step)
-    first, last = math.floor(min(ends) / step) * step, (math.floor(max(ends) / step) + 1) * step
-
+    ticks = _ticks(ends, step)
     left = _CHARACTER * max([60, *(len(_label(row)) + 4 for _, rows in groups for row in rows)])
 
     def x(gain: float) -> float:
-        return round(left + _GAINS_WIDTH * (gain - first) / (last - first), 1)
+        return round(left + _GAINS_WIDTH * (gain - ticks[0]) / (ticks[-1] - ticks[0]), 1)
 
     headings, points, y = [], [], 0
     for table, rows in groups:
@@ -61,63 +47,41 @@ def plot_gains(tables: Sequence[Table]) -> GainPlot:
         for row in rows:
             y += _ROW
             gain, low, high = (float(row[column] or 0) for column in (GAIN, LOW, HIGH))
-            points.append(GainPoint(_label(row), gain, row in table.oracle_rows, y, x(gain), x(low), x(high)))
-    ticks = [(x(tick), f"{tick:+}" if tick else "0") for tick in range(first, last + 1, step)]
-    return GainPlot(left + _GAINS_WIDTH + _GAINS_MARGIN, y + 40, ticks, headings, points)
+            points.append((_label(row), gain, row in table.oracle_rows, y, x(gain), x(low), x(high)))
+    labels = [(x(tick), f"{tick:+}" if tick else "0") for tick in ticks]
+    width = left + _GAINS_WIDTH + _GAINS_MARGIN
+    return {"width": width, "height": y + 40, "ticks": labels, "headings": headings, "points": points}
 
 
-class Series(NamedTuple):
-    name: str
-    points: list[tuple[float, float]]
-    label_y: float
-
-
-class CurvePlot(NamedTuple):
-    """A learning curve. A tick is a place and its text. The frame spans `left` to `right`, down to `bottom`."""
-
-    series: list[Series]
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, str]]
-    left: int = _LEFT
-    right: int = _LEFT + _WIDTH
-    bottom: int = _TOP + _HEIGHT
-    width: int = _LEFT + _WIDTH + _RIGHT
-    height: int = _TOP + _HEIGHT + _BOTTOM
-
-
-def plot_curve(table: Table) -> CurvePlot:
+def plot_curve(table: Table) -> Layout:
     """Lay out the learning curve's table as F1 against the logarithm of the number of training trees."""
     values = [(str(row["Boundaries"]), int(row[CURVE_SIZE] or 0), float(row["F1"] or 0)) for row in table.rows]
     names, sizes, scores = (list(dict.fromkeys(column)) for column in zip(*values))
-    step = 5 if max(scores) - min(scores) < 40 else 10
-    lowest, highest = math.floor(min(scores) / step) * step, (math.floor(max(scores) / step) + 1) * step
+    ticks = _ticks(scores, 5 if max(scores) - min(scores) < 40 else 10)
 
     def x(size: int) -> float:
         return round(_LEFT + _WIDTH * math.log(size / sizes[0]) / math.log(sizes[-1] / sizes[0]), 1)
 
     def y(score: float) -> float:
-        return round(_TOP + _HEIGHT * (highest - score) / (highest - lowest), 1)
+        return round(_TOP + _HEIGHT * (ticks[-1] - score) / (ticks[-1] - ticks[0]), 1)
 
     lines = {name: [(x(size), y(score)) for each, size, score in values if each == name] for name in names}
     label_places, last = {}, -math.inf
     for name in sorted(names, key=lambda name: lines[name][-1][1]):  # so that no label covers another
         label_places[name] = last = max(lines[name][-1][1], last + _LABEL_HEIGHT)
-    return CurvePlot(
-        series=[Series(name, lines[name], label_places[name]) for name in names],
-        x_ticks=[(x(size), f"{size:,}") for size in sizes],
-        y_ticks=[(y(score), str(score)) for score in range(lowest, highest + 1, step)],
-    )
+    return {
+        "series": [(name, lines[name], label_places[name]) for name in names],
+        "x_ticks": [(x(size), f"{size:,}") for size in sizes],
+        "y_ticks": [(y(score), score) for score in ticks],
+        "left": _LEFT,
+        "right": _LEFT + _WIDTH,
+        "bottom": _TOP + _HEIGHT,
+        "width": _LEFT + _WIDTH + _RIGHT,
+        "height": _TOP + _HEIGHT + _BOTTOM,
+    }
 
 
-class TreeComparison(NamedTuple):
-    """The baseline's and another system's trees of one test sentence, each with a caption, and the gold tree."""
-
-    number: int
-    sides: list[tuple[str, Picture]]
-    gold: Picture
-
-
-def example_groups(run: FinishedRun) -> dict[str, list[TreeComparison]]:
+def example_groups(run: FinishedRun) -> dict[str, list[Layout]]:
     """Return the sentences that guided parsing and one of the paper's splices help and hurt most, by heading."""
     splice, *_ = run.present([*(f"splice-{tagger}" for tagger in PAPER_TAGGERS), "splice-oracle"])
     groups = {}
@@ -136,9 +100,10 @@ def example_groups(run: FinishedRun) -> dict[str, list[TreeComparison]]:
     return groups
 
 
-def _example(number: int, title: str, gold: SpanTree, before: SpanTree, after: SpanTree) -> TreeComparison:
+def _example(number: int, title: str, gold: SpanTree, before: SpanTree, after: SpanTree) -> Layout:
+    """Lay out the baseline's and another system's trees of one test sentence, with captions, and the gold tree."""
     sides = [
         (f"Sentence {number}. Baseline: F1 {bracket_counts(gold, before).f1:.0f}", lay_out(before, gold)),
         (f"{title}: F1 {bracket_counts(gold, after).f1:.0f}", lay_out(after, gold)),
     ]
-    return TreeComparison(number, sides, lay_out(gold))
+    return {"number": number, "sides": sides, "gold": lay_out(gold)}

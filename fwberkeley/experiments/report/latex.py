@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 
 from fwberkeley.drawing.latex import PREAMBLE, escape
-from fwberkeley.experiments.report.table import HIGH, LOW, SPREAD, Row, Table, format_cell, paper_column
+from fwberkeley.experiments.report.table import HIGH, LOW, PAPER_SCORES, SPREAD, Row, Table, format_cell
 
 # In em of the tables' small type. The standard classes have lines at least this long, in any type size.
 _LINE, _TIGHT_PADDING, _LOOSE_PADDING = 38, 0.3, 0.6
@@ -16,7 +16,6 @@ _SPREAD_NOTE = " Subscripts are standard deviations over the seeds."
 _NO_SPREAD = "0.00"  # a row with one seed leaves blank the room that this would take
 _PAPERS_NUMBER = re.compile(r"(Table \d\.\d): (.)(.*)")
 _PAPERS_ROW = "paper, other data"
-_FROM_THE_PAPER = {"P": paper_column("P"), "R": paper_column("R"), "F1": paper_column("F")}
 _ROW_END = r" \tabularnewline"  # \raggedright redefines \\
 
 
@@ -32,7 +31,7 @@ def latex_table(table: Table) -> list[str]:
 
     To make it narrow, an interval takes one column, a spread is a subscript, and the paper's scores get a row.
     """
-    columns = [column for column in table.columns if column not in (HIGH, SPREAD, *_FROM_THE_PAPER.values())]
+    columns = [column for column in table.columns if column not in (HIGH, SPREAD, *PAPER_SCORES.values())]
     columns, groups = _grouped_rows(table, columns)
     names = ["95% interval" if column == LOW else column for column in columns]
     is_text = list(map(table.is_text, columns))
@@ -83,8 +82,8 @@ def _heading(column: str, value: object) -> str:
 def _printed_rows(row: Row, columns: list[str], has_spreads: bool) -> Iterator[list[str]]:
     """Yield the texts of a row, and then those of a row with the paper's scores for it, if there are any."""
     yield [_text(row, column, has_spreads) for column in columns]
-    if _FROM_THE_PAPER["P"] in row:
-        theirs: Row = {columns[0]: _PAPERS_ROW} | {ours: row[name] for ours, name in _FROM_THE_PAPER.items()}
+    if PAPER_SCORES["P"] in row:
+        theirs: Row = {columns[0]: _PAPERS_ROW} | {ours: row[name] for ours, name in PAPER_SCORES.items()}
         yield [_text(theirs, column, has_spreads) for column in columns]
 
 

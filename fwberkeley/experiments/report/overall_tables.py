@@ -1,26 +1,25 @@
 """The tables that compare systems on all sentences, and show where they go wrong."""
 
-from collections.abc import Iterator
+from statistics import fmean
 
-from fwberkeley.experiments.report.scores import FinishedRun, means, pooled
+from fwberkeley.experiments.report.scores import FinishedRun, pooled
 from fwberkeley.experiments.report.table import ORACLE_NOTE, Row, Table, add_systems
 from fwberkeley.experiments.systems import system_name
 from fwberkeley.methods.guided import Given
 from fwberkeley.scoring.boundaries import nested_phrase_counts
 from fwberkeley.scoring.brackets import tag_counts
-from fwberkeley.scoring.counts import percent
+from fwberkeley.scoring.counts import percent, total
 from fwberkeley.scoring.errors import Errors, length_bands
 
-INPUT_NAMES = {Given.TAGS: "Gold tags", Given.WORDS: "Words alone"}
+_INPUTS = {Given.TAGS: "Gold tags", Given.WORDS: "Words alone"}
 
 
 def headline_tables(run: FinishedRun) -> list[Table]:
     return [_with_gold_tags(run), _from_words(run)]
 
 
-def further_tables(run: FinishedRun) -> Iterator[Table]:
-    for table_of in (_against_guided, _with_our_tags, _what_the_grammar_adds, _nested_phrases):
-        yield table_of(run)
+def further_tables(run: FinishedRun) -> list[Table]:
+    return [_against_guided(run), _with_our_tags(run), _what_the_grammar_adds(run), _nested_phrases(run)]
 
 
 def _general_systems(run: FinishedRun, given: Given) -> list[str]:
@@ -56,7 +55,7 @@ def _against_guided(run: FinishedRun) -> Table:
         guided = system_name("guided", given=given)
         parsers = [name for name in run.outside_parsers if run.systems[name].given == given]
         if parsers and guided in run.systems:
-            add_systems(table, run, [guided, *parsers], heading={"Input": INPUT_NAMES[given]})
+            add_systems(table, run, [guided, *parsers], Input=_INPUTS[given])
     return table
 
 
@@ -73,7 +72,7 @@ def _what_the_grammar_adds(run: FinishedRun) -> Table:
     for pair in (("span-alone", "guided"), ("span-alone-encoder", "guided-encoder")):
         for given in Given:
             names = [system_name(base, given=given) for base in pair]
-            add_systems(table, run, names, heading={"Input": INPUT_NAMES[given]})
+            add_systems(table, run, names, Input=_INPUTS[given])
     return table
 
 
@@ -98,7 +97,7 @@ def errors_by_system(run: FinishedRun) -> dict[str, Errors]:
     return {name: Errors.of_trees(run.gold, run.bracket_scores(name)[0], run.trees(name)[0]) for name in names}
 
 
-def error_tables(run: FinishedRun, errors: dict[str, Errors]) -> Iterator[Table]:
+def error_tables(run: FinishedRun, errors: dict[str, Errors]) -> list[Table]:
     bands = length_bands([len(tree) for tree in run.gold])
     sizes = ", ".join(str(len(sentences)) for sentences in bands.values())
     note = f"By the number of words, punctuation included. The columns have {sizes} sentences."
@@ -110,8 +109,8 @@ def error_tables(run: FinishedRun, errors: dict[str, Errors]) -> Iterator[Table]
     by_mistake = Table("phrase-errors", "Wrong function-word phrases", note)
     for name, analysis in errors.items():
         system, counts = run.systems[name], run.bracket_scores(name)
-        heading: Row = {"Input": INPUT_NAMES[system.given], "System": system.title}
-        scores = {band: means([[seed[i] for i in indices] for seed in counts]).f1 for band, indices in bands.items()}
+        heading: Row = {"Input": _INPUTS[system.given], "System": system.title}
+        scores = {band: fmean(total(seed[i] for i in each).f1 for seed in counts) for band, each in bands.items()}
         by_length.rows.append({**heading, **scores})
         by_mistake.rows.append(heading | {each.capitalize(): count for each, count in analysis.by_mistake.items()})
-    yield from (by_length, by_mistake)
+    return [by_length, by_mistake]

@@ -7,12 +7,11 @@ from fwberkeley.corpora.prepared import read_description
 from fwberkeley.corpora.splits import seen_in_training
 from fwberkeley.drawing.pages import render
 from fwberkeley.experiments.report import paper
-from fwberkeley.experiments.report.boundary_tables import boundary_tables, curve_table
 from fwberkeley.experiments.report.claims import claims_table
 from fwberkeley.experiments.report.figures import LONGEST_EXAMPLE, example_groups, plot_curve, plot_gains
 from fwberkeley.experiments.report.latex import latex_document, latex_table
 from fwberkeley.experiments.report.overall_tables import error_tables, errors_by_system, further_tables, headline_tables
-from fwberkeley.experiments.report.paper_tables import averages_table, paper_tables
+from fwberkeley.experiments.report.paper_tables import averages_table, boundary_tables, curve_table, parsing_tables
 from fwberkeley.experiments.report.scores import FinishedRun
 from fwberkeley.experiments.report.table import Row, Table
 from fwberkeley.methods.guided import Given
@@ -20,21 +19,20 @@ from fwberkeley.scoring.counts import RESAMPLES, total
 from fwberkeley.scoring.errors import Errors, error_files
 from fwberkeley.support.hashing import file_hash, lines_hash
 from fwberkeley.training.provenance import versions
-from fwberkeley.training.steps import cycles_of, dev_scores
 from fwberkeley.writing.files import fill
 
 
 def write_report(run: FinishedRun, data: Path, folder: Path) -> dict[str, Any]:
     """Write the report and its tables into the draft `folder`, and return the figures for `results.json`."""
     provenance = {"data": _data(data, run), "settings": _settings(run), "versions": versions()}
-    headlines, theirs = headline_tables(run), list(paper_tables(run))
+    headlines, theirs = headline_tables(run), parsing_tables(run)
     claims, curve, errors = claims_table(run), curve_table(run), errors_by_system(run)
     systems = {name: _system(run, name) for name in run.systems}
     sections = [
         ("overall", "All sentences", [*headlines, *further_tables(run)]),
         ("boundaries", "Boundaries (the paper's §2)", [*boundary_tables(run), curve]),
         ("kinds", "Parsing, kind by kind (the paper's §4)", [*theirs, averages_table(run)]),
-        ("errors", "Errors", list(error_tables(run, errors))),
+        ("errors", "Errors", error_tables(run, errors)),
         ("files", "Systems", [_systems_table(systems)]),
     ]
     tables = [claims, *(table for _, _, section in sections for table in section if table.rows)]
@@ -120,7 +118,7 @@ def _data(data: Path, run: FinishedRun) -> dict[str, Any]:
 def _settings(run: FinishedRun) -> dict[str, Any]:
     settings, recipe = run.settings, run.settings.recipe
     described: dict[str, Any] = {
-        "cycles": cycles_of(run.first_baseline),
+        "cycles": run.manifest.cycles,
         "engine": recipe.engine,
         "seeds": settings.all_seeds,
         "kinds": list(recipe.kinds),
@@ -136,5 +134,5 @@ def _settings(run: FinishedRun) -> dict[str, Any]:
         "gold tags": "given, except to the systems named words-*",
     }
     if recipe.cycles is None:
-        described["dev F1 by cycle"] = [round(f1, 2) for f1 in dev_scores(run.first_baseline).values()]
+        described["dev F1 by cycle"] = [round(f1, 2) for f1 in run.manifest.provenance["dev_f1_by_cycle"].values()]
     return described

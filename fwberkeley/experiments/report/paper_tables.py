@@ -1,4 +1,4 @@
-"""The paper's §4, on parsing kind by kind, and the averages of its abstract."""
+"""The paper's tables: §2 on boundaries, with our learning curve, §4 on parsing, and the averages of its abstract."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -6,21 +6,113 @@ from statistics import fmean
 
 from fwberkeley.experiments.report import paper
 from fwberkeley.experiments.report.scores import FinishedRun, given_brackets, means
-from fwberkeley.experiments.report.table import NOT_GIVEN, ORACLE_NOTE, Row, Table, add_systems, paper_column
+from fwberkeley.experiments.report.table import (
+    NOT_GIVEN,
+    ORACLE_NOTE,
+    PAPER_SCORES,
+    SCORES,
+    Row,
+    Table,
+    add_systems,
+    paper_column,
+)
 from fwberkeley.experiments.systems import system_name
-from fwberkeley.function_phrases.find import KIND_NAMES, KINDS, Kind
+from fwberkeley.function_phrases.find import KIND_NAMES, KINDS, Kind, window_size
+from fwberkeley.scoring.boundaries import FunctionWordReport
 from fwberkeley.scoring.brackets import scored_brackets
 from fwberkeley.scoring.counts import Counts
-from fwberkeley.treebank.tree import Bracket, SpanTree
+from fwberkeley.treebank.tree import Bracket, SpanTree, unescape_word
 
+CURVE_SIZE = "Training trees"
+_FREQUENT, _FEWEST_WORDS = 10, 5
 _ON_CTB = "The paper's figures are from CTB 8.0."
+_OWN_TREEBANK = "The paper's figures are from its authors' own treebank."
 
 
-def paper_tables(run: FinishedRun) -> Iterator[Table]:
+def boundary_tables(run: FinishedRun) -> Iterator[Table]:
+    reports = run.function_word_reports
+    for number, kind in enumerate(KINDS, 1):
+        yield _function_words(reports, number, kind)
+    row: Row = {
+        "Test sentences": len(run.gold),
+        "With such a phrase": reports[0].sentences_with_phrase,
+        "With a wrong boundary, % of all": fmean(report.error_share for report in reports),
+        paper_column("%"): paper.ERROR_SHARE,
+    }
+    yield Table("boundary-errors", "Sentences in which the baseline gets a boundary wrong (§2.1)", _OWN_TREEBANK, [row])
+    note = "The mean length of the outermost training phrases of three words or more. The paper's are from CTB 8.0."
+    windows = Table("table-2.4", "Table 2.4: the CNN's window sizes", note)
     for kind in run.kinds:
-        yield _gold_boundaries(run, kind)
-    yield _subphrases(run)
-    yield _predicted_boundaries(run)
+        ours, theirs = window_size(run.train, kind), paper.WINDOWS[kind]
+        windows.rows.append({"Kind": KIND_NAMES[kind], "Window": ours, paper_column("window"): theirs})
+    yield from (windows, *_tagger_tables(run))
+
+
+def _function_words(reports: list[FunctionWordReport], number: int, kind: Kind) -> Table:
+    note = (
+        f"How often the baseline builds a phrase with both gold ends on the word. Words that occur {_FREQUENT} times "
+        f"or more in the test set, and at least the {_FEWEST_WORDS} commonest. {_OWN_TREEBANK}"
+    )
+    table = Table(f"table-2.{number}", f"Table 2.{number}: the baseline's boundaries of {KIND_NAMES[kind]}", note)
+    for scores in zip(*(report.words for report in reports)):
+        score = scores[0]
+        if score.kind == kind and (score.count >= _FREQUENT or len(table.rows) < _FEWEST_WORDS):
+            theirs = paper.FUNCTION_WORDS.get(f"{score.word.translate(paper.SIMPLIFIED)}/{score.tag}", (None, None))
+            row: Row = {"Word": unescape_word(score.word), "Tag": score.tag, "Count": score.count}
+            row["Accuracy"] = fmean(each.accuracy for each in scores)
+            table.rows.append(row | dict(zip(map(paper_column, ("count", "accuracy")), theirs)))
+    return table
+
+
+def _tagger_tables(run: FinishedRun) -> list[Table]:
+    """Return Table 2.5, and the same scores as gains over the CRF."""
+    note = (
+        "Outermost phrases; both ends must be right. Each kind is trained and scored on the sentences that hold it, "
+        "and 'all kinds' on all sentences, with gold tags. Gains are over the boundaries in the baseline's own trees, "
+        f"which the paper leaves out. The rules are this project's. {_ON_CTB}"
+    )
+    over_baseline = Table("table-2.5", "Table 2.5: finding the boundaries", note + run.outside_note)
+    note = "The paper's main claim is that the CNN beats the CRF. As in Table 2.5, but gains are over the CRF."
+    over_crf = Table("against-crf", "The CNN and other taggers against the CRF", note + run.outside_note)
+    for task, names, kind, only in _tagging_tasks(run):
+        baseline, crf = system_name("baseline", kind), system_name("splice-crf", kind)
+        scores = {name: run.boundary_scores(name, kind, only) for name in (baseline, *names)}
+        headings = {name: {"Kind": task, "Boundaries": run.systems[name].tagger_title} for name in scores}
+        over_baseline.add_scores(headings[baseline], scores[baseline])
+        for name in names:
+            over_baseline.add_scores(headings[name], scores[name], scores[baseline], paper.BOUNDARIES.get(name))
+        if crf in names and len(names) > 1:
+            for name in dict.fromkeys([crf, *names]):
+                over_crf.add_scores(headings[name], scores[name], None if name == crf else scores[crf])
+    return [over_baseline, over_crf]
+
+
+def _tagging_tasks(run: FinishedRun) -> Iterator[tuple[str, list[str], Kind | None, Kind | None]]:
+    """Yield each task's title, the systems that were given it, and `kind` and `only` for `boundary_scores`."""
+    for kind in run.kinds:
+        yield KIND_NAMES[kind], run.present([system_name(base, kind) for base in run.splices()]), kind, None
+    yield "all kinds", run.for_all_kinds(), None, None
+    if run.lacks_rows_by_kind():
+        for kind in run.kinds:
+            yield f"{KIND_NAMES[kind]} among all kinds", run.for_all_kinds(), None, kind
+
+
+def curve_table(run: FinishedRun) -> Table:
+    note = (
+        "Outermost phrases of all kinds, on all test sentences. Each size is a random part of the next, the same for "
+        "all seeds. The dev trees and the number of cycles stay as they are. The CNN's gain is over the CRF: if it "
+        "rises with the size, a larger treebank may let the CNN win, as it does in the paper."
+    )
+    table = Table("learning-curve", "Learning curve", note)
+    for size, scores in run.curve():
+        for name, counts in scores.items():
+            against = scores.get("splice-crf") if name == "splice-cnn" else None
+            table.add_scores({CURVE_SIZE: size, "Boundaries": run.systems[name].tagger_title}, counts, against)
+    return table
+
+
+def parsing_tables(run: FinishedRun) -> list[Table]:
+    return [*(_gold_boundaries(run, kind) for kind in run.kinds), _subphrases(run), _predicted_boundaries(run)]
 
 
 def _gold_boundaries(run: FinishedRun, kind: Kind) -> Table:
@@ -31,8 +123,8 @@ def _gold_boundaries(run: FinishedRun, kind: Kind) -> Table:
     )
     table = Table(f"table-{number}", f"Table {number}: gold boundaries of {KIND_NAMES[kind]} (oracle)", note)
     systems = [system_name("baseline", kind), system_name("splice-oracle", kind)]
-    add_systems(table, run, systems, kind=kind)
-    add_systems(table, run, systems, kind=kind, without=[kind])
+    add_systems(table, run, systems, kind)
+    add_systems(table, run, systems, kind, without=[kind])
     return table
 
 
@@ -52,14 +144,13 @@ def _predicted_boundaries(run: FinishedRun) -> Table:
     note = f"Each kind as in Tables 4.1 to 4.3, but with predicted boundaries. {_ON_CTB}{run.outside_note}"
     table = Table("table-4.5", "Table 4.5: splicing with predicted boundaries", note)
     for kind in run.kinds:
-        splices = [system_name(base, kind) for base in run.splices()]
-        names = [system_name("baseline", kind), *splices]
-        add_systems(table, run, names, kind=kind, heading={"Kind": KIND_NAMES[kind]})
+        names = [system_name(base, kind) for base in ("baseline", *run.splices())]
+        add_systems(table, run, names, kind, Kind=KIND_NAMES[kind])
     if run.lacks_rows_by_kind():
         table.note += " Those for all kinds stand beside ours for all kinds, scored on the same sentences."
         for kind in run.kinds:
-            heading: Row = {"Kind": f"{KIND_NAMES[kind]}, systems for all kinds"}
-            add_systems(table, run, ["baseline", *run.for_all_kinds()], kind=kind, heading=heading)
+            heading = f"{KIND_NAMES[kind]}, systems for all kinds"
+            add_systems(table, run, ["baseline", *run.for_all_kinds()], kind, Kind=heading)
     return table
 
 
@@ -101,7 +192,7 @@ def averages_table(run: FinishedRun) -> Table:
 
 
 def _mean_row(task: str, title: str, ours: Sequence[paper.Triple], theirs: Sequence[paper.Triple | None]) -> Row:
-    row: Row = {"Task": task, "System": title, **dict(zip(("P", "R", "F1"), map(fmean, zip(*ours))))}
+    row: Row = {"Task": task, "System": title, **dict(zip(SCORES, map(fmean, zip(*ours))))}
     if None not in theirs:
-        row |= dict(zip(map(paper_column, ("P", "R", "F")), map(fmean, zip(*filter(None, theirs)))))
+        row |= dict(zip(PAPER_SCORES.values(), map(fmean, zip(*filter(None, theirs)))))
     return row

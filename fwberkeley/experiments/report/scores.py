@@ -4,16 +4,17 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from statistics import fmean
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from fwberkeley.corpora.splits import Split
 from fwberkeley.experiments.outside import OutsideSystems
 from fwberkeley.experiments.plan import ExperimentPlan
+from fwberkeley.experiments.report.paper import Triple
 from fwberkeley.experiments.settings import Settings
 from fwberkeley.experiments.steps import BOUNDARIES, FALLBACKS, TREES, load_boundaries
 from fwberkeley.experiments.systems import System, system_name
 from fwberkeley.function_phrases.find import Kind, Phrase, all_phrases, of_kind, outermost_phrases
-from fwberkeley.models.manifest import GUIDED_WEIGHTS
+from fwberkeley.models.manifest import GUIDED_WEIGHTS, Manifest
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.scoring.boundaries import Annotation, FunctionWordReport, boundary_counts, function_word_report
 from fwberkeley.scoring.brackets import bracket_counts
@@ -31,16 +32,10 @@ PAPER_TAGGERS = [tagger for tagger in reversed(Tagger) if not TAGGERS[tagger].ha
 _OUTSIDE_NOTE = " Outside systems were trained elsewhere, on data that this run does not know."
 
 
-class Means(NamedTuple):
-    precision: float
-    recall: float
-    f1: float
-
-
-def means(counts: CountsBySeed) -> Means:
+def means(counts: CountsBySeed) -> Triple:
     """Return precision, recall and F1, each as a mean over the seeds."""
     totals = list(map(total, counts))
-    return Means(fmean(t.precision for t in totals), fmean(t.recall for t in totals), fmean(t.f1 for t in totals))
+    return fmean(t.precision for t in totals), fmean(t.recall for t in totals), fmean(t.f1 for t in totals)
 
 
 def pooled(counts: CountsBySeed) -> Counts:
@@ -50,11 +45,7 @@ def pooled(counts: CountsBySeed) -> Counts:
 
 def gain(counts: CountsBySeed, over: CountsBySeed) -> Difference:
     """Test the gain in F1 of `counts` over `over`. The bootstrap resamples sentences, pooled over the seeds."""
-    return paired_bootstrap(_by_sentence(over), _by_sentence(counts))
-
-
-def _by_sentence(counts: CountsBySeed) -> list[Counts]:
-    return [total(all_seeds) for all_seeds in zip(*counts)]
+    return paired_bootstrap(list(map(total, zip(*over))), list(map(total, zip(*counts))))
 
 
 def given_brackets(gold: SpanTree, kinds: Sequence[Kind]) -> tuple[Bracket, ...]:
@@ -74,7 +65,7 @@ class FinishedRun:
         self.systems = plan.seeds[0].systems
         self.outside_parsers = [name for name, each in self.systems.items() if each.is_outside and not each.tagging]
         self.outside_note = _OUTSIDE_NOTE if outside.taggers or outside.parsers else ""
-        self.first_baseline = jobs.folders[plan.first_baseline]
+        self.manifest = Manifest.read(jobs.folders[plan.model])
         self._plan, self._folders = plan, jobs.folders
         # Many tables score the same files, and many systems give a sentence the same tree.
         self._load_trees = cache(TreeReader("utf-8", for_scoring=True).all)
@@ -102,7 +93,7 @@ class FinishedRun:
         return any(system_name(name, kind) not in self.systems for name in outside for kind in self.kinds)
 
     def trees(self, name: str) -> list[list[SpanTree]]:
-        return [self._trees_of(system.parsing) for system in self._by_seed(name)]
+        return list(map(self._trees_of, self._by_seed(name)))
 
     def bracket_scores(self, name: str, kind: Kind | None = None, without: Sequence[Kind] = ()) -> CountsBySeed:
         """Count a system's brackets, on the sentences that hold `kind` or on all.
@@ -122,23 +113,13 @@ class FinishedRun:
         in all sentences, but only that one is counted.
         """
         systems = [self.systems[name]] if self.systems[name].is_outside else self._by_seed(name)
-        kinds = (kind,) if kind else self.kinds
-        found = [
-            self._tagged_phrases(each.tagging) if each.tagging else self._phrases_in_trees(each.parsing, kinds)
-            for each in systems
-        ]
-        return self._boundary_counts(found, kind, only)
+        return self._boundary_scores(systems, kind, only)
 
-    def curve(self) -> Iterator[tuple[int, CountsBySeed, dict[Tagger, CountsBySeed]]]:
-        """Yield each number of training trees, with the boundary counts of the baseline and of each tagger."""
-        for size, first in self._plan.seeds[0].curve.items():
-            points = [seed.curve[size] for seed in self._plan.seeds]
-            baseline = self._boundary_counts([self._phrases_in_trees(point.parsing, self.kinds) for point in points])
-            taggers = {
-                tagger: self._boundary_counts([self._tagged_phrases(point.tagging[tagger]) for point in points])
-                for tagger in first.tagging
-            }
-            yield size or len(self.train), baseline, taggers
+    def curve(self) -> Iterator[tuple[int, dict[str, CountsBySeed]]]:
+        """Yield each number of training trees, with the boundary counts of each system that it trained, by name."""
+        for size in self._plan.seeds[0].curve:
+            by_system = zip(*(seed.curve[size] for seed in self._plan.seeds))
+            yield size or len(self.train), {systems[0].name: self._boundary_scores(systems) for systems in by_system}
 
     @cached_property
     def function_word_reports(self) -> list[FunctionWordReport]:
@@ -170,25 +151,26 @@ class FinishedRun:
     def _sentences(self, kind: Kind | None) -> list[int]:
         return [index for index, tree in enumerate(self.gold) if kind is None or all_phrases(tree, [kind])]
 
-    def _trees_of(self, parsing: Job) -> list[SpanTree]:
-        return self._load_trees(self._folders[parsing] / TREES)
+    def _trees_of(self, system: System) -> list[SpanTree]:
+        return self._load_trees(self._folders[system.parsing] / TREES)
 
-    def _phrases_in_trees(self, parsing: Job, kinds: Sequence[Kind]) -> list[list[Phrase]]:
-        return [outermost_phrases(tree, kinds) for tree in self._trees_of(parsing)]
-
-    def _tagged_phrases(self, tagging: Job) -> list[list[Phrase]]:
-        return self._load_boundaries(self._folders[tagging] / BOUNDARIES)
-
-    def _boundary_counts(
-        self, by_seed: list[list[list[Phrase]]], kind: Kind | None = None, only: Kind | None = None
+    def _boundary_scores(
+        self, systems: Sequence[System], kind: Kind | None = None, only: Kind | None = None
     ) -> CountsBySeed:
+        kinds = (kind,) if kind else self.kinds
+
+        def found_by(system: System) -> list[list[Phrase]]:
+            if system.tagging:
+                return self._load_boundaries(self._folders[system.tagging] / BOUNDARIES)
+            return [outermost_phrases(tree, kinds) for tree in self._trees_of(system)]
+
         def count(gold: SpanTree, found: list[Phrase]) -> Counts:
-            wanted = outermost_phrases(gold, (kind,) if kind else self.kinds)
+            wanted = outermost_phrases(gold, kinds)
             if only:
                 return boundary_counts(of_kind(wanted, only), of_kind(found, only))
             return boundary_counts(wanted, found)
 
-        return self.measure(by_seed, count, kind)
+        return self.measure(list(map(found_by, systems)), count, kind)
 
     def _by_seed(self, name: str) -> list[System]:
         seeds = self._plan.seeds[:1] if name in self.outside_parsers else self._plan.seeds

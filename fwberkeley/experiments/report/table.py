@@ -1,6 +1,6 @@
 """A table of results, and the rows that compare systems."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import stdev
 
@@ -12,6 +12,7 @@ from fwberkeley.writing.files import Cell, csv_lines
 
 Row = dict[str, Cell]
 
+SCORES = "P", "R", "F1"
 GAIN, LOW, HIGH, P_VALUE, SPREAD = "Gain", "95% low", "95% high", "p", "F1 s.d."
 NOT_GIVEN = ", without the given brackets"
 ORACLE_NOTE = (
@@ -22,6 +23,9 @@ _PAPER = "Paper"
 
 def paper_column(measure: str) -> str:
     return f"{_PAPER} {measure} (other data)"
+
+
+PAPER_SCORES = {"P": paper_column("P"), "R": paper_column("R"), "F1": paper_column("F")}  # by our column
 
 
 @dataclass
@@ -41,20 +45,20 @@ class Table:
 
     def add_scores(
         self,
-        heading: Row,
+        heading: Mapping[str, Cell],
         counts: CountsBySeed,
         against: CountsBySeed | None = None,
         published: paper.Triple | None = None,
     ) -> Row:
         """Add and return a row of P, R and F1, with any gain over `against` and the paper's `published` scores."""
-        row = heading | dict(zip(("P", "R", "F1"), means(counts)))
+        row = {**heading, **dict(zip(SCORES, means(counts)))}
         if len(counts) > 1:
-            row[SPREAD] = stdev(total(counts).f1 for counts in counts)
+            row[SPREAD] = stdev(total(seed).f1 for seed in counts)
         if against is not None:
             difference = gain(counts, against)
             row |= {GAIN: difference.f1, LOW: difference.low, HIGH: difference.high, P_VALUE: difference.p_value}
         if published:
-            row |= dict(zip(map(paper_column, ("P", "R", "F")), published))
+            row |= dict(zip(PAPER_SCORES.values(), published))
         self.rows.append(row)
         return row
 
@@ -85,15 +89,15 @@ def format_cell(column: str, value: Cell) -> str:
 def add_systems(
     table: Table,
     run: FinishedRun,
-    names: Sequence[str],
-    *,
+    names: list[str],
     kind: Kind | None = None,
     without: Sequence[Kind] = (),
-    heading: Row | None = None,
+    **heading: str,
 ) -> dict[str, Row]:
     """Add a row of bracket scores for each named system that the run has, and return the rows by name.
 
-    Gains are over the first system. `kind` and `without` are as for `FinishedRun.bracket_scores`.
+    Gains are over the first system. `kind` and `without` are as for `FinishedRun.bracket_scores`. Each row
+    starts with the cells of `heading`.
     """
     rows = {}
     baseline: CountsBySeed | None = None
@@ -102,7 +106,7 @@ def add_systems(
         counts = run.bracket_scores(name, kind, without)
         title = system.title + NOT_GIVEN if without else system.title
         theirs = None if without else paper.PARSERS.get(name)
-        rows[name] = table.add_scores({**(heading or {}), "System": title}, counts, baseline, theirs)
+        rows[name] = table.add_scores({**heading, "System": title}, counts, baseline, theirs)
         if system.is_oracle:
             table.oracle_rows.append(rows[name])
         baseline = baseline or counts

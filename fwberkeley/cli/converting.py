@@ -1,4 +1,4 @@
-"""`draw` and `export-grammar`."""
+"""The commands that write a file in another form: `prepare`, `mark`, `draw` and `export-grammar`."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,9 +8,44 @@ import click
 
 import fwberkeley
 from fwberkeley.cli import options
+from fwberkeley.cli.printing import print_table
+from fwberkeley.corpora.splits import SPLIT_CHOICES, SPLIT_SEED
+from fwberkeley.function_phrases.find import Kind
 from fwberkeley.support.progress import log
-from fwberkeley.writing.checks import check_output
-from fwberkeley.writing.drafts import drafting
+
+
+@click.command()
+@click.argument("source")
+@options.output("DIR")
+@click.option("--split", metavar="NAME", help=f"{SPLIT_CHOICES}.  [default: a folder's own, or else random]")
+@click.option("--seed", default=SPLIT_SEED, help="The seed of a random split.")
+@click.option("--function-labels", is_flag=True, help="Keep labels such as NP-SBJ.")
+@options.reading
+@options.force
+def prepare(**arguments: Any) -> None:
+    """Write a corpus as train.mrg, dev.mrg and test.mrg.
+
+    SOURCE is a CTB folder; a bracketed, Sinica or CoNLL-U file, folder or zip; or the name sinica or ud-gsd.
+    """
+    counts = fwberkeley.prepare(**arguments)
+    print_table(["", *counts["train"]], [[part, *row.values()] for part, row in counts.items()])
+
+
+@click.command()
+@click.argument("trees", type=options.TREES)
+@options.phrases
+@options.optional_output
+@options.reading
+def mark(trees: str, phrases: str, output: str | None, **arguments: Any) -> None:
+    """Write the phrase-marked treebank, with its subtrees."""
+    from fwberkeley.function_phrases.mark import marked_treebank
+    from fwberkeley.treebank.loading import TreeReader
+    from fwberkeley.writing.checks import check_output
+    from fwberkeley.writing.files import write_lines
+
+    if output:
+        check_output(output, [trees])
+    write_lines(output, marked_treebank(TreeReader(**arguments).stream(trees), Kind.several(phrases, "--phrases")))
 
 
 @click.command()
@@ -36,6 +71,8 @@ def export_grammar(grammar: Path, output: str, force: bool) -> None:
     """Write a grammar as text."""
     from fwberkeley.grammar.jar.grammar_file import grammar_as_text
     from fwberkeley.grammar.jar.jvm import expect_little_work
+    from fwberkeley.writing.checks import check_output
+    from fwberkeley.writing.drafts import drafting
 
     expect_little_work()
     texts = {Path(f"{output}.{suffix}"): text for suffix, text in grammar_as_text(grammar).items()}
