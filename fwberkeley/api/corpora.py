@@ -12,8 +12,8 @@ from fwberkeley.function_phrases.mark import marked_treebank
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.loading import TreeReader, Trees
-from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.drafts import drafting
+from fwberkeley.writing.files import check_output
 
 if TYPE_CHECKING:
     import nltk

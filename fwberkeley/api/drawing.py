@@ -12,8 +12,7 @@ from fwberkeley.support.limits import MAX_DRAWN_TREES
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.loading import TreeReader, Trees, name_of
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.writing.checks import check_output
-from fwberkeley.writing.files import write_lines
+from fwberkeley.writing.files import check_output, write_lines
 
 
 def draw(

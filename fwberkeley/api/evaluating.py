@@ -11,9 +11,8 @@ from fwberkeley.scoring.gold import Gold, Prediction
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.loading import Trees
-from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.drafts import drafting
-from fwberkeley.writing.files import fill
+from fwberkeley.writing.files import check_output, fill
 
 
 def evaluate(

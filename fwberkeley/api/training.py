@@ -20,8 +20,8 @@ from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import TreeReader, Trees
 from fwberkeley.workers.machine import cores
 from fwberkeley.workers.threads import one_blas_thread
-from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.drafts import drafting
+from fwberkeley.writing.files import check_output
 
 
 def train_grammar(

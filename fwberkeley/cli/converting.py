@@ -40,8 +40,7 @@ def mark(trees: str, phrases: str, output: str | None, **arguments: Any) -> None
     """Write the phrase-marked treebank, with its subtrees."""
     from fwberkeley.function_phrases.mark import marked_treebank
     from fwberkeley.treebank.loading import TreeReader
-    from fwberkeley.writing.checks import check_output
-    from fwberkeley.writing.files import write_lines
+    from fwberkeley.writing.files import check_output, write_lines
 
     if output:
         check_output(output, [trees])
@@ -71,8 +70,8 @@ def export_grammar(grammar: Path, output: str, force: bool) -> None:
     """Write a grammar as text."""
     from fwberkeley.grammar.jar.grammar_file import grammar_as_text
     from fwberkeley.grammar.jar.jvm import expect_little_work
-    from fwberkeley.writing.checks import check_output
     from fwberkeley.writing.drafts import drafting
+    from fwberkeley.writing.files import check_output
 
     expect_little_work()
     texts = {Path(f"{output}.{suffix}"): text for suffix, text in grammar_as_text(grammar).items()}

@@ -15,9 +15,8 @@ from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.output.formats import PARSE_FORMATS, PHRASE_FORMATS, OutputFormat, choose_format
 from fwberkeley.support.reading import STANDARD_INPUT
 from fwberkeley.workers.machine import Machines
-from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.drafts import drafting
-from fwberkeley.writing.files import fill, is_replaceable, write_lines
+from fwberkeley.writing.files import check_output, fill, is_replaceable, write_lines
 
 if TYPE_CHECKING:
     from fwberkeley.models.tasks import Task

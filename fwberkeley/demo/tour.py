@@ -14,7 +14,7 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import on_one_line
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.writing.checks import check_output
+from fwberkeley.writing.files import check_output
 
 SAMPLE_WARNING = "The sample's trees are model-labelled and few, so its scores prove nothing."
 _FIRST_SENTENCE = "我在图书馆借了历史和地理的书。"

@@ -30,9 +30,8 @@ from fwberkeley.training.jobs import FinishedJobs, run_side_by_side
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.workers.executors import job_executor
-from fwberkeley.writing.checks import check_output
 from fwberkeley.writing.drafts import Draft, check_whole, drafting, recover
-from fwberkeley.writing.files import write_json, write_lines
+from fwberkeley.writing.files import check_output, write_json, write_lines
 
 RUN_FORMAT = 1
 _MARKER, _MODEL, _RESULTS = "run.json", "model", "results.json"

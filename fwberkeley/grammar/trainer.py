@@ -15,8 +15,7 @@ from fwberkeley.support.hashing import code_hash, file_hash, fingerprint
 from fwberkeley.support.progress import Report, log, progress
 from fwberkeley.support.scratch import scratch_folder
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.writing.checks import require_space
-from fwberkeley.writing.files import write_lines
+from fwberkeley.writing.files import require_space, write_lines
 
 Corpus = Iterable[SpanTree] | Path
 """Training trees, or a path that the jar reads by itself under a `-treebank` flag other than `SINGLEFILE`."""

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -83,22 +84,22 @@ class FinishedJobs:
             return self.folders[value.job] / value.file
         return self.folders[value] if isinstance(value, Job) else value
 
-    def call_for(self, job: Job) -> "_JobCall":
-        """Resolve a job's arguments, and choose its folder by their hash."""
+    def call_for(self, job: Job) -> tuple[Path, Callable[..., None]]:
+        """Return the job's folder, which is named by the hash of its arguments, and its step with those filled in."""
         arguments = {name: self.resolve(value) for name, value in job.arguments.items()}
         key = fingerprint(self._versions, job.step.__name__, _contents(arguments))
-        return _JobCall(job.step, arguments, self._root / job.name / key)
+        return self._root / job.name / key, partial(job.step, **arguments)
 
 
 def run_here(targets: Iterable[Job], root: Path, threads: int) -> FinishedJobs:
     """Run the targets and the jobs that they need in this process, one after another, each with all threads."""
     finished = FinishedJobs(root)
     for job in _with_needs(targets):
-        call = finished.call_for(job)
-        if call.folder.exists():
+        folder, step = finished.call_for(job)
+        if folder.exists():
             log.info("Keeping %s from an earlier run.", job.name)
-        call.run(threads)
-        finished.folders[job] = call.folder
+        _run(step, folder, threads)
+        finished.folders[job] = folder
     return finished
 
 
@@ -113,12 +114,12 @@ def run_side_by_side(targets: Iterable[Job], root: Path, executor: Executor, at_
             job = next((job for job in waiting if all(need in finished.folders for need in job.needs())), None)
             if job and len(running) < at_once:
                 waiting.remove(job)
-                call = finished.call_for(job)
-                if call.folder.exists():
-                    finished.folders[job] = call.folder
+                folder, step = finished.call_for(job)
+                if folder.exists():
+                    finished.folders[job] = folder
                     kept += 1
                 else:
-                    running[executor.submit(_run_in_worker, call, code_hash())] = job, call.folder
+                    running[executor.submit(_run_in_worker, step, folder, code_hash())] = job, folder
                 continue
             names = ", ".join(job.name for job, _ in running.values())
             report(0, f"{len(finished.folders)}/{total} jobs done; running {names}")
@@ -130,26 +131,21 @@ def run_side_by_side(targets: Iterable[Job], root: Path, executor: Executor, at_
     return finished
 
 
-@dataclass(frozen=True)
-class _JobCall:
-    step: Callable[..., None]
-    arguments: dict[str, Any]
-    folder: Path
-
-    def run(self, threads: int) -> None:
-        """Run the step unless its folder exists. The lock is for a cluster, which may run a job twice at once."""
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder.with_name(f".{self.folder.name}.lock")):
-            if not self.folder.exists():
-                with drafting(self.folder, folder=True) as draft, one_blas_thread():
-                    self.step(JobContext(draft.path, draft.work, threads), **self.arguments)
+def _run(step: Callable[..., None], folder: Path, threads: int) -> None:
+    """Run the step unless its folder exists. The lock is for a cluster, which may run a job twice at once."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
+        if not folder.exists():
+            with drafting(folder, folder=True) as draft, one_blas_thread():
+                step(JobContext(draft.path, draft.work, threads))
 
 
-def _run_in_worker(call: _JobCall, expected_code: str) -> float:
+def _run_in_worker(step: Callable[..., None], folder: Path, expected_code: str) -> float:
+    """Run the step on one thread, and return the seconds that it took."""
     check_worker_code(expected_code)
     silence_worker()
     started = time.monotonic()
-    call.run(1)
+    _run(step, folder, 1)
     return time.monotonic() - started
 
 

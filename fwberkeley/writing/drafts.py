@@ -19,7 +19,6 @@ from pathlib import Path
 
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import content_hash
-from fwberkeley.writing.checks import is_device
 
 # Everything in a workspace but these three is a checkpoint.
 _MARKER, _LOCK, _DISPOSABLE = ".fwberkeley", ".lock", ".disposable"
@@ -66,6 +65,11 @@ def drafting(output: Path, *, folder: bool = False, replace: bool = True) -> Ite
         with _interrupt_deferred():
             _publish(draft, target)
             _discard_checkpoints(work)
+
+
+def is_device(path: Path) -> bool:
+    """Return whether the path can be written to but not replaced, like `/dev/null` or a named pipe."""
+    return path.exists() and not path.is_file() and not path.is_dir()
 
 
 def check_whole(folder: Path) -> None:

@@ -1,21 +1,68 @@
-"""Write lines, JSON, CSV or bytes. Each file appears whole or not at all."""
+"""Check an output, and write lines, JSON, CSV or bytes to it. Each file appears whole or not at all."""
 
 import csv
 import io
 import json
+import os
 import re
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from fwberkeley.support.reading import BYTE_ORDER_MARK, PathLike
-from fwberkeley.writing.checks import is_device
-from fwberkeley.writing.drafts import blaming, drafting
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.reading import BYTE_ORDER_MARK, STANDARD_INPUT, PathLike
+from fwberkeley.writing.drafts import blaming, drafting, is_device
 
 Cell = str | int | float | None
 _OPENS_A_FORMULA = tuple("=+-@＝＋－＠")
 _OTHER_LINE_ENDS = re.compile("[\x85\u2028\u2029]")
+
+
+def check_output(path: PathLike, inputs: Iterable[object] = (), *, folder: bool = False) -> Path:
+    """Return `path` as a `Path`, after checking that it can be written and would overwrite no path among `inputs`.
+
+    Commands call this first, so that they do not fail after hours of work.
+    """
+    path = Path(path)
+    for source in inputs:
+        source = "/dev/stdin" if source == STANDARD_INPUT else source
+        if isinstance(source, str | os.PathLike) and _overlap(path, Path(source)):
+            raise FwberkeleyError(f"The output {path} would overwrite the input {source}. Choose another output.")
+    if path.exists() and path.is_dir() != folder:
+        raise FwberkeleyError(f"Cannot write {path}: it is a {'file' if folder else 'folder'}.")
+    if not is_device(path):
+        _try_writing_beside(path)
+    return path
+
+
+def require_space(folder: Path, size: int) -> None:
+    free = shutil.disk_usage(folder).free
+    if free < size:
+        raise FwberkeleyError(
+            f"The disk that holds {folder} has {free >> 20} MB of space left; training needs about {size >> 20} MB."
+        )
+
+
+def _overlap(output: Path, source: Path) -> bool:
+    """Return whether two paths name the same file, or one of them holds the other."""
+    if not output.exists() or not source.exists() or is_device(output):
+        return False
+    if output.samefile(source):
+        return True
+    output, source = output.resolve(), source.resolve()
+    return output in source.parents or source in output.parents
+
+
+def _try_writing_beside(path: Path) -> None:
+    parent = path.resolve().parent
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=parent, buffering=0) as probe:
+            probe.write(b"probe")
+    except OSError as error:
+        raise FwberkeleyError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def is_replaceable(output: PathLike | None) -> bool:

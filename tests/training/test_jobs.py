@@ -57,4 +57,4 @@ def test_a_job_is_redone_after_a_change_of_code_or_rules_but_not_of_presentation
 
 def test_a_worker_with_other_code_is_refused():
     with pytest.raises(fwberkeley.FwberkeleyError, match="another version"):
-        jobs._run_in_worker(None, "some other hash")
+        jobs._run_in_worker(None, None, "some other hash")

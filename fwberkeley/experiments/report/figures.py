@@ -25,14 +25,14 @@ def _ticks(values: Sequence[float], step: int) -> range:
 
 
 def _label(row: Row) -> str:
-    return ": ".join(str(row[column]) for column in ("Kind", "System") if column in row)
+    return ": ".join(row[column] for column in ("Kind", "System") if column in row)
 
 
 def plot_gains(tables: Sequence[Table]) -> Layout:
     """Lay out a point and an interval for each row of these tables that has a gain."""
     groups = [(table, [row for row in table.rows if GAIN in row]) for table in tables]
     groups = [(table, rows) for table, rows in groups if rows]
-    ends = [0.0, *(float(row[end] or 0) for _, rows in groups for row in rows for end in (LOW, HIGH))]
+    ends = [0.0, *(row[end] for _, rows in groups for row in rows for end in (LOW, HIGH))]
     step = next(step for step in (1, 2, 5, 10, 20) if max(ends) - min(ends) <= 12 * step)
     ticks = _ticks(ends, step)
     left = _CHARACTER * max([60, *(len(_label(row)) + 4 for _, rows in groups for row in rows)])
@@ -46,8 +46,9 @@ def plot_gains(tables: Sequence[Table]) -> Layout:
         headings.append((y, table.title))
         for row in rows:
             y += _ROW
-            gain, low, high = (float(row[column] or 0) for column in (GAIN, LOW, HIGH))
-            points.append((_label(row), gain, row in table.oracle_rows, y, x(gain), x(low), x(high)))
+            points.append(
+                (_label(row), row[GAIN], row in table.oracle_rows, y, x(row[GAIN]), x(row[LOW]), x(row[HIGH]))
+            )
     labels = [(x(tick), f"{tick:+}" if tick else "0") for tick in ticks]
     width = left + _GAINS_WIDTH + _GAINS_MARGIN
     return {"width": width, "height": y + 40, "ticks": labels, "headings": headings, "points": points}
@@ -55,7 +56,7 @@ def plot_gains(tables: Sequence[Table]) -> Layout:
 
 def plot_curve(table: Table) -> Layout:
     """Lay out the learning curve's table as F1 against the logarithm of the number of training trees."""
-    values = [(str(row["Boundaries"]), int(row[CURVE_SIZE] or 0), float(row["F1"] or 0)) for row in table.rows]
+    values = [(row["Boundaries"], row[CURVE_SIZE], row["F1"]) for row in table.rows]
     names, sizes, scores = (list(dict.fromkeys(column)) for column in zip(*values))
     ticks = _ticks(scores, 5 if max(scores) - min(scores) < 40 else 10)
 

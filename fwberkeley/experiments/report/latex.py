@@ -83,7 +83,7 @@ def _printed_rows(row: Row, columns: list[str], has_spreads: bool) -> Iterator[l
     """Yield the texts of a row, and then those of a row with the paper's scores for it, if there are any."""
     yield [_text(row, column, has_spreads) for column in columns]
     if PAPER_SCORES["P"] in row:
-        theirs: Row = {columns[0]: _PAPERS_ROW} | {ours: row[name] for ours, name in PAPER_SCORES.items()}
+        theirs = {columns[0]: _PAPERS_ROW} | {ours: row[name] for ours, name in PAPER_SCORES.items()}
         yield [_text(theirs, column, has_spreads) for column in columns]
 
 

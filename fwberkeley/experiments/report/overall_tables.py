@@ -111,6 +111,6 @@ def error_tables(run: FinishedRun, errors: dict[str, Errors]) -> list[Table]:
         system, counts = run.systems[name], run.bracket_scores(name)
         heading: Row = {"Input": _INPUTS[system.given], "System": system.title}
         scores = {band: fmean(total(seed[i] for i in each).f1 for seed in counts) for band, each in bands.items()}
-        by_length.rows.append({**heading, **scores})
+        by_length.rows.append(heading | scores)
         by_mistake.rows.append(heading | {each.capitalize(): count for each, count in analysis.by_mistake.items()})
     return [by_length, by_mistake]

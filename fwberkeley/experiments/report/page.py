@@ -13,7 +13,7 @@ from fwberkeley.experiments.report.latex import latex_document, latex_table
 from fwberkeley.experiments.report.overall_tables import error_tables, errors_by_system, further_tables, headline_tables
 from fwberkeley.experiments.report.paper_tables import averages_table, boundary_tables, curve_table, parsing_tables
 from fwberkeley.experiments.report.scores import FinishedRun
-from fwberkeley.experiments.report.table import Row, Table
+from fwberkeley.experiments.report.table import Table
 from fwberkeley.methods.guided import Given
 from fwberkeley.scoring.counts import RESAMPLES, total
 from fwberkeley.scoring.errors import Errors, error_files
@@ -86,7 +86,7 @@ def _system(run: FinishedRun, name: str) -> dict[str, Any]:
 
 
 def _systems_table(systems: dict[str, dict[str, Any]]) -> Table:
-    rows: list[Row] = [
+    rows = [
         {
             "File": f"trees/{name}.mrg",
             "System": system["title"],

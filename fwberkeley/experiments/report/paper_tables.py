@@ -33,7 +33,7 @@ def boundary_tables(run: FinishedRun) -> Iterator[Table]:
     reports = run.function_word_reports
     for number, kind in enumerate(KINDS, 1):
         yield _function_words(reports, number, kind)
-    row: Row = {
+    row = {
         "Test sentences": len(run.gold),
         "With such a phrase": reports[0].sentences_with_phrase,
         "With a wrong boundary, % of all": fmean(report.error_share for report in reports),
@@ -58,7 +58,7 @@ def _function_words(reports: list[FunctionWordReport], number: int, kind: Kind) 
         score = scores[0]
         if score.kind == kind and (score.count >= _FREQUENT or len(table.rows) < _FEWEST_WORDS):
             theirs = paper.FUNCTION_WORDS.get(f"{score.word.translate(paper.SIMPLIFIED)}/{score.tag}", (None, None))
-            row: Row = {"Word": unescape_word(score.word), "Tag": score.tag, "Count": score.count}
+            row = {"Word": unescape_word(score.word), "Tag": score.tag, "Count": score.count}
             row["Accuracy"] = fmean(each.accuracy for each in scores)
             table.rows.append(row | dict(zip(map(paper_column, ("count", "accuracy")), theirs)))
     return table

@@ -1,8 +1,9 @@
 """A table of results, and the rows that compare systems."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import stdev
+from typing import Any
 
 from fwberkeley.experiments.report import paper
 from fwberkeley.experiments.report.scores import CountsBySeed, FinishedRun, gain, means
@@ -10,7 +11,7 @@ from fwberkeley.function_phrases.find import Kind
 from fwberkeley.scoring.counts import total
 from fwberkeley.writing.files import Cell, csv_lines
 
-Row = dict[str, Cell]
+Row = dict[str, Any]
 
 SCORES = "P", "R", "F1"
 GAIN, LOW, HIGH, P_VALUE, SPREAD = "Gain", "95% low", "95% high", "p", "F1 s.d."
@@ -45,13 +46,13 @@ class Table:
 
     def add_scores(
         self,
-        heading: Mapping[str, Cell],
+        heading: Row,
         counts: CountsBySeed,
         against: CountsBySeed | None = None,
         published: paper.Triple | None = None,
     ) -> Row:
         """Add and return a row of P, R and F1, with any gain over `against` and the paper's `published` scores."""
-        row = {**heading, **dict(zip(SCORES, means(counts)))}
+        row = heading | dict(zip(SCORES, means(counts)))
         if len(counts) > 1:
             row[SPREAD] = stdev(total(seed).f1 for seed in counts)
         if against is not None:
