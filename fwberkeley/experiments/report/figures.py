@@ -20,7 +20,7 @@ LONGEST_EXAMPLE, _EXAMPLES = 20, 3
 
 
 def _ticks(values: Sequence[float], step: int) -> range:
-    """Return the multiples of `step` for an axis that covers the values."""
+    """Return the multiples of `step` that mark an axis which covers the values."""
     return range(math.floor(min(values) / step) * step, (math.floor(max(values) / step) + 2) * step, step)
 
 
@@ -46,9 +46,8 @@ def plot_gains(tables: Sequence[Table]) -> Layout:
         headings.append((y, table.title))
         for row in rows:
             y += _ROW
-            points.append(
-                (_label(row), row[GAIN], row in table.oracle_rows, y, x(row[GAIN]), x(row[LOW]), x(row[HIGH]))
-            )
+            places = {"y": y, "x": x(row[GAIN]), "low": x(row[LOW]), "high": x(row[HIGH])}
+            points.append({"label": _label(row), "gain": row[GAIN], "oracle": row in table.oracle_rows, **places})
     labels = [(x(tick), f"{tick:+}" if tick else "0") for tick in ticks]
     width = left + _GAINS_WIDTH + _GAINS_MARGIN
     return {"width": width, "height": y + 40, "ticks": labels, "headings": headings, "points": points}

@@ -1,21 +1,12 @@
 """The paper's tables: §2 on boundaries, with our learning curve, §4 on parsing, and the averages of its abstract."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from statistics import fmean
 
 from fwberkeley.experiments.report import paper
-from fwberkeley.experiments.report.scores import FinishedRun, given_brackets, means
-from fwberkeley.experiments.report.table import (
-    NOT_GIVEN,
-    ORACLE_NOTE,
-    PAPER_SCORES,
-    SCORES,
-    Row,
-    Table,
-    add_systems,
-    paper_column,
-)
+from fwberkeley.experiments.report.scores import FinishedRun, given_brackets
+from fwberkeley.experiments.report.table import NOT_GIVEN, ORACLE_NOTE, Table, add_systems, paper_column
 from fwberkeley.experiments.systems import system_name
 from fwberkeley.function_phrases.find import KIND_NAMES, KINDS, Kind, window_size
 from fwberkeley.scoring.boundaries import FunctionWordReport
@@ -181,18 +172,11 @@ def averages_table(run: FinishedRun) -> Table:
     table, kinds = Table("averages", "The paper's headline averages", note + run.outside_note), run.kinds
     in_every_kind = [base for base in run.splices() if all(system_name(base, kind) in run.systems for kind in kinds)]
     for base in in_every_kind:
-        ours = [means(run.boundary_scores(system_name(base, kind), kind)) for kind in kinds]
-        theirs = [paper.BOUNDARIES.get(system_name(base, kind)) for kind in kinds]
-        table.rows.append(_mean_row("Boundaries", run.systems[system_name(base, kinds[0])].tagger_title, ours, theirs))
+        names = [system_name(base, kind) for kind in kinds]
+        heading = {"Task": "Boundaries", "System": run.systems[names[0]].tagger_title}
+        table.add_means(heading, map(run.boundary_scores, names, kinds), list(map(paper.BOUNDARIES.get, names)))
     for base in ("baseline", "splice-oracle", *in_every_kind):
-        ours = [means(run.bracket_scores(system_name(base, kind), kind)) for kind in kinds]
-        theirs = [paper.PARSERS.get(system_name(base, kind)) for kind in kinds]
-        table.rows.append(_mean_row("Parsing", run.systems[system_name(base, kinds[0])].title, ours, theirs))
+        names = [system_name(base, kind) for kind in kinds]
+        heading = {"Task": "Parsing", "System": run.systems[names[0]].title}
+        table.add_means(heading, map(run.bracket_scores, names, kinds), list(map(paper.PARSERS.get, names)))
     return table
-
-
-def _mean_row(task: str, title: str, ours: Sequence[paper.Triple], theirs: Sequence[paper.Triple | None]) -> Row:
-    row: Row = {"Task": task, "System": title, **dict(zip(SCORES, map(fmean, zip(*ours))))}
-    if None not in theirs:
-        row |= dict(zip(PAPER_SCORES.values(), map(fmean, zip(*filter(None, theirs)))))
-    return row

@@ -1,8 +1,8 @@
 """A table of results, and the rows that compare systems."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from statistics import stdev
+from statistics import fmean, stdev
 from typing import Any
 
 from fwberkeley.experiments.report import paper
@@ -13,12 +13,12 @@ from fwberkeley.writing.files import Cell, csv_lines
 
 Row = dict[str, Any]
 
-SCORES = "P", "R", "F1"
 GAIN, LOW, HIGH, P_VALUE, SPREAD = "Gain", "95% low", "95% high", "p", "F1 s.d."
 NOT_GIVEN = ", without the given brackets"
 ORACLE_NOTE = (
     "The oracle gets each outermost phrase's bracket for free, so it and its baseline are also scored without those."
 )
+_SCORES = "P", "R", "F1"
 _PAPER = "Paper"
 
 
@@ -52,7 +52,7 @@ class Table:
         published: paper.Triple | None = None,
     ) -> Row:
         """Add and return a row of P, R and F1, with any gain over `against` and the paper's `published` scores."""
-        row = heading | dict(zip(SCORES, means(counts)))
+        row = heading | dict(zip(_SCORES, means(counts)))
         if len(counts) > 1:
             row[SPREAD] = stdev(total(seed).f1 for seed in counts)
         if against is not None:
@@ -62,6 +62,13 @@ class Table:
             row |= dict(zip(PAPER_SCORES.values(), published))
         self.rows.append(row)
         return row
+
+    def add_means(self, heading: Row, counts: Iterable[CountsBySeed], published: list[paper.Triple | None]) -> None:
+        """Add a row with the mean P, R and F1 of several systems, and the paper's means if it has them all."""
+        row = heading | dict(zip(_SCORES, map(fmean, zip(*map(means, counts)))))
+        if None not in published:
+            row |= dict(zip(PAPER_SCORES.values(), map(fmean, zip(*filter(None, published)))))
+        self.rows.append(row)
 
     def is_text(self, column: str) -> bool:
         return any(isinstance(row.get(column), str) for row in self.rows)
