@@ -31,7 +31,7 @@ def test_a_method_that_wins_on_dev_is_the_default_and_its_scores_are_those_of_pa
         for method, options in (("guided", {}), ("baseline", {"method": "baseline"})):
             trees = fwberkeley.parse(folder, dev, ignore_tags=given == "words", **options)
             assert fwberkeley.evaluate(dev, trees).f1 == scores[method]
-    assert {file.suffix for file in folder.iterdir()} == {".gr", ".npz", ".json", ".safetensors", ".crfsuite"}
+    assert {file.suffix for file in folder.iterdir()} == {".gr", ".npz", ".json", ".safetensors", ".crfsuite", ".zip"}
 
 
 def test_a_method_that_loses_on_dev_is_not_the_default(data, tmp_path):
