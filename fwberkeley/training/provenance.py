@@ -8,7 +8,7 @@ from fwberkeley.grammar.jar.java import find_java
 from fwberkeley.support.hashing import code_hash
 from fwberkeley.support.version import __version__
 
-_LIBRARIES = "JPype1", "numpy", "numba", "torch", "gensim", "python-crfsuite", "nltk", "OpenCC", "rjieba"
+_LIBRARIES = "JPype1", "numpy", "numba", "torch", "onnxruntime", "gensim", "python-crfsuite", "nltk", "OpenCC", "rjieba"
 
 
 def library_versions() -> dict[str, str]:
