@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import closing
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -118,8 +119,10 @@ def parse(
         as_typed=as_typed,
     )
     options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed, join_lines)
-    results = run(ParseTask(_stored(model), request), sentences, options, Machines(jobs, scheduler), unformatted)
-    return [ParsedTree.of(result, modes.scores) for result in results]
+    task = ParseTask(_stored(model), request)
+    # After Ctrl-C, a notebook keeps the traceback, and with it the workers unless they are closed.
+    with closing(run(task, sentences, options, Machines(jobs, scheduler), unformatted)) as results:
+        return [ParsedTree.of(result, modes.scores) for result in results]
 
 
 def phrases(

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import logging
 import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -43,15 +44,25 @@ class _Notes(logging.Handler):
         print(record.getMessage(), file=sys.stderr)  # looked up each time: a progress bar replaces it
 
 
+class _Terminated(BaseException):
+    """Raised on SIGTERM, so that workers and temporary files are cleared away as after Ctrl-C."""
+
+
+def _terminate(*signal_and_frame: object) -> NoReturn:
+    raise _Terminated
+
+
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", line_buffering=True)  # type: ignore[union-attr]
     sys.stderr.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads already fill the cores
-    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")  # we report a lost cluster, without tracebacks
+    # We report a lost cluster ourselves, where Dask would log tracebacks.
+    os.environ.setdefault("DASK_LOGGING", str(dict.fromkeys(["distributed", "distributed.client"], "critical")))
     # Loading Numba makes many objects and no garbage. Looking for some, as it loads and again at the exit, would take
     # a third of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    signal.signal(signal.SIGTERM, _terminate)
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)
     log.propagate = False
@@ -62,6 +73,10 @@ def main() -> None:
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         message, status = "Interrupted.", 130
+    except _Terminated:
+        message, status = "Terminated.", 143
+    except MemoryError:
+        message, status = "Error: There is not enough memory.", 1
     except FwberkeleyError as error:
         message, status = f"Error: {error}", 1
     except OSError as error:

@@ -29,7 +29,7 @@ from fwberkeley.support.reading import read_lines
 from fwberkeley.training.jobs import FinishedJobs, run_side_by_side
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import TreeReader
-from fwberkeley.workers.executors import job_executor
+from fwberkeley.workers.pools import job_executor
 from fwberkeley.writing.drafts import Draft, check_whole, drafting, recover
 from fwberkeley.writing.files import check_output, write_json, write_lines
 

@@ -12,7 +12,6 @@ from fwberkeley.support.progress import log
 
 # In characters. A file with no blank line is passed on in parts of about this size, so that it still streams.
 _LONG_PARAGRAPH = 10_000
-_LONG_TEXT = 20_000  # a second's work
 _NARROWEST_WRAPPED, _WIDEST_WRAPPED = 12, 160
 _SHARE_OF_WRAPPED_LINES = 0.1
 _BREAKS_OFF = re.compile(rf"[{HAN}，、]$")
@@ -49,10 +48,12 @@ Entry = Sentence | RawText
 """What reading gives, and what workers are handed."""
 
 
-def without_long_texts(entries: Iterable[Entry], split: Callable[[str], Iterable[Span]]) -> Iterator[Entry]:
-    """Pass the entries on, with each very long text cut into its sentences, so that a novel on one line streams."""
+def without_long_texts(
+    entries: Iterable[Entry], split: Callable[[str], Iterable[Span]], longest: int
+) -> Iterator[Entry]:
+    """Pass the entries on, with each text of over `longest` characters cut into its sentences."""
     for entry in entries:
-        if isinstance(entry, Sentence) or len(entry.text) <= _LONG_TEXT:
+        if isinstance(entry, Sentence) or len(entry.text) <= longest:
             yield entry
             continue
         passage, reached, _ = entry.position

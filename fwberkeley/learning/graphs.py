@@ -18,6 +18,7 @@ import numpy as np
 from fwberkeley.support.downloads import cache_folder, cache_lock
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import fingerprint
+from fwberkeley.support.progress import log
 from fwberkeley.writing.files import write_bytes
 
 Shapes = Mapping[str, tuple[int, ...]]
@@ -68,6 +69,7 @@ def cached_graphs(name: str, module: str, shapes: Shapes) -> bytes:
             digest, _, graphs = path.read_bytes().partition(b"\n")
             if digest == _digest(graphs):
                 return graphs
+        log.info("Exporting this model's network into %s, for later runs too.", path.parent)
         graphs = export_graphs(module, shapes)
         with suppress(OSError, FwberkeleyError):
             path.parent.mkdir(exist_ok=True)

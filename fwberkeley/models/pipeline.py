@@ -31,6 +31,7 @@ from fwberkeley.workers.machine import Machines
 from fwberkeley.workers.ordered_map import Workers
 
 Output = TypeVar("Output")
+_LONG_TEXT = 20_000  # characters, or a second's work
 _MOST_BYTES_FOR_A_CHARACTER = 20  # in a file of trees or columns, with all that stands around the words
 
 
@@ -49,10 +50,12 @@ def run(
     """
     check_not_forked()
     process = partial(_process, task, format)
-    with Workers(process, machines, releases_lock=task.releases_lock, one_at_a_time=task.uses_jar) as workers:
+    profile = task.profile()  # first, since this may fill the cache that the workers will read
+    with Workers[Entry, list[Outcome]](process, machines, releases_lock=task.releases_lock) as workers:
         workers.expect(_least_size(given))
-        entries = read_input(given, options, task.profile())
-        entries = without_long_texts(task.watch(entries), task.model.split_sentences)
+        entries = task.watch(read_input(given, options, profile))
+        # A slow parser takes a sentence at a time, so that all the cores share a paragraph.
+        entries = without_long_texts(entries, task.model.split_sentences, 0 if task.releases_lock else _LONG_TEXT)
         process_all = partial(workers.map, size_of=_size)
         if work:
             finished = journalled(process_all, entries, work / fingerprint(task.fingerprint(), repr(format)))

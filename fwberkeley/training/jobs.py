@@ -17,7 +17,7 @@ from filelock import FileLock
 from fwberkeley.support.hashing import code_hash, content_hash, fingerprint
 from fwberkeley.support.progress import log, progress, silence_worker
 from fwberkeley.training.provenance import versions
-from fwberkeley.workers.executors import check_worker_code
+from fwberkeley.workers.pools import check_code
 from fwberkeley.workers.threads import first_finished, one_blas_thread
 from fwberkeley.writing.drafts import drafting
 
@@ -142,7 +142,7 @@ def _run(step: Callable[..., None], folder: Path, threads: int) -> None:
 
 def _run_in_worker(step: Callable[..., None], folder: Path, expected_code: str) -> float:
     """Run the step on one thread, and return the seconds that it took."""
-    check_worker_code(expected_code)
+    check_code(expected_code)
     silence_worker()
     started = time.monotonic()
     _run(step, folder, 1)

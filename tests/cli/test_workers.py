@@ -86,6 +86,25 @@ def test_ctrl_c_stops_the_workers_at_once_and_quietly(endless, when):
     assert errors.endswith("Interrupted.\n") and "Traceback" not in errors
 
 
+def test_sigterm_clears_the_workers_and_their_copy_of_the_model_away(endless, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with launch("parse", "zh", endless, "--jobs", 2, "--format", "raw") as process:
+        process.stdout.readline()
+        assert list(tmp_path.iterdir())
+        process.terminate()
+        _, errors = process.communicate(timeout=5)
+    assert (process.returncode, list(tmp_path.iterdir())) == (143, []) and errors.endswith("Terminated.\n")
+
+
+def test_the_jar_gets_a_paragraph_a_sentence_at_a_time(tmp_path):
+    output = tmp_path / "out.mrg"
+    with launch("parse", "zh", "--method", "baseline", "--format", "raw", "-o", output) as process:
+        print("他来了。我走了。她笑了。", file=process.stdin, flush=True)
+        wait_for(lambda: kept_lines(output) == 3)
+        process.communicate()
+    assert output.read_text().count("(ROOT") == 3
+
+
 def test_no_worker_outlives_a_killed_parent_and_the_command_goes_on(text, expected, tmp_path):
     output = tmp_path / "out.jsonl"
     with launch("parse", "zh", "-o", output, "--jobs", 2) as process:
@@ -136,7 +155,9 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime > 0.5)
     assert result.stdout.split() == ["started", "True", "True", "True"], result.stderr
 
 
-def test_a_dask_cluster_gives_the_local_output_and_its_loss_is_an_error(text, endless, expected, tmp_path):
+def test_a_dask_cluster_gives_the_local_output_outlives_a_worker_and_reports_a_lost_scheduler(
+    text, endless, expected, tmp_path
+):
     with dask_cluster() as (address, members):
         assert cli("parse", "zh", text, "--output-format", "json", "--scheduler", address).stdout == expected
         for verb in (fwberkeley.phrases, fwberkeley.tag):
@@ -148,6 +169,18 @@ def test_a_dask_cluster_gives_the_local_output_and_its_loss_is_an_error(text, en
         output = tmp_path / "out.mrg"
         with launch("parse", "zh", endless, "-o", output, "--scheduler", address) as process:
             wait_for(lambda: kept_lines(output) >= 100)
+            members[1].kill()
+            before = kept_lines(output)
+            wait_for(lambda: kept_lines(output) >= before + 500)
             members[0].kill()
             _, errors = process.communicate(timeout=60)
     assert process.returncode == 1 and f"The cluster at {address}" in errors and "Traceback" not in errors
+
+
+@pytest.mark.parametrize("code", ["raise ImportError", "code_hash = lambda: 'other'"])
+def test_a_cluster_with_other_code_or_none_is_refused(tmp_path, monkeypatch, code):
+    write(tmp_path / "fwberkeley" / "__init__.py", "")
+    write(tmp_path / "fwberkeley" / "support" / "hashing.py", code)
+    monkeypatch.chdir(tmp_path)
+    with dask_cluster() as (address, _), pytest.raises(fwberkeley.FwberkeleyError, match="another version"):
+        fwberkeley.parse("zh", ["他 来"], scheduler=address)
