@@ -1,10 +1,7 @@
-"""The fast trainer's cycles of splitting, merging and smoothing (Petrov et al. 2006), with EM after each of the three.
-
-EM runs in our kernels. The jar binarises the trees, and splits, merges and saves the grammar. The schedule and the
-random numbers are the stock trainer's, so the grammars differ only once rounding decides a merge.
-"""
+"""The jar's part in fast training: it binarises the trees, and splits, merges and saves the grammar."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 
 import jpype
@@ -12,9 +9,9 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from fwberkeley.grammar.compiled.indexing import starts_of
-from fwberkeley.grammar.compiled.training.em import EStep
 from fwberkeley.grammar.compiled.training.lexicon import Lexicon, LexiconLayout, WordClasses
 from fwberkeley.grammar.compiled.training.rules import SMALLEST_WEIGHT, Rules
+from fwberkeley.grammar.compiled.training.split_merge import SplitMergeTrainer
 from fwberkeley.grammar.compiled.training.treebank import NO_CHILD, flatten, load_numba
 from fwberkeley.grammar.jar.flags import binarised_trees
 from fwberkeley.grammar.jar.grammar_file import rectangular_scores, save_grammar, share_numbers
@@ -26,7 +23,6 @@ from fwberkeley.writing.files import write_bytes
 
 # The stock trainer's fixed amounts of smoothing.
 _RULE_SMOOTHING, _WORD_SMOOTHING = 0.01, 0.1
-_ITERATIONS_BETWEEN_PRUNINGS = 4
 
 
 def train_fast(run: TrainingRun) -> None:
@@ -35,18 +31,13 @@ def train_fast(run: TrainingRun) -> None:
     if run.done:
         trainer.restore(run.done)
     for cycle in range(run.done + 1, run.flags.cycles + 1):
-        for stage, begin in enumerate([trainer.split, trainer.merge, trainer.start_smoothing]):
-            begin()
-            # The stock trainer keeps the grammar from before its last iteration.
-            for iteration in range(run.flags.iterations[stage] - 1):
-                run.reached(cycle, stage, iteration)
-                trainer.iterate(prune=iteration % _ITERATIONS_BETWEEN_PRUNINGS == 0)
+        trainer.run_cycle(run.flags.iterations, partial(run.reached, cycle))
         trainer.save(cycle)
         run.announce(cycle)
 
 
-class FastTrainer:
-    """Trains `rules` and `lexicon`. `grammar` is the jar's latest copy of the rules, and has the history of splits."""
+class FastTrainer(SplitMergeTrainer):
+    """Has the jar do the steps between EM. `grammar` is its latest copy of the rules, with the history of splits."""
 
     def __init__(self, run: TrainingRun) -> None:
         self._classes, self._values, self._checkpoints = run.classes, run.flags.values, run.checkpoints
@@ -59,15 +50,8 @@ class FastTrainer:
             numberer.number(label)
         self.lexicon_builder = LexiconBuilder(run.classes, self._values, treebank)
         word_classes = WordClasses(treebank, self._values.rare, self.lexicon_builder.signature)
-        self.e_step = EStep(treebank, word_classes, run.threads)
-
-        unsplit = np.ones(len(treebank.labels), np.int64)
-        counts = np.bincount(treebank.rule[treebank.rule >= 0]).astype(float).reshape(-1, 1, 1, 1)
-        self.rules = Rules.from_dense(treebank.rules, unsplit, counts)
-        self.lexicon = Lexicon(LexiconLayout(word_classes, unsplit), word_classes.tokens.astype(float))
+        super().__init__(treebank, word_classes, self._values.smoothingParameter2, run.threads)
         self.rule_smoother = self.word_smoother = self._no_smoothing = run.classes["PCFGLA.smoothing.NoSmoothing"]()
-        self.rule_smoothing: Array | None = None  # the smoothers' matrices, while they are in use
-        self.word_smoothing: Array | None = None
 
         run.classes["GrammarTrainer"].RANDOM = random = jpype.JClass("java.util.Random")(self._values.randSeed)
         # The stock trainer spends two numbers a word on noise that its first EM step wipes out.
@@ -75,25 +59,11 @@ class FastTrainer:
         self.grammar: JavaObject = None
         self.copy_rules_to_java(self._values.randomization)
 
-    def iterate(self, *, prune: bool = False) -> None:
-        """Run one iteration of EM. With `prune`, also drop the rule rows that have no weight left."""
-        emissions = self.lexicon.emissions(self.word_smoothing)
-        rule_counts, self.lexicon = self.e_step.expected_counts(self.rules, self.lexicon, emissions)
-        self.rules = self.rules.reestimated(rule_counts, self.rule_smoothing)
-        if prune:
-            self.rules = self.rules.pruned()
-
-    def split(self) -> None:
-        """Split each substate in two, and stop smoothing."""
+    def split_rules(self) -> Rules:
         self.grammar = self.grammar.splitAllStates(self._values.randomization, None, False, 0)
-        self.rules = self.rules_of(self.grammar)
-        self.lexicon = self.lexicon.split(self.rules.substates)
-        self.rule_smoothing = self.word_smoothing = None
+        return self.rules_of(self.grammar)
 
-    def merge(self) -> None:
-        """Undo the splits that gain the least likelihood."""
-        emissions = self.lexicon.emissions(None, self._values.smoothingParameter2)
-        shares, losses = self.e_step.merge_losses(self.rules, self.lexicon, emissions)
+    def merge_rules(self, shares: Array, losses: Array) -> tuple[Rules, Array]:
         self.copy_rules_to_java()
         bounds = list(pairwise(starts_of(self.rules.substates)))
         losses = np.where(losses == 0, 1e-300, losses)  # the jar takes a loss of exactly zero for "never merge"
@@ -102,9 +72,7 @@ class FastTrainer:
         merger = self._classes["GrammarMerger"]
         chosen = merger.determineMergePairs(jpype.JArray(jpype.JDouble, 3)(deltas), *settings, self.grammar)
         self.grammar = self.grammar.mergeStates(chosen, ragged([shares[start:end] for start, end in bounds]))
-        self.rules = self.rules_of(self.grammar)
-        merged = self.lexicon.merged(self.rules.substates, np.concatenate([np.array(each).any(0) for each in chosen]))
-        _, self.lexicon = self.e_step.expected_counts(self.rules, merged, merged.emissions(None))
+        return self.rules_of(self.grammar), np.concatenate([np.array(each).any(0) for each in chosen])
 
     def start_smoothing(self) -> None:
         smoother = self._classes["PCFGLA.smoothing.SmoothAcrossParentBits"]
