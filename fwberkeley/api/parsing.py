@@ -6,9 +6,8 @@ from contextlib import closing
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fwberkeley.api.parsed_tree import ParsedTree
 from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.input.formats import Format, InputOptions
@@ -24,6 +23,9 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.loading import Trees
 from fwberkeley.workers.machine import Machines
+
+if TYPE_CHECKING:
+    from fwberkeley.api.parsed_tree import ParsedTree
 
 
 def load(path: PathLike) -> "Model":
@@ -63,7 +65,7 @@ def parse(
     binarize: bool = False,
     substates: bool = False,
     function_labels: bool = False,
-) -> list[ParsedTree]:
+) -> list["ParsedTree"]:
     """Parse the sentences, and return a tree for each, in order. A blank line gives a root without children.
 
     Args:
@@ -98,6 +100,8 @@ def parse(
         >>> print(tree)
         (ROOT (IP (NP (PN 他)) (VP (VV 来) (AS 了)) (PU 。)))
     """
+    from fwberkeley.api.parsed_tree import ParsedTree  # only this needs nltk, which takes a second to import
+
     modes = ParserModes(
         kbest=kbest,
         viterbi=viterbi,
@@ -168,7 +172,7 @@ def phrases(
         return list(chain(*run(PhraseTask(_stored(model), request), sentences, options, machines, list_phrases)))
     if isinstance(model, Model) or (isinstance(model, str | os.PathLike) and is_model(model)):
         raise FwberkeleyError("Give a model and sentences, or else a file or a list of gold trees.")
-    if isinstance(model, list) and model and all(isinstance(tree, ParsedTree) for tree in model):
+    if isinstance(model, list) and model and all(hasattr(tree, "phrases") for tree in model):
         return [phrase for tree in model for phrase in tree.phrases if phrase.kind in kinds]
     return list(chain(*map(list_phrases, gold_trees(model, options, request))))
 

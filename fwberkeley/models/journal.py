@@ -7,7 +7,7 @@ been mended or extended.
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -16,7 +16,7 @@ from fwberkeley.methods.result import Fallback
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 
-# A mistake this early should leave no folder behind.
+# In records. A mistake this early should leave no folder behind.
 _FEWEST_WORTH_KEEPING = 20
 
 
@@ -29,11 +29,20 @@ class Outcome(NamedTuple):
     fallback: Fallback | None
 
 
-Finished = Iterator[tuple[Entry, list[Outcome]]]
+Outcomes = list[list[Outcome]]
+"""For each entry of a chunk, the outcome of each of its sentences."""
 
 
-def journalled(process_all: Callable[[Iterable[Entry]], Finished], entries: Iterator[Entry], path: Path) -> Finished:
-    """Yield the entries that the journal at `path` has already, and then process and record the rest."""
+def with_records(process: Callable[[list[Entry]], Outcomes], chunk: list[Entry]) -> tuple[Outcomes, bytes]:
+    """Process a chunk, and return its records for the journal too. A worker makes them, to spare the parent."""
+    outcomes = process(chunk)
+    return outcomes, "".join(f"{json.dumps([_identity(entry), own])}\n" for entry, own in zip(chunk, outcomes)).encode()
+
+
+def journalled(
+    process_all: Callable[[Iterable[Entry]], Iterator[tuple[Outcomes, bytes]]], entries: Iterator[Entry], path: Path
+) -> Iterator[Outcomes]:
+    """Yield the outcomes that the journal at `path` has already, and then process and record the rest."""
     path.touch()
     kept = 0
     try:
@@ -45,16 +54,17 @@ def journalled(process_all: Callable[[Iterable[Entry]], Finished], entries: Iter
                     journal.truncate()
                     break
                 kept += len(outcomes)
-                yield entry, outcomes
+                yield [outcomes]
             if kept:
                 log.info("Resuming after %d sentences, which an earlier run finished.", kept)
-            for entry, outcomes in process_all(entries):
-                journal.write(f"{json.dumps([_identity(entry), outcomes])}\n".encode())
+            for chunk_outcomes, records in process_all(entries):
+                journal.write(records)
                 journal.flush()
-                kept += len(outcomes)
-                yield entry, outcomes
+                yield chunk_outcomes
     except FwberkeleyError:
-        if kept < _FEWEST_WORTH_KEEPING and path.read_bytes().count(b"\n") < _FEWEST_WORTH_KEEPING:
+        with path.open("rb") as journal:
+            is_short = len(list(islice(journal, _FEWEST_WORTH_KEEPING))) < _FEWEST_WORTH_KEEPING
+        if is_short:
             path.unlink()
         raise
 

@@ -11,15 +11,16 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from fwberkeley.input.formats import InputOptions
 from fwberkeley.input.inputs import Sentences, read_input
 from fwberkeley.input.raw_text import Entry, RawText, without_long_texts
-from fwberkeley.input.sentence import Sentence
+from fwberkeley.input.sentence import GIVEN_LIST, Sentence
 from fwberkeley.methods.result import Fallback, Parse, Parsed
-from fwberkeley.models.journal import Outcome, journalled
+from fwberkeley.models.journal import Outcome, Outcomes, journalled, with_records
 from fwberkeley.models.request import Request
 from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.models.tasks import ParseTask, Task
@@ -27,6 +28,7 @@ from fwberkeley.support.errors import InputError
 from fwberkeley.support.forks import check_not_forked
 from fwberkeley.support.hashing import fingerprint
 from fwberkeley.support.progress import log
+from fwberkeley.support.reading import source_name
 from fwberkeley.workers.machine import Machines
 from fwberkeley.workers.ordered_map import Workers
 
@@ -51,7 +53,9 @@ def run(
     check_not_forked()
     process = partial(_process, task, format)
     profile = task.profile()  # first, since this may fill the cache that the workers will read
-    with Workers[Entry, list[Outcome]](process, machines, releases_lock=task.releases_lock) as workers:
+    with Workers(
+        partial(with_records, process) if work else process, machines, releases_lock=task.releases_lock
+    ) as workers:
         workers.expect(_least_size(given))
         entries = task.watch(read_input(given, options, profile))
         # A slow parser takes a sentence at a time, so that all the cores share a paragraph.
@@ -61,7 +65,7 @@ def run(
             finished = journalled(process_all, entries, work / fingerprint(task.fingerprint(), repr(format)))
         else:
             finished = process_all(entries)
-        yield from _outputs(finished, task)
+        yield from _outputs(finished, task, source_name(given) if isinstance(given, str | os.PathLike) else GIVEN_LIST)
 
 
 def parse_input(
@@ -75,8 +79,8 @@ def unformatted(parsed: Parsed) -> Parsed:
     return parsed
 
 
-def _process(task: Task, format: Callable[[Parsed], Any], chunk: list[Entry]) -> list[list[Outcome]]:
-    """Return, for each entry of the chunk, the outcome of each of its sentences."""
+def _process(task: Task, format: Callable[[Parsed], Any], chunk: list[Entry]) -> Outcomes:
+    """Cut, respell, parse and format a chunk of the input."""
     method, limit = task.method(), task.request.max_words
     sentences_by_entry = [task.model.segment(entry) if isinstance(entry, RawText) else [entry] for entry in chunk]
     parsable = [each for sentences in sentences_by_entry for each in sentences if 0 < len(each.words) <= limit]
@@ -102,13 +106,12 @@ def _with_words(parse: Parse, words: tuple[str, ...]) -> Parse:
     return replace(parse, trees=tuple(replace(tree, words=words) for tree in parse.trees))
 
 
-def _outputs(finished: Iterable[tuple[Entry, list[Outcome]]], task: Task) -> Iterator[Any]:
+def _outputs(finished: Iterable[Outcomes], task: Task, source: str) -> Iterator[Any]:
     """Yield each sentence's output, with a warning for each that was too long and a count of fallbacks at the end."""
     fallbacks: Counter[Fallback | None] = Counter()
-    for entry, outcomes in finished:
-        for output, line, length, fallback in outcomes:
+    for outcomes in finished:
+        for output, line, length, fallback in chain(*outcomes):
             if fallback == Fallback.TOO_LONG:
-                source = (entry.place if isinstance(entry, RawText) else entry).source
                 log.warning("%s", InputError(source, line, task.describe_too_long(length)))
             if length or fallback:
                 fallbacks[fallback] += 1

@@ -16,7 +16,7 @@ from typing import Any, Generic, Self
 
 from fwberkeley.workers.machine import Machines, cores, processes_that_fit
 from fwberkeley.workers.pools import ChunkFunction, Pool, cluster_pool, process_pool, thread_pool
-from fwberkeley.workers.threads import WAIT_SECONDS, Item, Result
+from fwberkeley.workers.threads import WAIT_SECONDS, Item
 
 # Sizes count characters of input. A sentence has about 40, and takes about 2 ms.
 _CHUNK_SIZE = 2_000
@@ -30,11 +30,11 @@ _FIRST_LOOK_SECONDS = 0.3
 _MOST_RUNNING, _MOST_PENDING = 2, 16
 
 
-class Workers(Generic[Item, Result]):
+class Workers:
     """The threads, processes or cluster that run one function, until the `with` block ends.
 
     Args:
-        function: Returns a result for each item of a list. It must be picklable, and load what it needs when it is
+        function: Returns the result for a list of items. It must be picklable, and load what it needs when it is
             given an empty list.
         releases_lock: Whether the function is slow and works outside Python. Threads then fill the cores, and each
             item is a chunk.
@@ -61,26 +61,24 @@ class Workers(Generic[Item, Result]):
         if least_size >= _SIZE_WORTH_PROCESSES and least_size >= _SIZE_WORTH_A_PROCESS * cores(self._machines.jobs):
             self._pool_for(_BACKLOG_SIZE)
 
-    def map(self, items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[tuple[Item, Result]]:
-        """Yield each item with its result. An error in reading the items comes after the results before it."""
+    def map(self, items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[Any]:
+        """Yield the result of each chunk. An error in reading the items comes after the results before it."""
         has_news = threading.Event()
         backlog = _Backlog(items, size_of, has_news)
         self._resources.callback(backlog.close)
         backlog.is_filled.wait(_FIRST_LOOK_SECONDS)
-        pending: deque[tuple[list[Item], Future[list[Result]]]] = deque()
+        pending: deque[Future[Any]] = deque()
         while True:
             has_news.clear()
             pool = self._pool_for(backlog.expected_size())
             workers = pool.poll()
-            while backlog.size and _has_room([future for _, future in pending], workers):
+            while backlog.size and _has_room(pending, workers):
                 # A short backlog is shared out, so that all the workers finish together.
                 chunk = backlog.take(1 if self._releases_lock else min(self._chunk_size, backlog.size // workers))
-                future = pool.submit(chunk)
-                future.add_done_callback(lambda _: has_news.set())
-                pending.append((chunk, future))
-            if pending and pending[0][1].done():
-                chunk, future = pending.popleft()
-                yield from zip(chunk, future.result(), strict=True)
+                pending.append(pool.submit(chunk))
+                pending[-1].add_done_callback(lambda _: has_news.set())
+            if pending and pending[0].done():
+                yield pending.popleft().result()
             elif pending or not backlog.is_exhausted():
                 has_news.wait(WAIT_SECONDS)
             else:
@@ -108,7 +106,7 @@ class Workers(Generic[Item, Result]):
         return self._pool
 
 
-def _has_room(pending: list[Future[Any]], workers: int) -> bool:
+def _has_room(pending: deque[Future[Any]], workers: int) -> bool:
     running = sum(not future.done() for future in pending)
     return running < _MOST_RUNNING * workers and len(pending) < _MOST_PENDING * workers
 

@@ -22,7 +22,7 @@ from fwberkeley.support.progress import log
 from fwberkeley.support.scratch import scratch_folder
 from fwberkeley.workers.threads import one_blas_thread
 
-ChunkFunction = Callable[[list[Any]], list[Any]]
+ChunkFunction = Callable[[list[Any]], Any]
 _WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # each worker keeps to one core
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # loky would take a Java heap for a leak
@@ -37,7 +37,7 @@ _OTHER_VERSION = (
 class Pool(NamedTuple):
     """Workers that all run one function. `poll` checks on them, and returns how many there are now."""
 
-    submit: Callable[[list[Any]], Future[list[Any]]]
+    submit: Callable[[list[Any]], Future[Any]]
     poll: Callable[[], int]
 
 
@@ -66,13 +66,16 @@ def process_pool(function: ChunkFunction, size: int) -> Iterator[Pool]:
                 log_once(note.decode().strip())
             return size
 
+        def submit(chunk: list[Any]) -> Future[Any]:
+            return executor.submit(_run_in_process, folder, pickle.dumps(chunk))  # twice as fast as loky's cloudpickle
+
         for _ in range(size):
-            executor.submit(_run_in_process, folder, [])
-        yield Pool(lambda chunk: executor.submit(_run_in_process, folder, chunk), poll)
+            submit([])
+        yield Pool(submit, poll)
 
 
-def _run_in_process(folder: Path, chunk: list[Any]) -> list[Any]:
-    return _function_in(folder)(chunk)
+def _run_in_process(folder: Path, chunk: bytes) -> Any:
+    return _function_in(folder)(pickle.loads(chunk))
 
 
 @cache
@@ -102,7 +105,7 @@ def cluster_pool(function: ChunkFunction, address: str) -> Iterator[Pool]:
         yield Pool(submit, lambda: threads_at(int(time.monotonic())))
 
 
-def _run_on_cluster(parents_code: str, function: ChunkFunction, chunk: list[Any]) -> list[Any]:
+def _run_on_cluster(parents_code: str, function: ChunkFunction, chunk: list[Any]) -> Any:
     check_code(parents_code)
     with one_blas_thread():
         return function(chunk)

@@ -35,8 +35,8 @@ class Evaluate:
 
 def results(items, jobs=2, function=None, **options):
     with Workers(function or Evaluate(), Machines(jobs), **options) as workers:
-        for _, result in workers.map(items, lambda item: SENTENCE_SIZE):
-            yield result
+        for chunk in workers.map(items, lambda item: SENTENCE_SIZE):
+            yield from chunk
 
 
 def test_a_large_input_is_shared_among_processes_and_keeps_its_order():
