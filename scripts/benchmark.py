@@ -52,8 +52,8 @@ import statistics, timeit, fwberkeley
 model = fwberkeley.load("zh")
 print(1000 * statistics.median(timeit.repeat(lambda: model.parse([{SHORT_SENTENCE!r}]), number=1, repeat=300)))
 """
-# A command of a few seconds feels every hiccup of the machine, which one of minutes averages out.
-RUNS = 3
+# A command of a few seconds feels every hiccup of the machine, which a long one averages out.
+RUNS, LONG_RUN_SECONDS = 3, 40
 _scratch = tempfile.TemporaryDirectory()
 SCRATCH = Path(_scratch.name)
 data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
@@ -101,10 +101,12 @@ def measure(*command: object, source: Path = CHECKOUT, stop_after: float | None 
     return Cost(seconds, usage.ru_utime + usage.ru_stime, own.user + own.system, usage.ru_maxrss >> 10)
 
 
-def medians(commands: Sequence[Callable[[], Cost]], runs: int = RUNS) -> list[Cost]:
+def medians(commands: Sequence[Callable[[], Cost]]) -> list[Cost]:
     """Return each command's median cost. They take turns, so that a slow spell of the machine hits all alike."""
-    rounds = [[command() for command in commands] for _ in range(runs)]
-    return [sorted(costs, key=lambda cost: cost.seconds)[runs // 2] for costs in zip(*rounds)]
+    rounds = [[command() for command in commands]]
+    if max(cost.seconds for cost in rounds[0]) < LONG_RUN_SECONDS:
+        rounds += [[command() for command in commands] for _ in range(RUNS - 1)]
+    return [sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2] for costs in zip(*rounds)]
 
 
 @cache
@@ -222,7 +224,7 @@ def parsing(data: Path, model: Path, count: int, formats: list[str], systems: li
         print(f"{format}, stock: {theirs}; {quality(gold, 'stock.mrg')}", flush=True)
         for name in systems:
             command = partial(parse_ours, model, sentences, format, *SYSTEMS[name])
-            ours, before = medians([command, partial(command, source=released())], 1 if name == "jar" else RUNS)
+            ours, before = medians([command, partial(command, source=released())])
             print(f"{format}, {name}: {ours.beside(theirs)}; {quality(gold, 'ours.mrg')}")
             print(f"{format}, {name}, released: {before.beside(theirs)}; {quality(gold, 'released.mrg')}", flush=True)
 
@@ -297,13 +299,12 @@ def all_trees(data: Path) -> list[SpanTree]:
 @data_argument
 @text_option
 @click.option("--sentences", "count", default=10_000)
-@click.option("--runs", default=RUNS)
-def workers(data: Path, text: Path | None, count: int, runs: int) -> None:
+def workers(data: Path, text: Path | None, count: int) -> None:
     """`parse zh` from raw text to JSON, on one core and then on twice as many, up to all."""
     command = *OURS, "parse", "zh", raw_sentences(data, text, count), "-o", SCRATCH / "ours.jsonl"
     measure(*OURS, "parse", "zh", raw_sentences(data, text, 1))
     counts = [jobs for jobs in range(1, cores() + 1) if jobs.bit_count() == 1 or jobs == cores()]
-    costs = medians([partial(measure, *command, "--jobs", jobs) for jobs in counts], runs)
+    costs = medians([partial(measure, *command, "--jobs", jobs) for jobs in counts])
     for jobs, cost in zip(counts, costs):
         share = cost.parent_cpu_seconds / cost.cpu_seconds
         print(f"--jobs {jobs}: {cost.beside(costs[0])}; the parent's share is {share:.1%}")
