@@ -211,7 +211,10 @@ def accuracy(data: Path, cycles: int, seeds: int) -> None:
 @click.option("--sentences", "count", default=2000, help="Of test and dev, in turn.")
 @click.option("--format", "formats", multiple=True, default=["words", "conll"], help="conll has tags.")
 @click.option("--system", "systems", multiple=True, default=list(SYSTEMS), type=click.Choice(list(SYSTEMS)))
-def parsing(data: Path, model: Path, count: int, formats: list[str], systems: list[str]) -> None:
+@click.option("--stock-sentences", "stock_count", type=int, help="Run stock on only so many, and scale its time up.")
+def parsing(
+    data: Path, model: Path, count: int, formats: list[str], systems: list[str], stock_count: int | None
+) -> None:
     """Each engine, and the guided method, against `java -cp` and the last release. Scores are on test."""
     gold = load_trees(data / "test.mrg")
     trees = list(islice(cycle(gold + load_trees(data / "dev.mrg")), count))
@@ -219,9 +222,11 @@ def parsing(data: Path, model: Path, count: int, formats: list[str], systems: li
         parse_ours(model, write_sentences(trees[:1], "words"), "words", *SYSTEMS[systems[0]], source=source)
     print(f"{vector_width()}; {sum(map(orphans, gold))} orphans in gold")
     for format in formats:
+        grammar, sample = model / BASELINE_GRAMMAR if model.is_dir() else model, trees[:stock_count]
+        theirs = parse_stock(grammar, write_sentences(sample, format), format)
+        print(f"{format}, stock, {len(sample)} sentences: {theirs}; {quality(gold, 'stock.mrg')}", flush=True)
+        theirs = replace(theirs, seconds=theirs.seconds * count / len(sample))
         sentences = write_sentences(trees, format)
-        theirs = parse_stock(model / BASELINE_GRAMMAR if model.is_dir() else model, sentences, format)
-        print(f"{format}, stock: {theirs}; {quality(gold, 'stock.mrg')}", flush=True)
         for name in systems:
             command = partial(parse_ours, model, sentences, format, *SYSTEMS[name])
             ours, before = medians([command, partial(command, source=released())])
