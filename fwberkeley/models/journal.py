@@ -4,7 +4,6 @@ A record counts for as long as the input comes as it did before. So it also serv
 been mended or extended.
 """
 
-import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -14,6 +13,7 @@ from typing import Any, BinaryIO, NamedTuple
 from fwberkeley.input.raw_text import Entry, RawText
 from fwberkeley.methods.result import Fallback
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.hashing import fingerprint
 from fwberkeley.support.progress import log
 
 # In records. A mistake this early should leave no folder behind.
@@ -88,12 +88,11 @@ def _next_record(journal: BinaryIO, entry: Entry) -> list[Outcome] | None:
 def _identity(entry: Entry) -> str:
     """Return a hash of all that the entry's output depends on. The input's name is no part of that."""
     sentence = entry.place if isinstance(entry, RawText) else entry
-    origin, tree = sentence.origin, sentence.tree
+    origin = sentence.origin
     position = entry.position if isinstance(entry, RawText) else origin and origin.position
-    everything = (
+    return fingerprint(
         (sentence.line, sentence.id, sentence.tags, sentence.marks, sentence.is_malformed),
         origin and origin.words,
-        tree and str(tree),
+        sentence.tree,
         position and [(line.number, line.column, line.typed) for line in position.passage.lines],
     )
-    return hashlib.blake2b(repr(everything).encode(), digest_size=8).hexdigest()
