@@ -1,8 +1,10 @@
 """Machines that are set up unlike ours."""
 
+import queue
 import shutil
 import subprocess
 import sys
+from concurrent.futures import Future
 
 import pytest
 from helpers import SAMPLE_TREES, cli, words_of, write, write_trees
@@ -10,6 +12,7 @@ from helpers import SAMPLE_TREES, cli, words_of, write, write_trees
 import fwberkeley
 from fwberkeley.grammar.jar.fetching import ensure_jar
 from fwberkeley.support.scratch import scratch_folder
+from fwberkeley.workers import threads
 
 SENTENCE = "他 来 了 。"
 
@@ -65,3 +68,25 @@ def test_without_gensim_the_cnn_says_what_it_needs_and_the_rest_goes_on(data, tm
     monkeypatch.setattr("fwberkeley.experiments.run.run_experiment", lambda data, run, settings, *rest: settings)
     assert fwberkeley.experiment(data, tmp_path / "run").taggers == ("rules", "crf", "span")
     assert "needs gensim" in caplog.text
+
+
+def test_no_wait_lacks_a_timeout(monkeypatch):
+    timeouts, items, future = [], queue.Queue(), Future()
+    get, wait = items.get, threads.wait
+
+    def get_later(timeout=None):
+        timeouts.append(timeout)
+        if len(timeouts) == 2:
+            items.put("item")
+        return get(timeout=0)
+
+    def finish_later(futures, timeout, when):
+        timeouts.append(timeout)
+        if len(timeouts) == 4:
+            future.set_result("result")
+        return wait(futures, 0, when)
+
+    monkeypatch.setattr(items, "get", get_later)
+    monkeypatch.setattr(threads, "wait", finish_later)
+    assert (threads.next_from(items), threads.first_finished([future]).pop().result()) == ("item", "result")
+    assert len(timeouts) == 4 and all(timeouts)
