@@ -35,7 +35,9 @@ def expected(text):
 def launch(*arguments):
     """Start a command in a process group of its own, as a terminal would."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], encoding="utf-8", start_new_session=True, **pipes)
+    # After `readline`, `communicate` skips what is buffered, so the output that it discards may start mid-character.
+    text = {"encoding": "utf-8", "errors": "backslashreplace"}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], start_new_session=True, **text, **pipes)
 
 
 def workers_of(process):
