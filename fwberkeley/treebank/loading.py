@@ -10,9 +10,10 @@ from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.limits import MAX_TRAINING_WORDS
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike, read_unchecked_lines, source_name
-from fwberkeley.treebank.brackets import parse_tree, scan_trees
+from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.folders import list_folder, parts_named_in, some_of
 from fwberkeley.treebank.normalise import normalise
+from fwberkeley.treebank.notations import read_trees
 from fwberkeley.treebank.tree import LocatedTree, SpanTree, escape_word
 
 if TYPE_CHECKING:
@@ -49,11 +50,11 @@ class TreeReader:
             return found
         tree = normalise(found.tree, function_labels=self.function_labels, x_over_x=self.for_scoring)
         if not tree.words and not self.for_scoring:
-            return InputError(source, found.line, "this tree has no words")
+            return InputError(source, found.line, "this tree has no words", found.id)
         if self.for_training and len(tree) > MAX_TRAINING_WORDS:
             problem = f"this tree has {len(tree)} words, past the limit of {MAX_TRAINING_WORDS} for training"
-            return InputError(source, found.line, problem)
-        return found if tree is found.tree else LocatedTree(tree, found.line)
+            return InputError(source, found.line, problem, found.id)
+        return found if tree is found.tree else LocatedTree(tree, found.line, found.id)
 
     def located(self, trees: Trees) -> Iterator[LocatedTree]:
         """Yield each tree of a file, a folder or a list, with the number of its line or item."""
@@ -62,7 +63,7 @@ class TreeReader:
             return
         for path in self.files(trees):
             lines, name = read_unchecked_lines(path, self.encoding), source_name(path)
-            yield from self.accept(scan_trees(lines, name, eager=not self.skip_malformed), name)
+            yield from self.accept(read_trees(lines, name, eager=not self.skip_malformed), name)
 
     def converted(self, trees: Iterable[object]) -> Iterator[LocatedTree | InputError]:
         """Yield a normalised tree, or an error, for each `nltk.Tree` or bracketed string."""

@@ -110,10 +110,11 @@ class SpanTree:
 
 @dataclass(slots=True)
 class LocatedTree:
-    """A tree as it is written, and the line on which it starts. A failed parse, `(())`, has no words."""
+    """A tree as it is written, with its first line and its sentence's id. A failed parse, `(())`, has no words."""
 
     tree: SpanTree
     line: int
+    id: str | None = None
 
 
 def flat_tree(words: Sequence[str], tags: Sequence[str] | None) -> SpanTree:
