@@ -19,7 +19,7 @@ from fwberkeley.support.progress import log, progress, silence_worker
 from fwberkeley.training.provenance import versions
 from fwberkeley.workers.pools import check_code
 from fwberkeley.workers.threads import first_finished, one_blas_thread
-from fwberkeley.writing.drafts import drafting
+from fwberkeley.writing.drafts import discard_workspace, drafting
 
 
 @dataclass(frozen=True)
@@ -116,6 +116,7 @@ def run_side_by_side(targets: Iterable[Job], root: Path, executor: Executor, at_
                 waiting.remove(job)
                 folder, step = finished.call_for(job)
                 if folder.exists():
+                    _run(step, folder, 1)  # only clears up
                     finished.folders[job] = folder
                     kept += 1
                 else:
@@ -135,7 +136,9 @@ def _run(step: Callable[..., None], folder: Path, threads: int) -> None:
     """Run the step unless its folder exists. The lock is for a cluster, which may run a job twice at once."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_name(f".{folder.name}.lock")):
-        if not folder.exists():
+        if folder.exists():
+            discard_workspace(folder)
+        else:
             with drafting(folder, folder=True) as draft, one_blas_thread():
                 step(JobContext(draft.path, draft.work, threads))
 

@@ -86,6 +86,13 @@ def recover(folder: Path) -> None:
             pass
 
 
+def discard_workspace(output: Path) -> None:
+    """Delete the workspace of a finished output, which a kill just after publishing leaves behind."""
+    if _workspace_path(output).exists():
+        with _workspace(output) as work:
+            _discard_checkpoints(work)
+
+
 @contextmanager
 def blaming(output: object, work: Path | None = None) -> Iterator[None]:
     """Make a failed write in the block name `output`. Python's own error names no file, or a draft under `work`."""
@@ -101,11 +108,15 @@ def blaming(output: object, work: Path | None = None) -> Iterator[None]:
         raise
 
 
+def _workspace_path(output: Path) -> Path:
+    target = output.resolve()
+    return target.with_name(f"{target.name}.partial")
+
+
 @contextmanager
 def _workspace(output: Path) -> Iterator[Path]:
     """Lock `OUTPUT.partial`, clear up after any killed writer, and yield it. It goes unless it holds checkpoints."""
-    target = output.resolve()
-    work = target.with_name(f"{target.name}.partial")
+    target, work = output.resolve(), _workspace_path(output)
     with blaming(output, work), _locked(work, output):
         try:
             if target.exists():  # it may be private

@@ -65,8 +65,13 @@ def test_changed_test_trees_redo_only_parsing_and_tagging(data, run, tmp_path):
 def test_a_killed_experiment_leaves_no_worker_and_resumes_to_the_same_results(data, run, tmp_path):
     with start("experiment", data, "-o", tmp_path / "run", *SMALL_OPTIONS) as process:
         wait_for(lambda: len(finished(tmp_path / "run")) >= 9)
-        workers = psutil.Process(process.pid).children()
+        parent = psutil.Process(process.pid)
+        parent.suspend()  # or it might finish before the second command starts
+        workers = parent.children()
         assert "Another command is writing" in refusal(cli("experiment", data, "-o", tmp_path / "run", *SMALL_OPTIONS))
+        done = len(finished(tmp_path / "run"))
+        parent.resume()
+        wait_for(lambda: len(finished(tmp_path / "run")) > done)  # so that the kill finds the workers busy
         process.kill()
     wait_for(lambda: not any(each.is_running() and each.status() != "zombie" for each in workers), 20)
     message = cli("experiment", data, "-o", tmp_path / "run", *SMALL_OPTIONS).stderr

@@ -9,7 +9,7 @@ from helpers import write
 
 import fwberkeley
 from fwberkeley.training import jobs
-from fwberkeley.training.jobs import Job, run_here
+from fwberkeley.training.jobs import Job, run_here, run_side_by_side
 
 ONE_JOB = """
 import sys
@@ -53,6 +53,26 @@ def test_a_job_is_redone_after_a_change_of_code_or_rules_but_not_of_presentation
     with (package / file).open("a") as changed:
         changed.write("# changed\n")
     assert ran() == is_redone
+
+
+@pytest.mark.parametrize("side_by_side", [False, True])
+def test_a_job_killed_just_after_publishing_is_kept_and_its_workspace_goes(tmp_path, monkeypatch, side_by_side):
+    def step(context):
+        write(context.work / "checkpoint", "kept")
+        write(context.folder / "result", "done")
+
+    def die(work):
+        raise KeyboardInterrupt
+
+    job = Job("job", step, {})
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr("fwberkeley.writing.drafts._discard_checkpoints", die)
+        run_here([job], tmp_path, 1)
+    assert list(tmp_path.rglob("*.partial"))
+    monkeypatch.delattr(jobs, "JobContext")  # which every step needs
+    finished = run_side_by_side([job], tmp_path, None, 1) if side_by_side else run_here([job], tmp_path, 1)
+    assert finished.resolve(job / "result").read_text() == "done"
+    assert not list(tmp_path.rglob("*.partial"))
 
 
 def test_a_worker_with_other_code_is_refused():
