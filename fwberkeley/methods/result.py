@@ -17,6 +17,7 @@ class Fallback(Choice):
     BOUNDARY = "boundary"
     BASELINE = "baseline"
     SPANS = "spans"
+    CLAUSES = "clauses"
     FLAT = "flat"
     TOO_LONG = "too-long"
     MALFORMED = "malformed"
@@ -27,6 +28,7 @@ FALLBACK_MEANINGS = {
     Fallback.BOUNDARY: "parsed without a boundary that could not be used",
     Fallback.BASELINE: "parsed by the baseline, as the splice failed",
     Fallback.SPANS: "parsed by the span model alone, as the grammar found no parse",
+    Fallback.CLAUSES: "parsed clause by clause, as past the length limit",
     Fallback.FLAT: "given a flat tree, as no parse was found",
     Fallback.TOO_LONG: "given a flat tree, as past the length limit",
     Fallback.MALFORMED: "skipped as malformed",

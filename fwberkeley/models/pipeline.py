@@ -5,6 +5,7 @@
 The part in square brackets is `_process`, which runs in the workers.
 """
 
+import math
 import os
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -81,7 +82,7 @@ def unformatted(parsed: Parsed) -> Parsed:
 
 def _process(task: Task, format: Callable[[Parsed], Any], chunk: list[Entry]) -> Outcomes:
     """Cut, respell, parse and format a chunk of the input."""
-    method, limit = task.method(), task.request.max_words
+    method, limit = task.method(), math.inf if task.joins_clauses else task.request.max_words
     sentences_by_entry = [task.model.segment(entry) if isinstance(entry, RawText) else [entry] for entry in chunk]
     parsable = [each for sentences in sentences_by_entry for each in sentences if 0 < len(each.words) <= limit]
     parses = iter(method.parse_batch(list(map(task.respell, parsable))) if parsable else ())

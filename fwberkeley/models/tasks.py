@@ -15,6 +15,7 @@ from fwberkeley.input.formats import ModelProfile
 from fwberkeley.input.raw_text import Entry
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.baseline import Baseline
+from fwberkeley.methods.clauses import ClauseJoiner
 from fwberkeley.methods.guided import Guide, Guided
 from fwberkeley.methods.result import FALLBACK_MEANINGS, Fallback, SentenceParser
 from fwberkeley.methods.splice import (
@@ -75,7 +76,18 @@ class Task(ABC):
 
     def method(self) -> SentenceParser:
         """Return the method, which a model loads once for each request."""
-        return self.model.files.kept((type(self), self.request, self._product), self._load_method)
+        method = self.model.files.kept((type(self), self.request, self._product), self._load_method)
+        return ClauseJoiner(method, self.request.max_words) if self.joins_clauses else method
+
+    @property
+    def joins_clauses(self) -> bool:
+        """Whether a sentence past the length limit is parsed clause by clause, instead of getting a flat tree.
+
+        The stock parser's results stay its own. Training and experiments have no manifest, and treat all systems alike.
+        """
+        request = self.request
+        is_stock = bool(request.stock_options) or (self.uses_jar and request.method == Method.BASELINE)
+        return self.model.manifest is not None and not is_stock and request.boundaries != Boundaries.GOLD
 
     def fingerprint(self) -> str:
         """Return a hash of all that the results depend on, apart from the input."""

@@ -66,7 +66,7 @@ def test_viterbi_mode_reports_an_empty_chart(tmp_path, modes):
 
 
 def test_a_sentence_past_the_limit_gets_a_flat_tree_and_the_rest_goes_on(loaded, caplog):
-    trees = fwberkeley.parse(loaded, ["他 来 了 。", "书 " * 20_000, "他 来 了 。"])
+    trees = fwberkeley.parse(loaded, ["他 来 了 。", "书 " * 20_000, "他 来 了 。"], method="baseline")
     assert [(len(tree.leaves()), tree.fallback) for tree in trees] == [(4, None), (20_000, "too-long"), (4, None)]
     assert "line 2" in caplog.text
 
