@@ -9,9 +9,10 @@ from fwberkeley.corpora.prepared import PartCounts, is_as_prepared, part_files, 
 from fwberkeley.corpora.splits import SPLIT_SEED
 from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.function_phrases.mark import marked_treebank
+from fwberkeley.function_phrases.untagged import FunctionWordTagger
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
-from fwberkeley.treebank.loading import TreeReader, Trees
+from fwberkeley.treebank.loading import TreeReader, Trees, name_of
 from fwberkeley.writing.drafts import drafting
 from fwberkeley.writing.files import check_output
 
@@ -33,7 +34,8 @@ def prepare(
     """Write a corpus as `train.mrg`, `dev.mrg` and `test.mrg`, and return each part's counts.
 
     Args:
-        source: A CTB folder; a bracketed, Sinica or CoNLL-U file, folder or zip; or `"sinica"` or `"ud-gsd"`.
+        source: A file, folder or zip of bracketed trees, OntoNotes' columns, JSON Lines from `parse`, Sinica
+            or CoNLL-U; a CTB folder; or `"sinica"` or `"ud-gsd"`.
         output: The folder to write.
         split: A CTB split such as `"ctb5"`, ranges of CTB files, `"files"` or `"random"`. By default a
             folder's own split is kept.
@@ -80,4 +82,5 @@ def mark(
         (['_PP_', '睡'], ['<PP>', '在', '家', '</PP>'])
     """
     kinds = Kind.several(phrases, "--phrases")
-    return [tree.to_nltk() for tree in marked_treebank(TreeReader(encoding, skip_malformed).stream(trees), kinds)]
+    tagged = map(FunctionWordTagger(name_of(trees)), TreeReader(encoding, skip_malformed).stream(trees))
+    return [tree.to_nltk() for tree in marked_treebank(tagged, kinds)]

@@ -1,7 +1,7 @@
 """The function `draw`."""
 
 from collections.abc import Iterable
-from itertools import islice, repeat
+from itertools import islice
 from pathlib import Path
 
 from fwberkeley.drawing.layout import NumberedTree
@@ -10,8 +10,7 @@ from fwberkeley.scoring.gold import Gold, Prediction
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_DRAWN_TREES
 from fwberkeley.support.reading import PathLike
-from fwberkeley.treebank.loading import TreeReader, Trees, name_of
-from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.treebank.loading import TreeReader, Trees, name_of, no_trees_in
 from fwberkeley.writing.files import check_output, write_lines
 
 
@@ -36,7 +35,7 @@ def draw(
         count: How many to draw, by default all.
         separate: Write a file for each tree, with its number after the output's stem, and return their folder.
         encoding: Of the files. By default it is detected.
-        skip_malformed: Leave malformed trees out, and list them.
+        skip_malformed: Leave malformed trees out, and list them. The others keep their numbers.
 
     Example:
         >>> fwberkeley.draw(["(IP (NP (PN 他)) (VP (VV 来)))"], "tree.svg").name
@@ -60,17 +59,19 @@ def draw(
 
 
 def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, reader: TreeReader) -> list[NumberedTree]:
-    pairs: Iterable[tuple[SpanTree, SpanTree | None]]
+    every: Iterable[NumberedTree]
     if gold is None:
-        pairs = zip(reader.stream(trees), repeat(None))
+        every = (NumberedTree(number, found.tree, None, found.id) for number, _, found in reader.numbered(trees))
     else:
-        wanted = Gold(gold, reader.encoding)
-        pairs = zip(wanted.aligned(Prediction(trees, reader.encoding)), wanted.trees)
+        pairs = list(Gold(gold, reader.encoding).paired(Prediction(trees, reader.encoding)))
+        every = (
+            NumberedTree(number, found.tree, wanted.tree, found.id or wanted.id)
+            for number, (wanted, found) in enumerate(pairs, 1)
+        )
     most = min(count or MAX_DRAWN_TREES + 1, MAX_DRAWN_TREES + 1)
-    chosen = islice(pairs, start - 1, start - 1 + most)
-    numbered = [NumberedTree(number, *pair) for number, pair in enumerate(chosen, start)]
+    numbered = list(islice((each for each in every if each.number >= start), most))
     if not numbered:
-        raise FwberkeleyError(f"{name_of(trees)} has fewer than {start} trees.")
+        raise FwberkeleyError(f"{name_of(trees)} has fewer than {start} trees.") if start > 1 else no_trees_in(trees)
     if len(numbered) > MAX_DRAWN_TREES:
         raise FwberkeleyError(f"The limit is {MAX_DRAWN_TREES} trees at once. Choose some with --start and --count.")
     return numbered

@@ -25,7 +25,8 @@ from fwberkeley.support.progress import log
 def prepare(**arguments: Any) -> None:
     """Write a corpus as train.mrg, dev.mrg and test.mrg.
 
-    SOURCE is a CTB folder; a bracketed, Sinica or CoNLL-U file, folder or zip; or the name sinica or ud-gsd.
+    SOURCE is a file, folder or zip of bracketed trees, OntoNotes' columns, JSON Lines from `parse`, Sinica or
+    CoNLL-U; a CTB folder; or the name sinica or ud-gsd.
     """
     counts = fwberkeley.prepare(**arguments)
     print_table(["", *counts["train"]], [[part, *row.values()] for part, row in counts.items()])
@@ -39,12 +40,14 @@ def prepare(**arguments: Any) -> None:
 def mark(trees: str, phrases: str, output: str | None, **arguments: Any) -> None:
     """Write the phrase-marked treebank, with its subtrees."""
     from fwberkeley.function_phrases.mark import marked_treebank
-    from fwberkeley.treebank.loading import TreeReader
+    from fwberkeley.function_phrases.untagged import FunctionWordTagger
+    from fwberkeley.treebank.loading import TreeReader, name_of
     from fwberkeley.writing.files import check_output, write_lines
 
     if output:
         check_output(output, [trees])
-    write_lines(output, marked_treebank(TreeReader(**arguments).stream(trees), Kind.several(phrases, "--phrases")))
+    tagged = map(FunctionWordTagger(name_of(trees)), TreeReader(**arguments).stream(trees))
+    write_lines(output, marked_treebank(tagged, Kind.several(phrases, "--phrases")))
 
 
 @click.command()

@@ -10,7 +10,7 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike
 from fwberkeley.support.scratch import scratch_folder
-from fwberkeley.treebank.folders import hints_at_split, parts_named_in, some_of
+from fwberkeley.treebank.folders import ARCHIVES, hints_at_split, parts_named_in, some_of
 from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.treebank.tree import SpanTree
 
@@ -35,7 +35,12 @@ def load_corpus(source: PathLike, split: str | None, seed: int, reader: TreeRead
         log.info("Used for %s: %s.", "all parts" if part == "all" else part, some_of(names))
     for reason, names in passed_over.items():
         log.info("Passed over (%s): %s.", reason, some_of(names))
-    about = {"source": Path(source).name, "split": split, "seed": seed, "brackets": "; ".join(sorted(corpus.origins))}
+    about = {
+        "source": Path(corpus.name).name,
+        "split": split,
+        "seed": seed,
+        "brackets": "; ".join(sorted(corpus.origins)),
+    }
     return parts, about | {"files": {"used": used, "passed_over": passed_over}}
 
 
@@ -55,7 +60,8 @@ def _evident_split(source: Source) -> str:
                 "them, leave them out with --split files, or mix all files with --split random."
             )
         return AS_NAMED
-    hints = [str(file) for file in source.passed_over.get("no trees", []) if hints_at_split(file)]
+    unread = [*source.passed_over["no trees"], *source.passed_over[ARCHIVES]]
+    hints = [str(file) for file in unread if hints_at_split(file)]
     if files and hints:
         raise FwberkeleyError(
             f"{source.name} seems to have a split of its own, but there are no trees in {some_of(hints)}. "
@@ -65,10 +71,16 @@ def _evident_split(source: Source) -> str:
 
 
 def _at_random(source: Source, seed: int) -> Split:
-    source.used = {"all": source.with_trees(source.files)}
-    trees = source.trees(source.files)
+    by_file = source.trees(source.with_trees(source.files))
+    source.used = {"all": list(by_file)}
+    _refuse_repeats(source, by_file, copies_too=False)
+    trees = _joined(by_file)
     if not trees:
-        raise FwberkeleyError(f"No trees in {source.name}. It should be bracketed, Sinica or CoNLL-U text.")
+        unread = "; ".join(f"{some_of(names)} ({reason})" for reason, names in _as_text(source.passed_over).items())
+        raise FwberkeleyError(
+            f"No trees in {source.name}. It should hold bracketed trees, OntoNotes' columns, JSON Lines from `parse`, "
+            f"Sinica or CoNLL-U.{f' Passed over: {unread}.' if unread and not source.is_lone_file else ''}"
+        )
     parts = splits.random_split(trees, seed)
     _note_repeats(len(trees), parts)
     return parts
@@ -78,8 +90,11 @@ def _as_named(source: Source, seed: int) -> Split:
     """Split a corpus by the names of its files, so that no sentence is in two parts."""
     source.pass_over([file for file in source.files if len(parts_named_in(file)) != 1], "in no one part")
     files = source.with_trees(source.files)
-    source.used = {part: [file for file in files if parts_named_in(file) == {part}] for part in PARTS}
-    named = {part: _trees_of_part(source, source.used[part]) for part in PARTS}
+    named = {}
+    for part in PARTS:
+        by_file = source.trees([file for file in files if parts_named_in(file) == {part}])
+        _refuse_repeats(source, by_file, copies_too=True)
+        source.used[part], named[part] = list(by_file), _joined(by_file)
     if not any(named.values()):
         raise FwberkeleyError(f"{source.name} has no trees in files or folders named train, dev or test.")
     parts = splits.without_overlap(named)
@@ -93,20 +108,24 @@ def _as_named(source: Source, seed: int) -> Split:
     return parts
 
 
-def _trees_of_part(source: Source, files: list[Path]) -> list[SpanTree]:
-    """Return the trees of one part's files. Refuse two files of the same sentences, since only one can be gold."""
-    trees: list[SpanTree] = []
-    seen: set[tuple[str, ...]] = set()
-    for file in files:
-        more = source.trees([file])
-        sentences = {tree.words for tree in more}
-        if len(sentences) > _MOST_SHARED_BY_CHANCE and 2 * len(sentences & seen) > len(sentences):
+def _refuse_repeats(source: Source, by_file: dict[Path, list[SpanTree]], *, copies_too: bool) -> None:
+    """Refuse two files with other trees for the same sentences, since only one can be gold, or with the same trees."""
+    if len(by_file) < 2:
+        return
+    seen: dict[tuple[str, ...], tuple[Path, SpanTree]] = {}
+    for file, trees in by_file.items():
+        own = {tree.words: tree for tree in reversed(trees)}
+        earlier = [seen[words][0] for words in own if words in seen and (copies_too or seen[words][1] != own[words])]
+        if len(own) > _MOST_SHARED_BY_CHANCE and 2 * len(earlier) > len(own):
             raise FwberkeleyError(
-                f"In {source.name}, {file} repeats the sentences of another file of its part. Keep only the gold trees."
+                f"In {source.name}, {file} repeats the sentences of {earlier[0]}. Keep only the gold trees."
             )
-        trees += more
-        seen |= sentences
-    return trees
+        for words, tree in own.items():
+            seen.setdefault(words, (file, tree))
+
+
+def _joined(by_file: dict[Path, list[SpanTree]]) -> list[SpanTree]:
+    return [tree for trees in by_file.values() for tree in trees]
 
 
 def _by_ctb_number(source: Source, split: str) -> Split:
@@ -117,7 +136,7 @@ def _by_ctb_number(source: Source, split: str) -> Split:
     source.pass_over([file for file, part in assigned.items() if part is None], "outside the split")
     files = source.with_trees([file for file, part in assigned.items() if part])
     source.used = {part: [file for file in files if assigned[file] == part] for part in PARTS}
-    parts = {part: source.trees(source.used[part]) for part in PARTS}
+    parts = {part: _joined(source.trees(source.used[part])) for part in PARTS}
     for part in PARTS:
         if not parts[part]:
             raise FwberkeleyError(f"The split '{split}' leaves no trees of {source.name} for {part}.")

@@ -53,11 +53,12 @@ def forest_document(trees: Sequence[NumberedTree]) -> str:
     A gold tree follows its prediction, and has the missed brackets in red.
     """
     lines = list(_OPENING)
-    for number, tree, gold in trees:
-        lines += [f"% Tree {number}", *_environment(tree, Highlights.of(tree, gold))]
+    for each in trees:
+        tree, gold = each.tree, each.gold
+        lines += [f"% Tree {each.title}", *_environment(tree, Highlights.of(tree, gold))]
         if gold:
             highlights = Highlights.of(gold)._replace(wrong=unmatched(gold, tree, gold))
-            lines += [f"% Tree {number}, gold", *_environment(gold, highlights)]
+            lines += [f"% Tree {each.title}, gold", *_environment(gold, highlights)]
     return "\n".join([*lines, r"\end{document}"])
 
 

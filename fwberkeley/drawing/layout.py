@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 from fwberkeley.function_phrases.find import Kind, attachments, bracket_kinds
+from fwberkeley.function_phrases.untagged import with_function_tags
 from fwberkeley.scoring.brackets import scored_brackets
 from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree, unescape_word
 
@@ -18,6 +19,11 @@ class NumberedTree(NamedTuple):
     number: int
     tree: SpanTree
     gold: SpanTree | None
+    id: str | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.number} ({' '.join(self.id.split())})" if self.id else str(self.number)
 
 
 class Highlights(NamedTuple):
@@ -32,8 +38,9 @@ class Highlights(NamedTuple):
 
     @classmethod
     def of(cls, tree: SpanTree, gold: SpanTree | None = None) -> Self:
-        phrases = {index: kind for index, kind in enumerate(bracket_kinds(tree)) if kind}
-        words = {place: kind for _, place, kind in attachments(tree)}
+        tagged = with_function_tags(tree)
+        phrases = {index: kind for index, kind in enumerate(bracket_kinds(tagged)) if kind}
+        words = {place: kind for _, place, kind in attachments(tagged)}
         return cls(phrases, words, unmatched(tree, gold, gold) if gold else [])
 
 

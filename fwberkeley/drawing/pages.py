@@ -33,10 +33,10 @@ def _environment(package: str) -> Environment:
 
 
 def trees_page(trees: Sequence[NumberedTree], template: str) -> str:
-    rows = [
-        [(f"{number}", lay_out(tree, gold)), *([(f"{number}, gold", lay_out(gold))] if gold else [])]
-        for number, tree, gold in trees
-    ]
+    rows = [[(each.title, lay_out(each.tree, each.gold))] for each in trees]
+    for row, each in zip(rows, trees):
+        if each.gold:
+            row.append((f"{each.title}, gold", lay_out(each.gold)))
     tops = [0, *accumulate(max(picture.height for _, picture in row) + _CAPTION for row in rows)]
     width = max(sum(picture.width for _, picture in row) for row in rows)
     return render(__package__, template, rows=rows, tops=tops, width=width, caption=_CAPTION)

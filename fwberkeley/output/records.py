@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fwberkeley.function_phrases.find import KINDS, Kind, phrases_with_function_words
+from fwberkeley.function_phrases.untagged import FunctionWordTagger
 from fwberkeley.input.formats import InputOptions
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.result import Parse, Parsed
@@ -101,19 +102,19 @@ def _plain_tree(tree: SpanTree) -> SpanTree:
 
 
 def gold_trees(trees: Trees, options: InputOptions, request: Request) -> Iterator[Parsed]:
-    """Yield each gold tree as if it were a parse. In a folder, a tree has its file's name as its id."""
+    """Yield each gold tree as if it were a parse. In a folder, a tree without an id gets its file's name."""
     for_trees = InputOptions(encoding=options.encoding, skip_malformed=options.skip_malformed)
     if request != Request() or options != for_trees:
         raise FwberkeleyError("Gold trees are listed as they stand. The options for parsing need a model.")
     reader, is_empty = TreeReader(options.encoding, options.skip_malformed, for_scoring=True), True
     is_folder = isinstance(trees, str | os.PathLike) and Path(trees).is_dir()
-    for part in reader.files(str(trees)) if is_folder else [trees]:
-        sentence_id = os.path.relpath(str(part), str(trees)) if is_folder else None
-        for found in reader.located(part):
-            is_empty = False
-            if found.tree.words:  # a failed parse has none
-                sentence = Sentence.of(found.tree, line=found.line, id=sentence_id)
-                yield Parsed(sentence, Parse((normalise(found.tree),)))
+    tagger = FunctionWordTagger(name_of(trees))
+    for _, file, found in reader.numbered(trees):
+        is_empty = False
+        if found.tree.words:  # a failed parse has none
+            tree = tagger(normalise(found.tree))
+            sentence_id = os.path.relpath(file, str(trees)) if is_folder and found.id is None else found.id
+            yield Parsed(Sentence.of(tree, line=found.line, id=sentence_id), Parse((tree,)))
     if is_empty:
         raise FwberkeleyError(
             f"{name_of(trees)} is no model, and holds no bracketed trees. For text, name a model first, such as "

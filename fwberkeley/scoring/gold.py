@@ -21,8 +21,9 @@ from fwberkeley.support.choices import Choice
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import Line, read_unchecked_lines, visible
-from fwberkeley.treebank.brackets import scan_trees
 from fwberkeley.treebank.loading import TreeReader, Trees, name_of
+from fwberkeley.treebank.normalise import normalise
+from fwberkeley.treebank.notations import opens_treebank, read_trees
 from fwberkeley.treebank.tagsets import CTB_TAGS
 from fwberkeley.treebank.tree import LocatedTree, SpanTree
 
@@ -36,7 +37,7 @@ class Prediction:
     """A system's trees or boundaries. A file is read once, into `lines`, so that it may be a pipe."""
 
     def __init__(self, given: Trees, encoding: str | None) -> None:
-        self.name, self._reader = name_of(given), TreeReader(encoding, for_scoring=True)
+        self.name, self._reader = name_of(given), TreeReader(encoding, for_scoring=True, doubtful_words=True)
         self.lines: list[Line] = []
         self._given, self._is_file = given, False
         if isinstance(given, str | os.PathLike):
@@ -52,14 +53,14 @@ class Prediction:
         """Yield the predicted trees. The option leaves out the empty ones that `parse` returns for blank lines."""
         if self._is_file:
             self._check_for_trees()
-            return self._reader.accept(scan_trees(self.lines, self.name), self.name)
+            return self._reader.accept(read_trees(self.lines, self.name), self.name)
         if without_blank_lines and isinstance(self._given, list):
             return self._reader.located([tree for tree in self._given if tree or getattr(tree, "fallback", True)])
         return self._reader.located(self._given)
 
     def _check_for_trees(self) -> None:
         texts = [text for _, text in self.lines if text.strip()]
-        if texts and not any(map(_OPENS_A_TREE.search, texts)):
+        if texts and not opens_treebank(texts[0]) and not any(map(_OPENS_A_TREE.search, texts)):
             raise FwberkeleyError(
                 f"{self.name} holds no trees, no marks such as <PP>, and no last column of B/I/E/O labels after a "
                 "space or a tab."
@@ -106,16 +107,20 @@ class Gold:
     def _text(self) -> GoldText:
         return GoldText(self.trees, self._is_scored)
 
-    def aligned(self, predicted: Prediction) -> list[SpanTree]:
-        """Return the predicted trees, having checked that each has its gold tree's words or is a failed parse."""
-        trees = []
+    def paired(self, predicted: Prediction) -> Iterator[tuple[LocatedTree, LocatedTree]]:
+        """Yield each gold tree with its prediction, which must have the same words or be a failed parse."""
         for number, (wanted, found) in enumerate(zip_longest(self._found, predicted.trees()), 1):
+            if wanted and found and found.tree.words != wanted.tree.words:
+                found = _without_empty_elements(found)
             if wanted is None or found is None or found.tree.words not in ((), wanted.tree.words):
                 sides = f"{_describe(wanted, self._name)}, but {_describe(found, predicted.name)}"
                 hint = " If only the segmentation differs, give --characters." if _begin_alike(wanted, found) else ""
                 raise FwberkeleyError(f"Sentence {number} differs: {sides}.{hint}")
-            trees.append(found.tree)
-        return trees
+            yield wanted, found
+
+    def aligned(self, predicted: Prediction) -> list[SpanTree]:
+        """Return the predicted trees, checked as by `paired`."""
+        return [found.tree for _, found in self.paired(predicted)]
 
     def tagging_of(self, trees: Sequence[SpanTree]) -> Tagging:
         """Judge from their accuracy and their tag set where the tags of these predicted trees come from."""
@@ -191,6 +196,8 @@ class Gold:
         whole, offset, placed = gold.text, 0, []
         failed_from = None
         for found in predicted.trees(without_blank_lines=True):
+            if not whole.startswith(text_of(found.tree), offset):
+                found = _without_empty_elements(found)
             text = text_of(found.tree)
             if failed_from is not None and not whole.startswith(text, offset) and text in whole[failed_from:]:
                 offset = whole.index(text, failed_from)
@@ -204,6 +211,11 @@ class Gold:
         if offset < len(whole) and failed_from is None:
             raise difference(offset, None)
         return placed
+
+
+def _without_empty_elements(found: LocatedTree) -> LocatedTree:
+    """Drop what only looks like an empty element, such as `(C 0)`. A prediction keeps it if the gold has the word."""
+    return replace(found, tree=normalise(found.tree, x_over_x=True))
 
 
 def _unlabelled(phrases: list[Phrase]) -> list[Phrase]:

@@ -103,7 +103,7 @@ def _parse_bit(line: Line, place: int, source: str) -> str:
     if int(row["place"]) != place:
         raise InputError(source, number, f"expected word {place}, not {row['place']}. Is a row missing?")
     if row["word"] == _MASKED_WORD:
-        problem = f"this skeleton has {_MASKED_WORD} for each word. Give the *_conll files that are made from it"
+        problem = f"this skeleton has {_MASKED_WORD} for each word. Give the *_conll files that are made from it."
         raise InputError(source, number, problem)
     return f"{row['opens'].replace('(', ' (')} ({as_word(row['tag'])} {as_word(row['word']) or '_'}){row['closes']}"
 

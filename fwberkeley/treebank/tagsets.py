@@ -18,6 +18,7 @@ PENN_TAGS = set_of(
     """CC CD DT EX FW IN JJ JJR JJS LS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH VB VBD VBG VBN VBP
     VBZ WDT WP WP$ WRB # $ -LRB- -RRB- HYPH NFP"""
 )
+KNOWN_TAGS = CTB_TAGS | UNIVERSAL_TAGS | PENN_TAGS
 # Tags that running text also has, as abbreviations.
 ALSO_WORDS = set_of("AD AS BA CC CD CS DT EM ETC IC LB M OD ON P SB SP URL X")
 # What tools write for a word whose tag they do not know.

@@ -1,7 +1,8 @@
+import json
 import re
 from xml.etree import ElementTree
 
-from helpers import CLEAN, SAMPLE_TREES
+from helpers import CLEAN, SAMPLE_TREES, write, write_trees
 
 import fwberkeley
 from fwberkeley.function_phrases.find import all_phrases
@@ -70,3 +71,19 @@ def test_draw_separate_writes_a_file_for_each_tree(tmp_path):
     assert sorted(file.name for file in tmp_path.iterdir()) == ["tree-2.tex", "tree-3.tex"]
     whole = fwberkeley.draw(CLEAN, tmp_path / "third.tex", start=3, count=1)
     assert (tmp_path / "tree-3.tex").read_bytes() == whole.read_bytes()
+
+
+def test_trees_keep_their_numbers_when_a_malformed_one_is_skipped(tmp_path):
+    source = write_trees(tmp_path / "in" / "t.mrg", [CLEAN[0], CLEAN[1][:-1], *CLEAN[2:]])
+    fwberkeley.draw(source, tmp_path / "tree.tex", separate=True, skip_malformed=True)
+    assert sorted(file.name for file in tmp_path.glob("*.tex")) == ["tree-1.tex", "tree-3.tex", "tree-4.tex"]
+    third = fwberkeley.draw(source, tmp_path / "third.tex", start=3, count=1, skip_malformed=True)
+    assert third.read_bytes() == (tmp_path / "tree-3.tex").read_bytes()
+    assert "哥哥" in third.read_text(encoding="utf-8")
+
+
+def test_a_tree_from_json_lines_is_titled_with_its_id(tmp_path):
+    source = write(tmp_path / "t.jsonl", json.dumps({"id": "a<1>\nb", "tree": CLEAN[0]}))
+    svg = ElementTree.parse(fwberkeley.draw(source, tmp_path / "t.svg", gold=CLEAN[:1]))
+    assert {"1 (a<1> b)", "1 (a<1> b), gold"} <= set(svg.getroot().itertext())
+    assert "% Tree 1 (a<1> b)\n" in fwberkeley.draw(source, tmp_path / "t.tex").read_text(encoding="utf-8")

@@ -5,6 +5,7 @@ import nltk
 import pytest
 from helpers import CLEAN, random_tree, write
 
+from fwberkeley import prepare
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.reading import read_lines
 from fwberkeley.treebank.brackets import builder, parse_tree, scan_trees
@@ -41,8 +42,12 @@ LAYOUTS = {
 }
 
 
-def read(tmp_path, text, encoding="utf-8", **reading):
-    return list(map(str, TreeReader(**reading).all(write(tmp_path / "trees.mrg", text, encoding))))
+def read(tmp_path, text, encoding="utf-8", skip_malformed=False, **reading):
+    return list(
+        map(
+            str, TreeReader(skip_malformed=skip_malformed, **reading).all(write(tmp_path / "trees.mrg", text, encoding))
+        )
+    )
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -177,9 +182,24 @@ def test_reader_keeps_the_trees_around_broken_markup_or_brackets(tmp_path, text,
     assert read(tmp_path, text, skip_malformed=True) == kept
 
 
-def test_reader_warns_of_a_phrase_label_used_as_a_tag(tmp_path, caplog):
-    read(tmp_path, f"(ROOT (IP (NP 他) (VV 來)))\n{TEXT}", for_training=True)
-    assert "line 1: NP is a tag here" in caplog.text
+def test_a_word_that_lost_its_tag_is_reported_on_its_own_line(tmp_path, caplog):
+    read(tmp_path, f"{TEXT}(ROOT (IP (NP 他) (VV 來)))\n{TEXT}", for_training=True)
+    assert [record.getMessage().partition("trees.mrg, ")[2] for record in caplog.records] == [
+        "line 5: did '他' lose its tag? NP labels 20 phrases, and is the tag of only 1."
+    ]
+
+
+def test_a_tag_that_also_labels_a_phrase_gets_no_warning(tmp_path, caplog):
+    read(tmp_path, f"{TEXT}(ROOT (IP (NN (NN 紅) (NN 茶)) (VA 香)))", for_training=True)
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("layout", [" ", "\n  "])
+def test_words_in_brackets_of_their_own_are_refused_as_such(tmp_path, layout):
+    text = f"(S (NP-SBJ (NN (Adik))){layout}(VP (VB (makan)) (NP (NN (nasi goreng)))) (Z (.)))\n" * 3
+    for reading in (lambda: read(tmp_path, text), lambda: prepare(tmp_path / "trees.mrg", tmp_path / "o")):
+        with pytest.raises(InputError, match=r"line 1: each word stands in brackets of its own.*\(NN \(Adik\)\)\.$"):
+            reading()
 
 
 def test_a_file_without_trees_is_an_error(tmp_path):

@@ -137,7 +137,7 @@ class _Scanner:
     def _finish(self, tree: TreeBuilder) -> None:
         if tree.stray_byte:
             self._report(*tree.stray_byte)
-        else:
+        elif not tree.is_a_note:
             self._held.append(LocatedTree(tree.finish(), tree.line))
         self._tree = None
         self._one_tree_a_line = tree.is_a_line_of_words
@@ -246,7 +246,7 @@ class _Scanner:
         self._after_damage = True
 
     def _reject_tree(self, tree: TreeBuilder, problem: str) -> None:
-        if tree.last_line > tree.line:
+        if tree.last_line > tree.line and not problem.endswith("."):
             problem += f" (it runs on to line {tree.last_line})"
         self._tree = None
         self._reject(*tree.stray_byte or (tree.line, problem))

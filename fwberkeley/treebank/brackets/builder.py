@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from fwberkeley.support.limits import MAX_TREE_DEPTH
 from fwberkeley.support.reading import decoding_fault
 from fwberkeley.treebank.brackets.surroundings import MARKUP, UNFINISHED_MARKUP, LineCursor, decode_entities
+from fwberkeley.treebank.normalise import NOTE_TAG, base_label, corpussearch_tags
+from fwberkeley.treebank.tagsets import KNOWN_TAGS
 from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree, escape_word, shared_bracket
 
 ROOT_LABELS = frozenset({"", ROOT, "TOP", "S1"})
@@ -84,11 +86,16 @@ class TreeBuilder:
         self._brackets: list[Bracket | None] = []
         self._path: list[tuple[str, int, int]] = []  # each open node's label, first word, and place in `_brackets`
         self._atoms: list[str] = []  # those of the innermost open node
-        self._has_empty_node = False
+        self._has_empty_node = self._has_id = False
 
     @property
     def is_a_line_of_words(self) -> bool:
         return self.last_line == self.line and len(self._words) > 1
+
+    @property
+    def is_a_note(self) -> bool:
+        """Tell whether this is no sentence, but only a note such as `( (CODE <P_12>))`."""
+        return self._tags[:1] == [NOTE_TAG] and set(self._tags) == {NOTE_TAG} and not any(self._brackets)
 
     def read(self, cursor: LineCursor, has_entities: bool) -> bool:
         """Read on until the line ends or the tree closes, and tell whether it closed.
@@ -135,7 +142,8 @@ class TreeBuilder:
     def finish(self) -> SpanTree:
         if self._has_empty_node and self._words:
             raise Malformed("this tree holds an empty '()'")
-        return SpanTree(tuple(self._words), tuple(self._tags), tuple(filter(None, self._brackets)))
+        tags = corpussearch_tags(self._words, self._tags) if self._has_id else self._tags
+        return SpanTree(tuple(self._words), tuple(tags), tuple(filter(None, self._brackets)))
 
     def _note_stray_byte(self, text: str, line: int) -> None:
         if not self.stray_byte and (fault := decoding_fault(text)):
@@ -174,8 +182,9 @@ class TreeBuilder:
             raise Malformed(f"'{word}' has no tag")
         if not self._path:
             raise Malformed(f"'({tag} {word})' stands outside any tree")
-        names_the_tree = tag == _ID and self._words and len(self._path) == 1 and self.has_root
-        if not names_the_tree:
+        if tag == _ID and self._words and len(self._path) == 1 and self.has_root:
+            self._has_id = True
+        else:
             self._tags.append(tag)
             self._words.append(word)
 
@@ -185,10 +194,18 @@ class TreeBuilder:
             self._add_doubtful_leaf(label, self._take_atoms(label))
         elif len(self._words) == start:
             if label not in ROOT_LABELS:
-                raise Malformed(f"'({label})' has no word")
+                raise self._wordless(label)
             self._has_empty_node = True
         elif any(outer not in ROOT_LABELS for outer, _, _ in self._path):
             raise Malformed("a node in this tree lacks a label")
+
+    def _wordless(self, label: str) -> Malformed:
+        """Return the fault of a node such as `(NN)`, which may really be a word in brackets."""
+        tag, start, _ = self._path[-1] if self._path else ("", 0, 0)
+        is_a_tag = base_label(label) in KNOWN_TAGS or (label.isupper() and base_label(label).endswith("P"))
+        if is_a_tag or tag in ROOT_LABELS or start < len(self._words):
+            return Malformed(f"'({label})' has no word")
+        return Malformed(f"each word stands in brackets of its own. Write ({tag} {label}) for ({tag} ({label})).")
 
     def _take_atoms(self, label: str) -> str:
         """Remove the loose words under the innermost node, and return them joined with `_` as one word."""
