@@ -18,6 +18,7 @@ from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import TreeReader, Trees
+from fwberkeley.treebank.normalise import normalise
 from fwberkeley.workers.machine import cores
 from fwberkeley.workers.threads import one_blas_thread
 from fwberkeley.writing.drafts import drafting
@@ -95,7 +96,8 @@ def train(
         trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
         output: The folder to write.
         dev: Trees to choose the cycles, the weights and the default method on. By default some are held out.
-        silver: Model-labelled trees, which the grammars and the span model learn from as well.
+        silver: Model-labelled trees, which the grammars and the span model learn from as well. Any that repeat
+            a dev sentence, or one of a test file beside `trees` or `dev`, are left out.
         cycles: Split-merge cycles, if they are not to be chosen.
         phrases: The kinds of phrase that `splice` and `tag` use.
         tagger: What finds the phrases. The guided method needs the span model.
@@ -113,6 +115,7 @@ def train(
         >>> fwberkeley.train("data/train.mrg", "crf-model", dev="data/dev.mrg", tagger="crf", engine="fast").name
         'crf-model'
     """
+    from fwberkeley.training.held_out import HeldOut, held_out_beside
     from fwberkeley.training.plan import drafting_model, train_model
 
     check_not_forked()
@@ -127,8 +130,12 @@ def train(
             log.info("No --dev was given, so %d of the trees are held out to choose settings on.", len(dev_trees))
         else:
             dev_trees = reader.all(dev)
-        silver_trees = [] if silver is None else TreeReader(encoding, skip_malformed).all(silver)
-        train_model(training_trees, dev_trees, silver_trees, recipe, draft, cores(jobs))
+        parses = [] if silver is None else TreeReader(encoding, skip_malformed, for_scoring=True).all(silver)
+        groups = {}
+        if parses or extra_text:
+            groups = {"a dev sentence": dev_trees} | held_out_beside([trees, dev], [silver, extra_text], encoding)
+        silver_trees = list(map(normalise, parses))
+        train_model(training_trees, dev_trees, silver_trees, HeldOut(groups), recipe, draft, cores(jobs))
     return folder
 
 

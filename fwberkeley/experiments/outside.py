@@ -51,11 +51,11 @@ class OutsideSystems:
     def read(cls, settings: Settings, gold: Gold, encoding: str | None) -> Self:
         files_by_name: dict[str, list[Prediction]] = {}
         for name, path in settings.boundaries:
-            files_by_name.setdefault(name, []).append(Prediction(path, encoding))
+            files_by_name.setdefault(name, []).append(Prediction(str(path), encoding))
         _check_distinct(list(files_by_name), "--boundaries")
         _check_distinct([name for name, _ in settings.systems], "--system")
         taggers = [_tagger(name, files, gold.trees, settings.recipe.kinds) for name, files in files_by_name.items()]
-        return cls(taggers, [_parser(name, Prediction(path, encoding), gold) for name, path in settings.systems])
+        return cls(taggers, [_parser(name, Prediction(str(path), encoding), gold) for name, path in settings.systems])
 
     def files(self, gold: Sequence[SpanTree]) -> dict[str, list[str]]:
         """Return the lines of each file that the jobs will read, by its name."""

@@ -26,8 +26,10 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import file_hash, fingerprint
 from fwberkeley.support.progress import log, muted
 from fwberkeley.support.reading import read_lines
+from fwberkeley.training.held_out import HeldOut, usable_text
 from fwberkeley.training.jobs import FinishedJobs, run_side_by_side
 from fwberkeley.training.recipe import Recipe
+from fwberkeley.treebank.folders import JSON_SUFFIXES
 from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.workers.pools import job_executor
 from fwberkeley.writing.drafts import Draft, check_whole, drafting, recover
@@ -43,7 +45,7 @@ def run_experiment(
 ) -> dict[str, Any]:
     """Run the jobs that `output` lacks, write the report, and return what `results.json` holds."""
     check_whole(data)
-    sources = part_files(data)
+    sources = {part: _in_any_notation(file) for part, file in part_files(data).items()}
     if not all(source.is_file() for source in sources.values()):
         raise FwberkeleyError(f"{data} must hold train.mrg, dev.mrg and test.mrg, as `fwberkeley prepare` writes them.")
     recipe = settings.recipe
@@ -82,6 +84,12 @@ def run_experiment(
         return report
 
 
+def _in_any_notation(file: Path) -> Path:
+    """Return a part's `.mrg` or, if there is none, the file of that name in another notation."""
+    others = (file.with_suffix(suffix) for suffix in (".gold_conll", ".v4_gold_conll", *JSON_SUFFIXES))
+    return next(filter(Path.is_file, [file, *others]), file)
+
+
 def _kinds_present(split: Split, kinds: tuple[Kind, ...]) -> tuple[Kind, ...]:
     present = tuple(kind for kind in kinds if holding(split["train"], kind) and holding(split["test"], kind))
     if not present:
@@ -102,9 +110,11 @@ def _sizes_below(trees: int, sizes: tuple[int, ...]) -> tuple[int, ...]:
 
 def _input_lines(split: Split, recipe: Recipe) -> dict[str, list[str]]:
     contents = {f"{part}.mrg": list(map(str, trees)) for part, trees in split.items()}
-    for name, path in (("rules.txt", recipe.rules), ("extra_text.txt", recipe.extra_text)):
-        if path:
-            contents[name] = [text for _, text in read_lines(path)]
+    if recipe.rules:
+        contents["rules.txt"] = [text for _, text in read_lines(recipe.rules)]
+    if recipe.extra_text:
+        held_out = HeldOut({part: split[part] for part in ("dev", "test")})
+        contents["extra_text.txt"] = usable_text(recipe.extra_text, held_out)
     return contents
 
 

@@ -16,6 +16,7 @@ from fwberkeley.models.taggers import TAGGERS
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.scratch import scratch_folder
 from fwberkeley.training import steps
+from fwberkeley.training.held_out import HeldOut, usable_text
 from fwberkeley.training.jobs import Job, JobFile, run_here
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.training.silver import usable_silver
@@ -98,7 +99,13 @@ def drafting_model(output: Path, *, replace: bool) -> Iterator[Draft]:
 
 
 def train_model(
-    train: list[SpanTree], dev: list[SpanTree], silver: list[SpanTree], recipe: Recipe, draft: Draft, threads: int
+    train: list[SpanTree],
+    dev: list[SpanTree],
+    silver: list[SpanTree],
+    held_out: HeldOut,
+    recipe: Recipe,
+    draft: Draft,
+    threads: int,
 ) -> None:
     """Train a model into the draft. Each finished job is a checkpoint, so the same call goes on after a kill."""
     for tree in train:
@@ -107,8 +114,11 @@ def train_model(
         write_lines(scratch / "train.mrg", train)
         write_lines(scratch / "dev.mrg", dev)
         if silver:
-            write_lines(scratch / "silver.mrg", usable_silver(silver, train, dev))
+            write_lines(scratch / "silver.mrg", usable_silver(silver, train, held_out))
             recipe = replace(recipe, silver=scratch / "silver.mrg")
+        if recipe.extra_text:
+            write_lines(scratch / "extra_text.txt", usable_text(recipe.extra_text, held_out))
+            recipe = replace(recipe, extra_text=scratch / "extra_text.txt")
         job = ModelPlan(recipe, scratch / "train.mrg", scratch / "dev.mrg").model()
         finished = run_here([job], draft.work, threads).folders[job]
     for file in finished.iterdir():

@@ -3,30 +3,32 @@
 from collections import Counter
 from dataclasses import replace
 
-from fwberkeley.spelling.characters import fold
 from fwberkeley.spelling.respelling import Respeller
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import log
-from fwberkeley.treebank.tree import NO_TAG, SpanTree
+from fwberkeley.training.held_out import HeldOut, folded_text
+from fwberkeley.treebank.tagsets import BLANK_TAGS
+from fwberkeley.treebank.tree import SpanTree
+
+_MOST_WORDS_OF_ONE_PHRASE = 4
 
 
-def usable_silver(silver: list[SpanTree], train: list[SpanTree], dev: list[SpanTree]) -> list[SpanTree]:
+def usable_silver(silver: list[SpanTree], train: list[SpanTree], held_out: HeldOut) -> list[SpanTree]:
     """Return the silver trees that are fit to train on, respelled as the treebank spells.
 
     Respelling keeps one word's counts from being spread over two scripts.
     """
-    dev_sentences, train_sentences = set(map(_sentence, dev)), set(map(_sentence, train))
+    train_sentences = {folded_text(tree.words) for tree in train}
 
     def objection(tree: SpanTree) -> str | None:
-        sentence = _sentence(tree)
-        if sentence in dev_sentences:
-            return "repeat a dev sentence"
-        if sentence in train_sentences:
+        if _is_flat(tree):
+            return "are flat, as no parse was found"
+        if group := held_out.group_of(tree.words):
+            return f"repeat {group}"
+        if folded_text(tree.words) in train_sentences:
             return "repeat a training sentence"
-        if len(tree) > MAX_PARSE_WORDS:
-            return f"have over {MAX_PARSE_WORDS} words"
-        return "are flat, as no parse was found" if set(tree.tags) == {NO_TAG} else None
+        return f"have over {MAX_PARSE_WORDS} words" if len(tree) > MAX_PARSE_WORDS else None
 
     objections = list(map(objection, silver))
     dropped = "; ".join(f"{count} {reason}" for reason, count in Counter(filter(None, objections)).items())
@@ -40,9 +42,13 @@ def usable_silver(silver: list[SpanTree], train: list[SpanTree], dev: list[SpanT
     return [replace(tree, words=respeller.respell(tree.words)) for tree in kept]
 
 
-def _sentence(tree: SpanTree) -> str:
-    """Return a key for a tree's sentence that ignores its segmentation, script and punctuation."""
-    return "".join(filter(str.isalnum, fold("".join(tree.words))))
+def _is_flat(tree: SpanTree) -> bool:
+    """Tell whether a tree stands in for a failed parse: it has no real tags, or no phrase below its top."""
+    if BLANK_TAGS.issuperset(tree.tags):
+        return True
+    if any(end - start < len(tree) for start, end, _ in tree.brackets):
+        return False
+    return len(tree) > _MOST_WORDS_OF_ONE_PHRASE or all(label in ("FRAG", "X") for _, _, label in tree.brackets)
 
 
 def _check_tag_set(silver: list[SpanTree], train: list[SpanTree]) -> None:
