@@ -9,6 +9,7 @@ from conllu.parser import DEFAULT_FIELD_PARSERS, DEFAULT_FIELDS, parse_comment_l
 
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line, check_decoded
+from fwberkeley.treebank.cells import columns_of
 
 # Nothing reads the features or the enhanced arcs, which are slow to parse.
 _FIELD_PARSERS = {field: DEFAULT_FIELD_PARSERS[field] for field in ("id", "xpos", "head")}
@@ -19,29 +20,6 @@ def conll_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
     for has_text, block in groupby(lines, key=lambda line: bool(line[1].strip())):
         if has_text:
             yield list(block)
-
-
-def columns_of(text: str) -> list[str]:
-    """Split a row at its tabs, or else at its spaces. Spaces in a cell become one, as `conllu` may split at two."""
-    if "\t" not in text:
-        return text.split()
-    return [" ".join(column.split()) for column in tab_cells(text)]
-
-
-def tab_cells(text: str) -> list[str]:
-    """Split a row at its tabs, and remove any quotation marks that a spreadsheet put around its cells."""
-    cells = text.strip().split("\t")
-    if '"' not in text:  # only for speed: most rows have none
-        return cells
-    are_all_quoted = all(map(_is_quoted, cells))
-    return [
-        cell[1:-1].replace('""', '"') if are_all_quoted or (_is_quoted(cell) and '""' in cell[1:-1]) else cell
-        for cell in cells
-    ]
-
-
-def _is_quoted(cell: str) -> bool:
-    return len(cell) > 2 and cell[0] == cell[-1] == '"'
 
 
 def read_rows(block: Sequence[Line], source: str, fields: Sequence[str] = DEFAULT_FIELDS) -> list[Row]:

@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from fwberkeley.corpora import ud
-from fwberkeley.corpora.conll import columns_of, conll_blocks, read_rows, sentence_id
+from fwberkeley.corpora.conll import conll_blocks, read_rows, sentence_id
 from fwberkeley.input.formats import ModelProfile
 from fwberkeley.input.lines import from_tokens
 from fwberkeley.input.origin import Origin
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line, check_decoded
+from fwberkeley.treebank.cells import columns_of
 from fwberkeley.treebank.tagsets import CTB_TAGS, UNIVERSAL_TAGS
 
 _METADATA = re.compile(r"# ?(?:[\w.]+ ?=|(?:newdoc|newpar)\b)", re.ASCII)

@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from fwberkeley.corpora.conll import tab_cells
 from fwberkeley.function_phrases.mark import MARK, is_reserved, split_marks
 from fwberkeley.input.formats import Format
 from fwberkeley.input.origin import Origin, Passage, Position
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.spelling.characters import is_invisible
 from fwberkeley.support.reading import PathLike, decoding_fault, read_lines, visible
+from fwberkeley.treebank.cells import tab_cells
 from fwberkeley.treebank.tree import as_word
 
 Token = tuple[str, str | None]

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 
-from fwberkeley.corpora.conll import columns_of
 from fwberkeley.corpora.sinica import SINICA_START
 from fwberkeley.input.columns import is_metadata, is_numbered
 from fwberkeley.input.formats import Format, ModelProfile
 from fwberkeley.input.lines import split_id
 from fwberkeley.input.looks import Look, could_be_tag, is_known_tag, look_of, opening_of
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.treebank.cells import columns_of
 from fwberkeley.treebank.tagsets import ALSO_WORDS
 
 _LINES_THAT_SETTLE = 1000

@@ -4,20 +4,27 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line, check_decoded
 from fwberkeley.treebank.brackets import Titles, scan_trees
+from fwberkeley.treebank.cells import columns_of
 from fwberkeley.treebank.tree import ROOT, LocatedTree, SpanTree, as_word
 
-JSON_START = re.compile(r'\s*\{.*"tree"\s*:\s*"\(')
-ONTONOTES_START = re.compile(r"\s*(?:#begin document|\S+\s+\d+\s+\d+\s+\S+\s+\S+\s+(?:\([^\s()*]+)+\*\)*(?!\S))")
-# The columns are the document, its part, the word's number, the word, its tag and its parse bit. More may follow.
-_ROW = re.compile(
-    r"\s*\S+\s+\d+\s+(?P<place>\d+)\s+(?P<word>\S+)\s+(?P<tag>\S+)\s+(?P<opens>(?:\([^\s()*]+)*)\*(?P<closes>\)*)(?!\S)",
-    re.ASCII,
-)
+JSON_START = re.compile(r'\s*(?:\[?\s*\{.*)?"tree"\s*:\s*"\(')
+# OntoNotes' first columns are the document, its part, the word's number, the word, its tag and its parse bit.
+ONTONOTES_START = re.compile(r'\s*(?:#begin document|\S+\s+\S+\s+"?\d+"?\s.*\s"?(?:\([A-Z][^\s()*]*)+\*\)*"?(?!\S))')
+_PLACE, _WORD, _TAG, _BIT = range(2, 6)
+_PARSE_BIT = re.compile(r"((?:\([^\s()*]+)*)\*(\)*)")
+_MOST_LINES_ON_TOP = 100
 _MASKED_WORD = "[WORD]"
+
+
+class _Row(NamedTuple):
+    number: int
+    text: str
+    cells: list[str]
 
 
 def opens_treebank(line: str) -> bool:
@@ -32,7 +39,8 @@ def read_trees(
     lines, opening, text = iter(lines), [], ""
     for number, text in lines:
         opening.append((number, text))
-        if opens_treebank(text) or not _is_blank_or_comment(text):
+        has_bracket = "(" in text and not _is_blank_or_comment(text)
+        if has_bracket or opens_treebank(text) or len(opening) == _MOST_LINES_ON_TOP:
             break
     lines = chain(opening, lines)
     if JSON_START.match(text):
@@ -59,6 +67,8 @@ def scan_json_lines(lines: Iterable[Line], source: str) -> Iterator[LocatedTree 
 
 
 def _tree_and_id(text: str, source: str, number: int) -> tuple[str, str | None]:
+    if text.lstrip().startswith("[") or text.strip() == "{":
+        raise InputError(source, number, "this JSON is not JSON Lines. Write one object on each line, as `parse` does.")
     try:
         record = json.loads(text)
     except (ValueError, RecursionError):
@@ -72,40 +82,49 @@ def scan_ontonotes(lines: Iterable[Line], source: str) -> Iterator[LocatedTree |
     """Yield the tree of each sentence in the columns of CoNLL-2012, in which each word has its bit of the parse."""
     for rows in _sentences(lines):
         try:
-            first = rows[0][0]
+            first = rows[0].number
             bits = [_parse_bit(row, place, source) for place, row in enumerate(rows)]
             yield LocatedTree(_one_tree(" ".join(bits), source, first), first)
         except InputError as error:
             yield error
 
 
-def _sentences(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    """Yield the rows of each sentence. One ends at a blank line or a comment, or before the next word 0."""
-    rows: list[Line] = []
+def _sentences(lines: Iterable[Line]) -> Iterator[list[_Row]]:
+    """Yield the rows of each sentence. One ends before the next word 0, or at a blank line once its brackets close."""
+    rows: list[_Row] = []
     for number, text in lines:
-        is_row = not _is_blank_or_comment(text)
-        if rows and (not is_row or text.split(maxsplit=3)[2:3] == ["0"]):
+        # A scorer may add its column after a tab, where the others have spaces between them.
+        cells = [] if _is_blank_or_comment(text) else columns_of(text) if text.count("\t") >= _BIT else text.split()
+        if rows and (cells[_PLACE:_WORD] == ["0"] if cells else _is_closed(rows)):
             yield rows
             rows = []
-        if is_row:
-            rows.append((number, text))
+        if cells:
+            rows.append(_Row(number, text, cells))
     if rows:
         yield rows
 
 
-def _parse_bit(line: Line, place: int, source: str) -> str:
+def _is_closed(rows: list[_Row]) -> bool:
+    bits = "".join(row.cells[_BIT] for row in rows if len(row.cells) > _BIT)
+    return bits.count("(") <= bits.count(")")
+
+
+def _parse_bit(row: _Row, place: int, source: str) -> str:
     """Return a row's parse bit, with the tagged word in the place of its `*`."""
-    number, text = line
+    number, text, cells = row
     check_decoded(number, text, source)
-    row = _ROW.match(text)
-    if not row:
+    bit = _PARSE_BIT.fullmatch(cells[_BIT]) if len(cells) > _BIT else None
+    if not bit:
         raise InputError(source, number, "this row has no parse bit, such as (NP*, in its sixth column")
-    if int(row["place"]) != place:
-        raise InputError(source, number, f"expected word {place}, not {row['place']}. Is a row missing?")
-    if row["word"] == _MASKED_WORD:
+    if cells[_PLACE] != str(place):
+        raise InputError(source, number, f"expected word {place}, not {cells[_PLACE]}. Is a row missing?")
+    word, tag = as_word(cells[_WORD]), as_word(cells[_TAG])
+    if not word or not tag:
+        raise InputError(source, number, "this row lacks its word or its tag")
+    if word == _MASKED_WORD:
         problem = f"this skeleton has {_MASKED_WORD} for each word. Give the *_conll files that are made from it."
         raise InputError(source, number, problem)
-    return f"{row['opens'].replace('(', ' (')} ({as_word(row['tag'])} {as_word(row['word']) or '_'}){row['closes']}"
+    return f"{bit[1].replace('(', ' (')} ({tag} {word}){bit[2]}"
 
 
 def _one_tree(bracketed: str, source: str, number: int) -> SpanTree:

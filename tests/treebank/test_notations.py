@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -27,7 +28,15 @@ def read(text):
 
 @pytest.mark.parametrize(
     ("text", "lines"),
-    [(DOCUMENT, [2, 8]), (f"\n{ROWS}\n{ROWS}", [2, 8]), (ROWS * 2, [1, 6]), (ROWS.replace("   ", "\t"), [1])],
+    [
+        (DOCUMENT, [2, 8]),
+        (f"\n{ROWS}\n{ROWS}", [2, 8]),
+        (ROWS * 2, [1, 6]),
+        (ROWS.replace("\n", "\n\n") * 2, [1, 11]),
+        (ROWS.replace("   ", "\t"), [1]),
+        (ROWS.replace("   -\n", "\t(1)\n"), [1]),
+        (re.sub(r"\S+", r'"\g<0>"', ROWS).replace("   ", "\t"), [1]),
+    ],
 )
 def test_parse_bits_give_the_trees_that_they_spell(text, lines):
     assert opens_treebank(text.lstrip().split("\n")[0])
@@ -63,6 +72,16 @@ def test_json_lines_give_their_ids_and_failed_parses_but_no_blank_sentences():
 def test_a_damaged_json_line_is_one_error_and_the_next_is_read(line):
     _, error, tree = read(record(TREE) + line + record(TREE))
     assert error.startswith("x, line 2: ") and tree == (TREE, 3, None)
+
+
+def test_a_title_above_rows_or_objects_is_an_error_of_its_own():
+    assert read(f"my trees\n{record(TREE)}") == ["x, line 1: this line is not one whole JSON object", (TREE, 2, None)]
+    assert read(f"my trees\n{ROWS}")[1:] == [(TREE, 2, None)]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_json_array_is_refused_as_no_json_lines(indent):
+    assert "line 1: this JSON is not JSON Lines" in read(json.dumps([{"id": 1, "tree": TREE}], indent=indent))[0]
 
 
 @pytest.mark.parametrize("line", [TREE, '{"text": "树", "tree": "oak"}', "第 1 2 名 是 *", "# 标题", "1\t他\t_\tPRON"])
