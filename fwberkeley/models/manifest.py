@@ -1,9 +1,11 @@
 """The versioned description of a model folder."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from operator import index
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine
@@ -17,6 +19,7 @@ from fwberkeley.writing.files import write_json
 MODEL_FORMAT = 2
 MANIFEST = "manifest.json"
 BASELINE_GRAMMAR, PHRASE_GRAMMAR, GUIDED_WEIGHTS = "baseline.gr", "ALL_MODEL.gr", "guided.json"
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -38,29 +41,56 @@ class Manifest:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        check_whole(folder)
-        try:
-            saved = json.loads((folder / MANIFEST).read_bytes())
-            if saved["format"] > MODEL_FORMAT:
+        saved = _load(folder)
+
+        def field(name: str, read: Callable[[Any], Value]) -> Value:
+            try:
+                return read(saved[name])
+            except (KeyError, TypeError, ValueError):
                 raise FwberkeleyError(
-                    f"{folder} has model format {saved['format']}, which is newer than the format {MODEL_FORMAT} "
-                    "that this fwberkeley reads. Upgrade fwberkeley."
-                )
-            return cls(
-                method=Method(saved["method"]),
-                tagger=Tagger(saved["tagger"]),
-                phrases=list(map(Kind, saved["phrases"])),
-                cycles=saved["cycles"],
-                seed=saved["seed"],
-                engine=Engine(saved["engine"]),
-                dev_f1=saved["dev_f1"],
-                provenance=saved["provenance"],
-                files={Path(name).name: sha256 for name, sha256 in saved["files"].items()},
+                    f"{folder / MANIFEST} is damaged, or is not a fwberkeley model's manifest: its '{name}' is "
+                    f"{'wrong' if name in saved else 'missing'}. Copy the model again, or retrain it."
+                ) from None
+
+        if field("format", index) > MODEL_FORMAT:
+            raise FwberkeleyError(
+                f"{folder} has model format {saved['format']}, which is newer than the format {MODEL_FORMAT} "
+                "that this fwberkeley reads. Upgrade fwberkeley."
             )
-        except FileNotFoundError:
-            raise FwberkeleyError(f"{folder} is not a model folder: it has no {MANIFEST}.") from None
-        except (ValueError, TypeError, KeyError, AttributeError):
-            raise FwberkeleyError(f"{folder / MANIFEST} is cut off, or is not a fwberkeley model's manifest.") from None
+        return cls(
+            method=field("method", Method),
+            tagger=field("tagger", Tagger),
+            phrases=field("phrases", lambda names: list(map(Kind, _typed(names, list)))),
+            cycles=field("cycles", index),
+            seed=field("seed", index),
+            engine=field("engine", Engine),
+            dev_f1=field("dev_f1", lambda scores: _typed(scores, dict)),
+            provenance=field("provenance", lambda facts: _typed(facts, dict)),
+            files=field("files", _file_hashes),
+        )
+
+
+def _load(folder: Path) -> dict[str, Any]:
+    check_whole(folder)
+    try:
+        return _typed(json.loads((folder / MANIFEST).read_bytes()), dict)
+    except FileNotFoundError:
+        raise FwberkeleyError(f"{folder} is not a model folder: it has no {MANIFEST}.") from None
+    except (ValueError, TypeError):
+        raise FwberkeleyError(f"{folder / MANIFEST} is cut off, or is not a fwberkeley model's manifest.") from None
+
+
+def _file_hashes(saved: object) -> dict[str, str]:
+    hashes = {Path(name).name: _typed(sha256, str) for name, sha256 in _typed(saved, dict).items()}
+    if BASELINE_GRAMMAR not in hashes or not all(hashes.values()):
+        raise ValueError(saved)
+    return hashes
+
+
+def _typed(value: object, expected: type[Value]) -> Value:
+    if not isinstance(value, expected):
+        raise TypeError(value)
+    return value
 
 
 def files_of_model(folder: Path) -> set[str]:
