@@ -32,7 +32,7 @@ from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.folders import JSON_SUFFIXES
 from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.workers.pools import job_executor
-from fwberkeley.writing.drafts import Draft, check_whole, drafting, recover
+from fwberkeley.writing.drafts import Draft, check_whole, drafting, inspecting
 from fwberkeley.writing.files import check_output, write_json, write_lines
 
 RUN_FORMAT = 1
@@ -150,10 +150,11 @@ def _files_to_publish(plan: ExperimentPlan, finished: FinishedJobs, inputs: dict
 @contextmanager
 def _drafting_run(folder: Path) -> Iterator[Draft]:
     """Yield a draft of the run folder. Only `jobs/` changes in place; all else is replaced when the run ends."""
-    recover(folder)
-    if not (folder / _MARKER).exists():
-        if any(folder.glob("[!.]*")):
+    with inspecting(folder):
+        is_new = not (folder / _MARKER).exists()
+        if is_new and any(folder.glob("[!.]*")):
             raise FwberkeleyError(f"{folder} is not empty and is not a run folder. Choose another output.")
+    if is_new:
         with drafting(folder, folder=True) as draft:
             _write_marker(draft.path)
     with drafting(folder, folder=True) as draft:

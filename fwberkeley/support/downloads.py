@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.locks import locked
 
 
 class DownloadError(FwberkeleyError):
@@ -19,10 +20,8 @@ def cache_folder() -> Path:
 
 def cache_lock() -> AbstractContextManager[object]:
     """Return the lock to hold while filling the cache, so that commands that start together fetch a file once."""
-    from filelock import FileLock
-
     cache_folder().mkdir(parents=True, exist_ok=True)
-    return FileLock(cache_folder() / ".lock", is_singleton=True)
+    return locked(cache_folder() / ".lock", reentrant=True)
 
 
 def fetch_from_github(repository: str, commit: str, path: str, sha256: str) -> Path:

@@ -7,24 +7,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from fwberkeley.support.locks import LockHeld, locked
+
 _PREFIX, _LOCK, _IN_USE = "fwberkeley-scratch-", ".lock", ".in-use"
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Yield a private temporary folder, after removing those that killed runs left behind."""
-    from filelock import FileLock
-
     root = _temporary_root()
     for other in root.glob(f"{_PREFIX}*"):
-        with suppress(OSError):  # it is in use, or is another user's
+        with suppress(LockHeld, OSError):  # it is in use, or is another user's
             if (other / _IN_USE).exists():
-                with FileLock(other / _LOCK, timeout=0):
+                with locked(other / _LOCK, wait=False):
                     pass
                 shutil.rmtree(other)
     with tempfile.TemporaryDirectory(None, _PREFIX, root, ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        with FileLock(folder / _LOCK):
+        with locked(folder / _LOCK):
             (folder / _IN_USE).touch()  # only now does a free lock mean that the owner is dead
             yield folder
 

@@ -12,9 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from fwberkeley.support.hashing import code_hash, content_hash, fingerprint
+from fwberkeley.support.locks import locked
 from fwberkeley.support.progress import log, progress, silence_worker
 from fwberkeley.training.provenance import versions
 from fwberkeley.workers.pools import check_code
@@ -135,7 +134,7 @@ def run_side_by_side(targets: Iterable[Job], root: Path, executor: Executor, at_
 def _run(step: Callable[..., None], folder: Path, threads: int) -> None:
     """Run the step unless its folder exists. The lock is for a cluster, which may run a job twice at once."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_name(f".{folder.name}.lock")):
+    with locked(folder.with_name(f".{folder.name}.lock")):
         if folder.exists():
             discard_workspace(folder)
         else:

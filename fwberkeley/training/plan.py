@@ -21,7 +21,7 @@ from fwberkeley.training.jobs import Job, JobFile, run_here
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.training.silver import usable_silver
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.writing.drafts import Draft, drafting, recover
+from fwberkeley.writing.drafts import Draft, drafting, inspecting
 from fwberkeley.writing.files import write_lines
 
 FULL_SEARCH = WeightGrid()
@@ -90,9 +90,9 @@ class ModelPlan:
 @contextmanager
 def drafting_model(output: Path, *, replace: bool) -> Iterator[Draft]:
     """Yield a draft of a model folder. Files that a user has added to an earlier model stay."""
-    recover(output)
-    if any(output.glob("[!.]*")) and not (output / BASELINE_GRAMMAR).is_file():
-        raise FwberkeleyError(f"{output} is not empty and is not a model, so even --force will not replace it.")
+    with inspecting(output):
+        if any(output.glob("[!.]*")) and not (output / BASELINE_GRAMMAR).is_file():
+            raise FwberkeleyError(f"{output} is not empty and is not a model, so even --force will not replace it.")
     with drafting(output, folder=True, replace=replace) as draft:
         draft.outdated = files_of_model(output)
         yield draft

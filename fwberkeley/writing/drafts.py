@@ -13,19 +13,23 @@ import signal
 import stat
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import content_hash
+from fwberkeley.support.locks import LockHeld, claim_file, locked
 
-# Everything in a workspace but these three is a checkpoint.
+# Everything in a workspace that is not hidden, as these are, is a checkpoint.
 _MARKER, _LOCK, _DISPOSABLE = ".fwberkeley", ".lock", ".disposable"
 _ARRIVING, _UPDATE = ".fwberkeley-arriving", ".fwberkeley-update"
 # An update holds the new files, and an empty file for each old one that is to go.
 _NEW, _OUTDATED = "new", "outdated"
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# On Windows, a file that is made in a private folder stays private when it is moved out.
+_PRIVATE = 0o700 if os.name == "posix" else 0o777
+_ATTEMPTS = 20
 
 
 @dataclass
@@ -75,15 +79,19 @@ def is_device(path: Path) -> bool:
 def check_whole(folder: Path) -> None:
     """Refuse to read a folder that is half-way through an update, by itself or as a part of its parent."""
     place = folder.resolve()
-    if (place / _UPDATE).exists() or (place.parent / _UPDATE / _NEW / place.name).exists():
+    try:
+        is_half_replaced = (place / _UPDATE).exists() or (place.parent / _UPDATE / _NEW / place.name).exists()
+    except PermissionError:  # another user's update is private, and may well hold this folder
+        is_half_replaced = (place.parent / _UPDATE).exists()
+    if is_half_replaced:
         raise FwberkeleyError(f"{folder} is half replaced. Run the command that was writing it again, to finish it.")
 
 
-def recover(folder: Path) -> None:
-    """Finish the update of a folder if a kill cut it short. `drafting` does so too."""
-    if (folder / _UPDATE).exists():
-        with _workspace(folder):
-            pass
+@contextmanager
+def inspecting(output: Path) -> Iterator[None]:
+    """Keep other writers away while the block looks at an output, after finishing any update that a kill cut short."""
+    with _workspace(output):
+        yield
 
 
 def discard_workspace(output: Path) -> None:
@@ -116,48 +124,75 @@ def _workspace_path(output: Path) -> Path:
 @contextmanager
 def _workspace(output: Path) -> Iterator[Path]:
     """Lock `OUTPUT.partial`, clear up after any killed writer, and yield it. It goes unless it holds checkpoints."""
-    target, work = output.resolve(), _workspace_path(output)
-    with blaming(output, work), _locked(work, output):
+    work = _workspace_path(output)
+    with blaming(output, work), _claimed(work, output):
         try:
-            if target.exists():  # it may be private
-                with suppress(PermissionError):
-                    work.chmod(work.stat().st_mode & ~(stat.S_IRWXG | stat.S_IRWXO))
+            (work / _MARKER).touch()
             shutil.rmtree(work / _DISPOSABLE, ignore_errors=True)
             (work / _DISPOSABLE).mkdir()
-            _finish_update(target)
+            _finish_update(output.resolve())
             yield work
         finally:
             with _interrupt_deferred():
-                shutil.rmtree(work / _DISPOSABLE, ignore_errors=True)
-                if not any(file.is_file() for file in work.rglob("[!.]*")):
-                    shutil.rmtree(work, ignore_errors=True)
+                _tidy(work)
 
 
 @contextmanager
-def _locked(work: Path, output: Path) -> Iterator[None]:
-    from filelock import FileLock, Timeout  # slow to import, and many commands write no file
-
-    if work.exists() and not _is_ours(work):
-        raise FwberkeleyError(f"{work} is needed for unfinished work, but holds other files. Move it away.")
-    work.mkdir(exist_ok=True)
-    lock = FileLock(work / _LOCK, timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise FwberkeleyError(f"Another command is writing {output}. Wait for it, or choose another output.") from None
-    try:
-        (work / _MARKER).touch()
+def _claimed(work: Path, output: Path) -> Iterator[None]:
+    """Make the workspace if need be, keep other users out of it, and hold its lock."""
+    with ExitStack() as stack:
+        stack.callback(_remove_if_empty, work)  # last, since Windows and NFS keep a lock's file while it is open
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            try:
+                _make_workspace(work)
+                stack.enter_context(locked(work / _LOCK, wait=False))
+                break
+            except (FileNotFoundError, FileExistsError):  # a writer that was finishing has just removed it
+                if not attempts_left:
+                    raise
+            except LockHeld:
+                raise _busy_error(work, output) from None
+        with suppress(OSError):  # some file systems have no permissions
+            work.chmod(work.stat().st_mode & ~(stat.S_IRWXG | stat.S_IRWXO))
         yield
-    finally:
-        lock.release()
+
+
+def _make_workspace(work: Path) -> None:
+    """Make the workspace, or check that the folder of that name is one."""
+    with suppress(FileExistsError):
+        work.mkdir(_PRIVATE)
+    try:
+        # Writers make the marker first and delete it last, so one listing tells even while they come and go.
+        names = [entry.name for entry in work.iterdir()]
+        is_ours = _MARKER in names or not any(_files_in(work / name) for name in names if not name.startswith("."))
+    except NotADirectoryError:
+        is_ours = False
+    except PermissionError:
+        raise FwberkeleyError(f"{work} holds another user's unfinished work. Choose another output.") from None
+    if not is_ours:
+        raise FwberkeleyError(f"{work} is needed for unfinished work, but holds other files. Move it away.")
+
+
+def _tidy(work: Path) -> None:
+    """Delete the draft, and all else unless there are checkpoints. The lock goes last: that lets another writer in."""
+    shutil.rmtree(work / _DISPOSABLE, ignore_errors=True)
+    if not any(file.is_file() for file in work.rglob("[!.]*")):
         with suppress(OSError):
-            work.rmdir()  # on Windows, it could not go while its lock was open
+            for folder in _checkpoints(work):
+                shutil.rmtree(folder)
+            (work / _MARKER).unlink(missing_ok=True)
+            (work / _LOCK).unlink()
 
 
-def _is_ours(work: Path) -> bool:
-    if not work.is_dir():
-        return False
-    return (work / _MARKER).exists() or all(entry.is_dir() or entry.name == _LOCK for entry in work.rglob("*"))
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _busy_error(work: Path, output: Path) -> FwberkeleyError:
+    claim = claim_file(work / _LOCK)
+    advice = f" If it was killed on another machine, delete {claim}." if claim.exists() else ""
+    return FwberkeleyError(f"Another command is writing {output}. Wait for it, or choose another output.{advice}")
 
 
 def _exists_error(output: Path) -> FwberkeleyError:
@@ -169,7 +204,7 @@ def _holds_something(target: Path) -> bool:
 
 
 def _checkpoints(work: Path) -> list[Path]:
-    return [entry for entry in work.iterdir() if entry.name not in (_MARKER, _LOCK, _DISPOSABLE)]
+    return [entry for entry in work.iterdir() if not entry.name.startswith(".")]
 
 
 def _equals_a_checkpoint(target: Path, work: Path) -> bool:
@@ -193,7 +228,7 @@ def _publish(draft: Draft, target: Path) -> None:
     """Put the draft in the target's place. Each file keeps the permissions of the one that it replaces."""
     for name in _files_in(draft.path):
         if (target / name).exists():
-            shutil.copymode(target / name, draft.path / name)
+            _copy_permissions(target / name, draft.path / name)
     if draft.path.is_dir() and target.exists():
         _start_update(draft.path, target, draft.outdated)
         _finish_update(target)
@@ -201,9 +236,24 @@ def _publish(draft: Draft, target: Path) -> None:
         draft.path.replace(target)
 
 
+def _copy_permissions(old: Path, new: Path) -> None:
+    """Give the new file the old one's group, mode and access list, and its owner too if we may."""
+    before = old.stat()
+    if os.name == "posix":
+        with suppress(OSError):
+            os.chown(new, -1, before.st_gid)
+    shutil.copystat(old, new)
+    os.utime(new)  # which `copystat` has set back
+    if new.stat().st_gid != before.st_gid:  # what the old group could do is not meant for this one
+        new.chmod(before.st_mode & (~stat.S_IRWXG | (before.st_mode & stat.S_IRWXO) << 3))
+    if new.stat().st_uid != before.st_uid:
+        with suppress(OSError):
+            os.chown(new, before.st_uid, -1)
+
+
 def _start_update(draft: Path, folder: Path, outdated: Collection[str]) -> None:
     arriving = folder / _ARRIVING
-    arriving.mkdir()
+    arriving.mkdir(_PRIVATE)
     for name in set(map(Path, outdated)).difference(_files_in(draft)):
         if not name.is_absolute() and ".." not in name.parts and (folder / name).is_file():
             (arriving / _OUTDATED / name).parent.mkdir(parents=True, exist_ok=True)
