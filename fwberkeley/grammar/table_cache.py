@@ -1,15 +1,14 @@
 """Keep each grammar's `Tables` in the user's cache, so that only its first use needs Java."""
 
 import hashlib
-import zlib
 from contextlib import suppress
 from pathlib import Path
-from zipfile import BadZipFile
 
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.tables import TABLES_FORMAT, Tables
 from fwberkeley.support.downloads import cache_folder
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.hashing import sealed, unsealed
 from fwberkeley.writing.files import write_bytes
 
 # An experiment makes about 15 grammars for each seed.
@@ -26,23 +25,28 @@ def tables_of(grammar: GrammarFile) -> Tables:
     if grammar.tables:
         return Tables.from_bytes(grammar.tables)
     path = cache_folder() / "grammars" / tables_name(hashlib.sha256(grammar.content).hexdigest())
-    try:
-        tables = Tables.from_bytes(path.read_bytes())
-    except (OSError, EOFError, BadZipFile, zlib.error, KeyError, ValueError):
-        from fwberkeley.grammar.jar.tables import read_tables
+    if cached := _read(path):
+        return Tables.from_bytes(cached)
+    from fwberkeley.grammar.jar.tables import read_tables
 
-        tables = read_tables(grammar)
-        with suppress(OSError, FwberkeleyError):  # the cache may be read-only, or another process may be filling it
-            _store(tables, path)
-    else:
-        with suppress(OSError):
-            path.touch()
+    tables = read_tables(grammar)
+    with suppress(OSError, FwberkeleyError):  # the cache may be read-only, or another process may be filling it
+        _store(tables, path)
     return tables
+
+
+def _read(path: Path) -> bytes | None:
+    """Return the cached tables if they are whole. The kernels check no bounds, and a zip's own checksums miss parts."""
+    cached = None
+    with suppress(OSError):
+        cached = unsealed(path.read_bytes())
+        path.touch()
+    return cached
 
 
 def _store(tables: Tables, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_bytes(path, tables.to_bytes())
+    write_bytes(path, sealed(tables.to_bytes()))
     by_last_use = sorted(path.parent.glob("*.npz"), key=lambda each: each.stat().st_mtime)
     for unused in by_last_use[:-_GRAMMARS_KEPT]:
         unused.unlink()

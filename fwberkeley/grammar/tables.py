@@ -67,7 +67,7 @@ class Tables:
         return left > 0, right > 0
 
     def to_bytes(self) -> bytes:
-        """Return the tables as an `.npz`, whose checksums keep damaged indices from kernels that check no bounds."""
+        """Return the tables as an `.npz`. Whoever stores it must also store its hash."""
         buffer = io.BytesIO()
         np.savez_compressed(buffer, **_flattened(self, ""))
         return buffer.getvalue()

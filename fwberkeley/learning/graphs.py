@@ -3,7 +3,6 @@
 A network's *graphs* are a zip archive with an ONNX graph for each method that was exported. They hold no weights.
 """
 
-import hashlib
 import io
 import json
 import os
@@ -17,7 +16,7 @@ import numpy as np
 
 from fwberkeley.support.downloads import cache_folder, cache_lock
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.support.hashing import fingerprint
+from fwberkeley.support.hashing import fingerprint, sealed, unsealed
 from fwberkeley.support.progress import log
 from fwberkeley.writing.files import write_bytes
 
@@ -66,16 +65,11 @@ def cached_graphs(name: str, module: str, shapes: Shapes) -> bytes:
         with suppress(OSError):  # so that only one of many workers exports, unless the cache is read-only
             stack.enter_context(cache_lock())
         with suppress(OSError):
-            digest, _, graphs = path.read_bytes().partition(b"\n")
-            if digest == _digest(graphs):
+            if graphs := unsealed(path.read_bytes()):
                 return graphs
         log.info("Exporting this model's network into %s, for later runs too.", path.parent)
         graphs = export_graphs(module, shapes)
         with suppress(OSError, FwberkeleyError):
             path.parent.mkdir(exist_ok=True)
-            write_bytes(path, _digest(graphs) + b"\n" + graphs)
+            write_bytes(path, sealed(graphs))
         return graphs
-
-
-def _digest(graphs: bytes) -> bytes:
-    return hashlib.sha256(graphs).hexdigest().encode()

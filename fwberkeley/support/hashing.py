@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+_DIGEST_SIZE = 32
 _PACKAGE = Path(__file__).parents[1]
 # These only show results. Mending a help text or a table should not cost hours of finished training.
 _PRESENTATION = ("cli/", "demo/", "drawing/", "experiments/report/")
@@ -14,6 +15,17 @@ _PRESENTATION = ("cli/", "demo/", "drawing/", "experiments/report/")
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def sealed(content: bytes) -> bytes:
+    """Return the content with its SHA-256 at the end, for a cache that must notice any damage."""
+    return content + hashlib.sha256(content).digest()
+
+
+def unsealed(kept: bytes) -> bytes | None:
+    """Return what was given to `sealed`, or None if it has changed since."""
+    content, digest = kept[:-_DIGEST_SIZE], kept[-_DIGEST_SIZE:]
+    return content if hashlib.sha256(content).digest() == digest else None
 
 
 def lines_hash(lines: Iterable[object]) -> str:

@@ -112,6 +112,22 @@ def test_a_training_that_died_after_publishing_is_finished_by_the_same_command(t
     assert [fwberkeley.train_grammar(SAMPLE_TREES[:20], tmp_path / "X.gr", cycles=1)] == list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("suffix", [".safetensors", ".random", ".gr"])
+def test_a_damaged_checkpoint_is_trained_again(tmp_path, monkeypatch, suffix):
+    def train(name, cycles):
+        flags = ["-splitMaxIt", "2", "-mergeMaxIt", "2", "-smoothMaxIt", "2"]
+        return fwberkeley.train_grammar(SAMPLE_TREES[:20], tmp_path / name, cycles=cycles, engine="fast", flags=flags)
+
+    with monkeypatch.context() as patched:
+        patched.setattr("fwberkeley.writing.drafts._discard_checkpoints", lambda work: None)
+        train("X.gr", 1).unlink()
+    (checkpoint,) = tmp_path.glob(f"X.gr.partial/*/cycle-1{suffix}")
+    content = bytearray(checkpoint.read_bytes())
+    content[-2] ^= 1
+    checkpoint.write_bytes(content)
+    assert unzipped(train("X.gr", 2)) == unzipped(train("whole.gr", 2))
+
+
 def test_an_unwritable_path_or_a_full_disk_is_found_before_training(tmp_path, monkeypatch):
     with pytest.raises(FwberkeleyError, match="Cannot write"):
         fwberkeley.train(SAMPLE, write_trees(tmp_path / "file", []) / "model")

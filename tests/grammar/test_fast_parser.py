@@ -180,11 +180,13 @@ def test_tables_load_when_their_cache_is_damaged_unwritable_or_full(model, tmp_p
     monkeypatch.setattr(table_cache, "cache_folder", lambda: tmp_path)
     expected = tables_of(baseline).to_bytes()
     (kept,) = tmp_path.glob("grammars/*")
-    flipped = bytearray(expected)
-    flipped[len(flipped) // 2] ^= 1
-    for damaged in (b"", expected[:5000], flipped):
-        kept.write_bytes(damaged)
-        assert tables_of(baseline).to_bytes() == kept.read_bytes() == expected
+    whole, tables = kept.read_bytes(), tables_of(baseline)
+    flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(0, len(whole), len(whole) // 20)]
+    with monkeypatch.context() as patched:
+        patched.setattr("fwberkeley.grammar.jar.tables.read_tables", lambda grammar: tables)
+        for damaged in (b"", whole[:5000], expected, whole[:10] + b"?" + whole[11:], *flipped):
+            kept.write_bytes(damaged)
+            assert (tables_of(baseline).to_bytes(), kept.read_bytes()) == (expected, whole)
 
     monkeypatch.setattr(table_cache, "_GRAMMARS_KEPT", 1)
     os.utime(kept, (0, 0))

@@ -1,9 +1,10 @@
 """Decorators that compile kernels with Numba, and keep the machine code for later runs."""
 
+import io
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,9 +13,10 @@ import numpy as np
 from llvmlite import binding
 from numba import config, njit
 from numba.core import event
+from numba.core.caching import IndexDataCacheFile
 from numba.core.codegen import get_host_cpu_features
 
-from fwberkeley.support.hashing import file_hash, fingerprint
+from fwberkeley.support.hashing import file_hash, fingerprint, sealed, unsealed
 from fwberkeley.support.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,13 +35,39 @@ signed: Any = np.int64
 single: Any = np.float32
 
 
+class _SealedCacheFile(IndexDataCacheFile):
+    """Numba's cache of one kernel, in which a damaged file counts as missing. Numba itself would run or unpickle it."""
+
+    @contextmanager
+    def _open_for_write(self, filepath: str) -> Iterator[io.BytesIO]:
+        yield (buffer := io.BytesIO())
+        with super()._open_for_write(filepath) as file:
+            file.write(sealed(buffer.getvalue()))  # unpickling ignores what follows the pickle
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if _is_whole(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if _is_whole(self._data_path(name)) else None
+
+
+def _is_whole(path: str) -> bool:
+    try:
+        return unsealed(Path(path).read_bytes()) is not None
+    except FileNotFoundError:
+        return False
+
+
 def kernel(function: Function) -> Function:
     """Compile and cache a function for Python to call. It releases the GIL, so threads run kernels side by side."""
     function.__qualname__ += f"_{_BUILD}"
     try:
-        return cast(Function, njit(nogil=True, error_model="numpy", cache=True)(function))
+        compiled: Any = njit(nogil=True, error_model="numpy", cache=True)(function)
     except RuntimeError:  # Numba has no folder that it may write to, so each run compiles anew
         return cast(Function, njit(nogil=True, error_model="numpy")(function))
+    with suppress(AttributeError):  # if Numba is laid out otherwise, its cache only goes unchecked
+        compiled._cache._cache_file.__class__ = _SealedCacheFile
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:

@@ -15,9 +15,10 @@ from fwberkeley.grammar.jar.grammar_file import load_grammar, serialise
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.hashing import file_hash, fingerprint
 from fwberkeley.support.progress import Report
 from fwberkeley.workers.threads import next_from
-from fwberkeley.writing.files import write_lines
+from fwberkeley.writing.files import write_bytes, write_lines
 
 STAGES = ("splitting", "merging", "smoothing")
 # An iteration costs about this much more with each cycle, and about half as much after the merge.
@@ -46,11 +47,27 @@ class Checkpoints:
         return self.grammar(cycle).with_suffix(suffix)
 
     def finished(self, wanted: int) -> int:
-        """Return how many of the first `wanted` cycles are finished."""
+        """Return how many of the first `wanted` cycles are finished, and undamaged."""
         count = 0
-        while count < wanted and self.grammar(count + 1).exists():
+        while count < wanted and self._is_whole(count + 1):
             count += 1
         return count
+
+    def seal(self, cycle: int) -> None:
+        """Note the hash of a finished cycle's files, whose indices go to kernels that check no bounds."""
+        write_bytes(self._seal(cycle), self._hash(cycle))
+
+    def _is_whole(self, cycle: int) -> bool:
+        # A cycle has no seal if a kill came just after it, or if an earlier release wrote it.
+        seal = self._seal(cycle)
+        return self.grammar(cycle).exists() and (not seal.exists() or seal.read_bytes() == self._hash(cycle))
+
+    def _seal(self, cycle: int) -> Path:
+        return self.folder / f"seal-{cycle}"
+
+    def _hash(self, cycle: int) -> bytes:
+        files = [file for file in self.folder.glob(f"cycle-{cycle}.*") if file.is_file()]
+        return fingerprint({file.name: file_hash(file) for file in files}).encode()
 
     def load(self, cycle: int) -> JavaObject:
         return load_grammar(self.classes, GrammarFile.read(self.grammar(cycle)))
@@ -108,6 +125,7 @@ class TrainingRun:
         self._events.put(None)
 
     def announce(self, cycle: int) -> None:
+        self.checkpoints.seal(cycle)
         self._events.put(cycle)
 
     def check(self) -> None:

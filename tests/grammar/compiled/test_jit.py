@@ -37,6 +37,29 @@ def test_boundscheck_covers_inner_loops_and_vectors_and_ignores_unchecked_kernel
     assert output_of(tmp_path, READ_PAST_THE_END, NUMBA_BOUNDSCHECK="1") == ["33.0", *["refused"] * 4]
 
 
+def test_a_kernel_whose_cached_code_or_index_is_damaged_is_compiled_again(tmp_path):
+    script = """
+from pathlib import Path
+from fwberkeley.grammar.compiled.jit import kernel
+
+def run():
+    @kernel
+    def double(number):
+        return 2 * number
+    print(double(21), len(double.stats.cache_hits))
+
+run()
+for pattern in ("*.nbc", "*.nbi"):
+    (file,) = Path(__file__).parent.rglob(pattern)
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+    run()
+    run()
+"""
+    assert output_of(tmp_path, script) == ["42", "0", *["42", "0", "42", "1"] * 2]
+
+
 def test_kernels_do_not_import_scipys_blas_but_the_users_numba_code_still_can(tmp_path):
     script = """
 import sys
