@@ -93,7 +93,7 @@ SINICA = Notation(
     SINICA_START, scan_sinica, "as drawn by the Sinica Treebank's annotators, with labels mapped to CTB's", 2
 )
 CONLLU = Notation(
-    re.compile(r"\s*1(?:\t[^\t]*){7}|1(?: +\S+){9}\s*$"), scan_conllu, "rule-derived from dependencies", 3
+    re.compile(r'\s*"?1"?(?:\t[^\t]*){7}|1(?: +\S+){9}\s*$'), scan_conllu, "rule-derived from dependencies", 3
 )
 ONTONOTES = Notation(ONTONOTES_START, scan_ontonotes, "as in the source", 1)
 JSON_LINES = Notation(JSON_START, scan_json_lines, "model-labelled, as `parse` wrote them", 4)

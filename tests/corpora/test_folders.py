@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import zipfile
 
@@ -72,6 +73,12 @@ def test_phrases_keep_the_ids_of_json_lines_and_the_lines_of_that_file(tmp_path)
     for source in (file, file.parent):
         found = fwberkeley.phrases(source)
         assert len({each.id for each in found}) > 1 and all(each.id == f"s{each.line - 1}" for each in found)
+
+
+def test_prepare_reads_dependencies_whose_cells_a_spreadsheet_has_quoted(tmp_path):
+    rows = as_dependencies(TREES)
+    quoted = write(tmp_path / "quoted.tsv", re.sub(r"\S+", r'"\g<0>"', rows))
+    assert prepared(quoted) == prepared(write(tmp_path / "plain.tsv", rows))
 
 
 def test_prepare_reads_standard_input(tmp_path):
