@@ -26,6 +26,8 @@ _FEWEST_TREES_FOR_AN_ENDER = 10
 _NEVER_IN_A_WORD = re.compile(r"""[.,!?;、「」『』()\[\]{}《》〈〉【】〔〕〖〗"⋯—]|--""")
 _NUMBER = re.compile(r"\d+")
 _LONGEST_LISTED_WORD, _LONGEST_JIEBA_WORD = 5, 4
+# Simplified script has both. Taiwan writes the first for either.
+_ZHU, _ZHE = "著", "着"
 
 
 def sentence_splitter(files: StoredFiles) -> Callable[[str], Iterator[tuple[int, int]]]:
@@ -121,17 +123,32 @@ def _features(units: Sequence[str], keys: Sequence[str], lexicon: Container[str]
 
     Jieba's dictionary knows far more words than a treebank. The CRF learns where their conventions differ.
     """
-    features = _window_features(keys)
-    _add_places_in_words(features, "listed", keys, lexicon.__contains__, _LONGEST_LISTED_WORD)
     # One character for each unit, so that positions stay the same.
-    text = simplified("".join([unit if HAN_CHARACTER.fullmatch(unit) else key[0] for unit, key in zip(units, keys)]))
+    text = _for_jieba("".join([unit if HAN_CHARACTER.fullmatch(unit) else key[0] for unit, key in zip(units, keys)]))
+    # A key has 着 for 著, and the CRF would cut 土著 as it does 看着.
+    seen = [each if each == _ZHU else key for each, key in zip(text, keys)] if _ZHU in text else keys
+    features = _window_features(seen)
+    _add_places_in_words(features, "listed", keys, lexicon.__contains__, _LONGEST_LISTED_WORD)
     _add_places_in_words(features, "jieba", text, _jieba().has_word, _LONGEST_JIEBA_WORD)
     for name, guesses_new_words in ("cut", False), ("guess", True):
         tagged = _jieba().tag(text, hmm=guesses_new_words)
         places = [place for word, tag in tagged for place in _places_in_cut(name, len(word), tag)]
-        for own, key, (place, place_and_tag) in zip(features, keys, places):
+        for own, key, (place, place_and_tag) in zip(features, seen, places):
             own += place, place_and_tag, place + key
     return features
+
+
+def _for_jieba(text: str) -> str:
+    """Return the text in simplified script. 著 stays only in words such as 显著, which 着 would break up."""
+    text = simplified(text)
+    if _ZHU not in text:
+        return text
+
+    def respelled(word: str) -> str:
+        other = word.replace(_ZHU, _ZHE)
+        return other if other == word or len(_jieba().cut(other, hmm=False)) == 1 else word
+
+    return "".join(map(respelled, _jieba().cut(text, hmm=False)))
 
 
 def _window_features(keys: Sequence[str]) -> Features:

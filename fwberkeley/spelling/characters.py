@@ -63,5 +63,9 @@ def fold(word: str) -> str:
 
 
 def simplified(text: str) -> str:
-    """Convert text to simplified script. Unlike `fold`, this chooses some characters by the word that they are in."""
-    return _converter("tw2s").convert(text).replace("幺", "么")
+    """Convert text to simplified script. Unlike `fold`, this chooses some characters by the word that they are in.
+
+    Every 著 stays. OpenCC would turn it into 着 in all but the few words that it lists, in traditional script only.
+    """
+    converted = _converter("tw2s").convert(text).replace("幺", "么")
+    return "".join([old if old == "著" else new for old, new in zip(text, converted)]) if "著" in text else converted

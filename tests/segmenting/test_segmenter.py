@@ -6,6 +6,7 @@ import opencc
 import pytest
 from helpers import SAMPLE_TREES
 
+from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.segmenting.segmenter import Segmenter, sentence_splitter
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.treebank.tree import flat_tree
@@ -66,3 +67,27 @@ assert rjieba.has_word("馆借") and not _jieba().has_word("馆借") and _jieba(
 def test_only_a_clause_mark_that_ends_many_trees_ends_sentences(tmp_path, mark, trees, sentences):
     segmenter = trained([flat_tree(["他", "来", mark], ["PN", "VV", "PU"])] * trees, tmp_path)
     assert len(cut(segmenter, f"他来{mark}他来")) == sentences
+
+
+@pytest.fixture(scope="module")
+def zh():
+    return Segmenter(StoredModel.open("zh").files)
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("当地土著居民很多。", "土著"),
+        ("他们是土著。", "土著"),
+        ("经济显著改善。", "显著"),
+        ("他以勇猛著称。", "著称"),
+        ("他编著了三本书。", "编著"),
+        ("他看着我。", "着"),
+        ("紧接着下起了雨。", "雨"),
+        ("她对音乐很执着。", "音乐"),
+    ],
+)
+def test_words_with_zhu_or_zhe_are_cut_alike_in_both_scripts(zh, text, word):
+    words, traditional = zh.words(text), zh.words(opencc.OpenCC("s2tw").convert(text))
+    assert word in words
+    assert list(map(len, words)) == list(map(len, traditional))
