@@ -23,7 +23,7 @@ _MODEL, _LEXICON = "segmenter.crfsuite", "segmenter.json"
 _FOLDS = 10
 _CLAUSE_MARKS = frozenset(",;:")
 _FEWEST_TREES_FOR_AN_ENDER = 10
-_NEVER_IN_A_WORD = re.compile(r"""[.,!?;、「」『』()\[\]{}《》〈〉【】〔〕〖〗"⋯—]|--""")
+_NEVER_IN_A_WORD = re.compile(r"""[.,!?;、「」『』()\[\]{}《》〈〉【】〔〕〖〗"⋯—#]|--|//""")
 _NUMBER = re.compile(r"\d+")
 _LONGEST_LISTED_WORD, _LONGEST_JIEBA_WORD = 5, 4
 # Simplified script has both. Taiwan writes the first for either.
@@ -82,7 +82,7 @@ class Segmenter:
 
 
 def _stands_alone(unit: Unit) -> bool:
-    return unit.is_link or _is_mark_or_emoji(unit.text)
+    return unit.is_word or _is_mark_or_emoji(unit.text)
 
 
 @lru_cache(maxsize=1 << 13)

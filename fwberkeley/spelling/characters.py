@@ -12,6 +12,7 @@ from fwberkeley.treebank.tree import unescape_word
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 HAN_CHARACTER = re.compile(f"[{HAN}]")
 _EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
+_PRIVATE_USE = regex.compile(r"\p{Co}+")
 # Joiners, soft hyphens, marks of direction and the like.
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]+")
 _MARKS = str.maketrans("。“”‘’〝〞", ".「」『』「」")
@@ -31,6 +32,11 @@ def has_chinese(text: str) -> bool:
 
 def is_emoji(word: str) -> bool:
     return bool(_EMOJI.match(word))
+
+
+def is_private_use(word: str) -> bool:
+    """Return whether the word has only characters to which Unicode gives no meaning."""
+    return bool(_PRIVATE_USE.fullmatch(word))
 
 
 def is_invisible(text: str) -> bool:

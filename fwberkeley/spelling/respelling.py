@@ -1,11 +1,13 @@
 """Spell a sentence as a model's training data would, in script, width and punctuation."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from math import prod
 
-from fwberkeley.spelling.characters import fold, has_chinese, is_emoji
+from fwberkeley.spelling.characters import fold, has_chinese, is_emoji, is_private_use
+from fwberkeley.spelling.emoticons import is_emoticon
 from fwberkeley.treebank.tree import escape_word, unescape_word
 
 # Marks that do the same work. One that the model lacks is read as the first of its row that the model has.
@@ -24,9 +26,11 @@ _SIMILAR_MARKS = [
         "~ 〜 ∼ -",
         "! ?! !? !! !!! .",
         "? ?? ??? .",
-        "; : 、 ,",
+        "; : 、 , //",
     )
 ]
+_DOTS = re.compile(r"\.{3,}")
+_END_MARKS = re.compile(r"[.!?]+")
 _COMMONEST_MARKS = frozenset("，。,.")
 _STRAIGHT_QUOTES = {'"': "“”", "'": "‘’"}
 # In the other script, about four words in ten differ. A variant character in the same script is far rarer.
@@ -47,7 +51,9 @@ class Respeller:
         return word in self._words or self.twin(str(word)) is not None
 
     def respell(self, typed: Sequence[str]) -> tuple[str, ...]:
-        """Return the words as the training data would spell them. A sentence of known words is never changed."""
+        """Return the words as the training data would spell them. Known words stay, but for a #topic#'s marks."""
+        if "#" in typed or "＃" in typed:
+            typed = _with_topics_as_titles(typed)
         unknown = [word for word in typed if word not in self._words]
         if not unknown:
             return tuple(typed)
@@ -55,14 +61,13 @@ class Respeller:
         if any(fold(word) in _STRAIGHT_QUOTES for word in unknown):
             typed = list(self._with_directed_quotes(typed))
         words: list[str] = []
-        for word in typed:
+        for place, word in enumerate(typed, 1):
             if word in self._words:
                 # 后 is a rare word in traditional script. In a simplified sentence it stands for 後.
                 words.append(self._twins[fold(word)] if in_other_script and has_chinese(word) else word)
-            elif words and is_emoji(word) and fold(words[-1]) in (".", "!", "?"):
-                words.append(words[-1])
             else:
-                words.append(self.twin(word) or self._similar_mark(word) or self._by_characters(word))
+                mark = None if word.isalnum() else self._mark_for_symbol(word, words, place == len(typed))
+                words.append(mark or self.twin(word) or self._similar_mark(word) or self._by_characters(word))
         return tuple(words)
 
     def twin(self, word: str) -> str | None:
@@ -94,8 +99,21 @@ class Respeller:
                 word = pair[closes]
             yield word
 
+    def _mark_for_symbol(self, word: str, before: Sequence[str], is_last: bool) -> str | None:
+        """Return the mark that an emoticon, an emoji or a private-use character does the work of, if any.
+
+        Within a sentence, an emoji may stand for a word, and a private-use character for a rare Chinese one.
+        """
+        is_face, is_private = is_emoticon(word), is_private_use(word)
+        if not (is_face or is_private or is_emoji(word)):
+            return None
+        last = next((each for each in map(fold, reversed(before)) if each not in ("」", "』", ")")), None)
+        if last and _END_MARKS.fullmatch(last):
+            return self.twin(last) or self.twin(".")
+        return self.twin("." if is_last else ",") if is_face or (is_private and not before) else None
+
     def _similar_mark(self, word: str) -> str | None:
-        folded = fold(word)
+        folded = _DOTS.sub("...", fold(word))
         row = next((row for row in _SIMILAR_MARKS if folded in row), [])
         return next(filter(None, map(self.twin, row)), None)
 
@@ -132,3 +150,14 @@ class Respeller:
             if (rival := commonest.setdefault(folded, spelling)) != spelling:
                 commonest[folded] = max(spelling, rival, key=commonness)
         return commonest
+
+
+def _with_topics_as_titles(words: Sequence[str]) -> list[str]:
+    """Return the words with 《 and 》 for the marks around each #topic#. In 3#楼, the mark opens none."""
+    result, opening = list(words), None
+    for place, word in enumerate(words):
+        if fold(word) == "#" and opening is not None:
+            result[opening], result[place], opening = "《", "》", None
+        elif fold(word) == "#" and not (place and words[place - 1].isdigit()):
+            opening = place
+    return result

@@ -34,6 +34,7 @@ def segmenter(folder):
 def test_splitting_and_then_cutting_each_sentence_gives_the_same_words(segmenter, folder):
     generator, split = random.Random(5), sentence_splitter(StoredFiles.in_folders([folder]))
     pieces = [*"他说好一。！？.!，：“”「」《》()\"'… 1aA\u200d", "学校", "http://a.org/", "🎉", "Mr.", "U.S."]
+    pieces += [*"@#\ue40c", "[好]", "(^o^)", "//"]
     for _ in range(500):
         text = "".join(generator.choices(pieces, k=generator.randint(0, 20)))
         assert [segmenter.words(text[start:end]) for start, end in split(text)] == cut(segmenter, text), text

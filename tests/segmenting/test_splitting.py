@@ -17,7 +17,7 @@ def cut(text, enders=()):
     "expected",
     [
         "下雨了。|你带伞了吗？|没有！",
-        "真的吗？！|不会吧!!|是啊。。。|好",
+        "真的吗？！|不会吧!!|是啊。。|好",
         # titles, asides and quoted phrases
         "她在读《谁动了钥匙？》这本书。",
         "《加油！少年》很好看。|我也看了。",
@@ -41,6 +41,11 @@ def cut(text, enders=()):
         "我想……还是算了。",
         "有猫、狗……等动物。",
         "我想...还是算了。",
+        "这件事。。。我还没想好。",
+        "好的。。。。。。我知道了．．．真的｡｡｡算了。",
+        "“我。。。”|“别说了。”",
+        "他来了.|NBA开赛了.",
+        "他学Visual Basic .NET和C#。",
         "他会用Rust.|她会用Go.",
         "一共是35.|他付了钱.",
         "他来了.|她走了.",
@@ -64,6 +69,17 @@ def cut(text, enders=()):
         "见https://example.org/a?b=1!c。|谢谢。",
         "太好了！😀👍|明天见。",
         "他在〔天津〕上学。",
+        "请在ｗｗｗ．ｅｘａｍｐｌｅ．ｏｒｇ上报名。",
+        # posts
+        "终于放假了！[哈哈][doge]|明天见。",
+        "说得对//@山里的风:早点休息",
+        "好！|//@山里的风:对。|@小明 你呢？",
+        "#你好吗？#我很好。|3#楼着火。|5#楼没事。",
+        "太好了！O(∩_∩)O~|明天见。",
+        "好可爱(｡･ω･｡)我要买^.^真的。",
+        "好可爱( 。・∀・)ノ我要买。",
+        "孩子特别喜欢\\(^o^)/！",
+        "展览今天开幕。\ue40c|观众可以免费参观。",
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(expected):
@@ -99,10 +115,55 @@ def test_a_treebanks_clause_marks_end_sentences_in_either_width():
         "🇸🇬",
         "👩🏽‍🚀",
         "1️⃣",
+        "ｗｗｗ．ｅｘａｍｐｌｅ．ｏｒｇ",
+        "ｈｔｔｐ：／／ａ．ｃｏｍ／ｂ？ｃ＝１",
+        "www．example．org",
+        "ｌｉ＠ｅｘａｍｐｌｅ．ｏｒｇ",
+        "12345@qq.com",
+        "root@localhost",
+        ".NET",
+        "ASP.NET",
+        ".docx",
+        "0w-20",
+        "5W30",
+        "*ST",
+        "S*ST",
+        "$AAPL",
+        "600832.SS",
+        "。。。",
+        "//",
+        "@不爱吃菜的猫",
+        "@小明-Lee_99",
+        "[开心]",
+        "[笑cry]",
+        "\\(^o^)/",
+        "(╯°□°)╯︵┻━┻",
+        "（T_T）",
+        "→_→",
     ],
 )
 def test_links_latin_words_numbers_and_emoji_are_single_units(unit):
     assert [each.text for each in units_of(f"看{unit}，好")] == ["看", unit, "，", "好"]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "@张三|@李四|：|好",
+        "@tom|@jerry|//|@王五|(|好|)",
+        "三|@example.com|吧",
+        "@|" + "|".join("一个名字不会有这么长所以不知道它到哪里为止"),
+        "10|@|5|元",
+        "[|1|]|[|注|2|]|[|COPD|]",
+        "(|x|^|2|)|(|a|+|b|)|(|°|C|)",
+        "5|km|，|8|kg",
+        "3|*|AB|*|*|NB|*|*",
+        "一|.|NBA",
+        "王|\ue123|明",
+    ],
+)
+def test_text_that_only_looks_like_a_name_a_face_or_a_code_keeps_its_units(expected):
+    assert "|".join(unit.text for unit in units_of(expected.replace("|", ""))) == expected
 
 
 def test_invisible_characters_are_in_no_unit():
@@ -112,6 +173,7 @@ def test_invisible_characters_are_in_no_unit():
 def test_splitting_loses_and_moves_no_character():
     generator = random.Random(4)
     pieces = [*"他说好。！？.，：“”「」《》()\"'… 1aA", "http://a.org/", "🎉", "Mr.", "\u0301"]
+    pieces += [*"@#[]^_/*．ｗ\ue40c", "(^o^)", ".NET", "ａ．ｃｏｍ"]
     for _ in range(2000):
         text = "".join(generator.choices(pieces, k=generator.randint(0, 14)))
         found = "".join(unit.text for units in split_sentences(text) for unit in units)
