@@ -1,6 +1,6 @@
 """The stated limits on input."""
 
-# Parsing time is cubic in length. Longer sentences get a flat tree, unless the user raises this.
+# Parsing time is cubic in length. Longer sentences are parsed in parts, or get a flat tree, unless this is raised.
 MAX_PARSE_WORDS = 300
 # Binarising turns width into depth, and Berkeley walks trees recursively.
 MAX_TRAINING_WORDS = 1000
