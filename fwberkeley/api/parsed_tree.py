@@ -17,6 +17,7 @@ class ParsedTree(nltk.Tree):
 
     Attributes:
         id: The sentence's id in the input, if it has one.
+        file: The file that it is from, if the input has several.
         line: The input's line on which it starts, from 1. In a list, that is its item's number.
         words: Each as it was typed, with its tag and its offsets in the line.
         phrases: Its function-word phrases, nested ones too.
@@ -35,6 +36,7 @@ class ParsedTree(nltk.Tree):
     """
 
     # What a tree has if it was pickled without them.
+    file: str | None = None
     line: int | None = None
     words: Sequence[Word] = ()
     phrases: Sequence[FunctionPhrase] = ()
@@ -66,7 +68,7 @@ class ParsedTree(nltk.Tree):
         for tree, values in zip(trees, parse.scores):
             tree.scores = dict(zip(scores, values))
         best, *others = trees
-        best.id, best.line, best.fallback = sentence.id, sentence.line, parse.fallback
+        best.id, best.file, best.line, best.fallback = sentence.id, sentence.file, sentence.line, parse.fallback
         best.words, best.phrases = words_of(result), phrases_of(result)
         best.alternatives = list(others)
         if parse.probabilities:

@@ -46,7 +46,10 @@ def parse(
     format: Format | str | None = None,
     ignore_tags: bool = False,
     as_typed: bool = False,
-    join_lines: bool = False,
+    join_lines: bool | None = None,
+    one_tree_per_line: bool = False,
+    column: str | int | None = None,
+    id_column: str | int | None = None,
     method: Method | str | None = None,
     boundaries: Boundaries | str | None = None,
     engine: Engine | str | None = None,
@@ -70,16 +73,19 @@ def parse(
 
     Args:
         model: From `load`, or anything that it opens.
-        sentences: A file; or a list of lines, of word lists, of (word, tag) lists, or of `nltk.Tree`s. A dictionary
-            of such items gives each its id.
+        sentences: A file, a folder or a list of `Path`s; a data frame; or a list of lines, of word lists, of
+            (word, tag) lists, or of `nltk.Tree`s. A dictionary of such items gives each its id.
         format: Of a file or of lines. By default it is told from them.
         ignore_tags: Parse the words alone, whatever tags they come with.
         as_typed: Do not respell words in the script and punctuation of a model folder's training data.
-        join_lines: Read unsegmented text by paragraph, as it is hard-wrapped.
+        join_lines: Whether to read unsegmented text by paragraph. By default, only if it is plainly hard-wrapped.
+        one_tree_per_line: Neither split a line or a cell into sentences, nor join it to the next.
+        column: The text's column in a data frame, a list of dictionaries, or a CSV, TSV or JSON Lines file.
+        id_column: The column with each row's id.
         method: By default the model's best on dev data. The options from `kbest` on imply the baseline.
         boundaries: Where a splice gets its phrases from. This implies the splice.
         engine: By default the jar for the baseline and the splice. The guided method has only the fast engine.
-        max_words: Longer sentences get a flat tree.
+        max_words: Longer sentences are parsed in parts. The stock parser gives them a flat tree.
         jobs: The cores to use, by default all.
         scheduler: The address of a Dask cluster to work on instead.
         encoding: Of a file. By default it is detected.
@@ -122,7 +128,10 @@ def parse(
         engine=Engine.named(engine) if engine else None,
         as_typed=as_typed,
     )
-    options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed, join_lines)
+    format = Format.named(format) if format else None
+    options = InputOptions(
+        format, ignore_tags, encoding, skip_malformed, join_lines, one_tree_per_line, column, id_column
+    )
     task = ParseTask(_stored(model), request)
     # After Ctrl-C, a notebook keeps the traceback, and with it the workers unless they are closed.
     with closing(run(task, sentences, options, Machines(jobs, scheduler), unformatted)) as results:
@@ -137,7 +146,10 @@ def phrases(
     format: Format | str | None = None,
     ignore_tags: bool = False,
     as_typed: bool = False,
-    join_lines: bool = False,
+    join_lines: bool | None = None,
+    one_tree_per_line: bool = False,
+    column: str | int | None = None,
+    id_column: str | int | None = None,
     method: Method | str | None = None,
     engine: Engine | str | None = None,
     max_words: int = Request.max_words,
@@ -166,15 +178,21 @@ def phrases(
         engine=Engine.named(engine) if engine else None,
         as_typed=as_typed,
     )
-    options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed, join_lines)
+    format = Format.named(format) if format else None
+    options = InputOptions(
+        format, ignore_tags, encoding, skip_malformed, join_lines, one_tree_per_line, column, id_column
+    )
     list_phrases, machines = partial(phrases_of, kinds=kinds), Machines(jobs, scheduler)
     if sentences is not None:
         return list(chain(*run(PhraseTask(_stored(model), request), sentences, options, machines, list_phrases)))
     if isinstance(model, Model) or (isinstance(model, str | os.PathLike) and is_model(model)):
         raise FwberkeleyError("Give a model and sentences, or else a file or a list of gold trees.")
-    if isinstance(model, list) and model and all(hasattr(tree, "phrases") for tree in model):
-        return [phrase for tree in model for phrase in tree.phrases if phrase.kind in kinds]
-    return list(chain(*map(list_phrases, gold_trees(model, options, request))))
+    if isinstance(model, str | os.PathLike):
+        return list(chain(*map(list_phrases, gold_trees(model, options, request))))
+    trees: list[Any] = [model] if hasattr(model, "label") else list(model)
+    if trees and all(hasattr(tree, "phrases") for tree in trees):  # parsed trees know their offsets and confidences
+        return [phrase for tree in trees for phrase in tree.phrases if phrase.kind in kinds]
+    return list(chain(*map(list_phrases, gold_trees(trees, options, request))))
 
 
 def tag(
@@ -184,7 +202,10 @@ def tag(
     format: Format | str | None = None,
     ignore_tags: bool = False,
     as_typed: bool = False,
-    join_lines: bool = False,
+    join_lines: bool | None = None,
+    one_tree_per_line: bool = False,
+    column: str | int | None = None,
+    id_column: str | int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     encoding: str | None = None,
@@ -198,7 +219,10 @@ def tag(
         >>> fwberkeley.tag("model", ["这/PN 是/VC 我/PN 的/DEG 书/NN"])
         ['这/PN 是/VC <DE> 我/PN 的/DEG </DE> 书/NN']
     """
-    options = InputOptions(Format.named(format) if format else None, ignore_tags, encoding, skip_malformed, join_lines)
+    format = Format.named(format) if format else None
+    options = InputOptions(
+        format, ignore_tags, encoding, skip_malformed, join_lines, one_tree_per_line, column, id_column
+    )
     task = TagTask(_stored(model), as_typed)
     return list(chain(*run(task, sentences, options, Machines(jobs, scheduler), MarkFormatter())))
 

@@ -24,13 +24,22 @@ if TYPE_CHECKING:
 
 _model_and_input = options.together(
     click.argument("model", type=click.Path()),
-    click.argument(
-        "sentences", metavar="[INPUT]", required=False, type=click.Path(exists=True, dir_okay=False, allow_dash=True)
-    ),
+    click.argument("sentences", metavar="[INPUT]...", nargs=-1, type=click.Path(exists=True, allow_dash=True)),
     click.option("--format", type=options.OneOf(Format), help="Of the input.  [default: told from the input]"),
     click.option("--ignore-tags", is_flag=True, help="Use the words alone, whatever tags they come with."),
     click.option("--as-typed", is_flag=True, help="Do not respell words in the model's script and punctuation."),
-    click.option("--join-lines", is_flag=True, help="Read unsegmented text by paragraph, as it is hard-wrapped."),
+    click.option(
+        "--join-lines/--no-join-lines",
+        default=None,
+        help="Read unsegmented text by paragraph.  [default: if it is plainly hard-wrapped]",
+    ),
+    click.option(
+        "--one-tree-per-line", is_flag=True, help="Neither split a line into sentences nor join it to another."
+    ),
+    click.option(
+        "--column", metavar="NAME", help="Parse this column of CSV, TSV or JSON Lines; a number if no header."
+    ),
+    click.option("--id-column", metavar="NAME", help="Take each row's id from this column."),
     options.encoding,
     click.option("--skip-malformed", is_flag=True, help="List malformed sentences, keep their places, and go on."),
     options.optional_output,
@@ -38,7 +47,7 @@ _model_and_input = options.together(
     click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which needs none of the files."),
 )
 _method = click.option("--method", type=options.OneOf(Method), help="[default: the model's best on dev]")
-_max_words = click.option("--max-words", default=Request.max_words, help="Longer sentences get a flat tree.")
+_max_words = click.option("--max-words", default=Request.max_words, help="Longer sentences are parsed in parts.")
 
 
 def _output_format(offered: tuple[OutputFormat, ...]) -> Callable[[options.Command], options.Command]:
@@ -70,12 +79,13 @@ def _output_format(offered: tuple[OutputFormat, ...]) -> Callable[[options.Comma
 @click.option("--substates", is_flag=True, help="Show substates; needs --viterbi and --binarize.")
 @click.option("--function-labels", is_flag=True, help="Keep the function labels that the grammar was trained with.")
 def parse(
-    model: str, sentences: str | None, output: str | None, output_format: OutputFormat | None, **rest: Any
+    model: str, sentences: tuple[str, ...], output: str | None, output_format: OutputFormat | None, **rest: Any
 ) -> None:
     """Write one tree for each sentence, or JSON with its words and phrases.
 
-    MODEL is zh, the ready model; a folder from `train`; or any Berkeley grammar (.gr). The options from --kbest on
-    are the stock parser's, and imply --method baseline. With -o, the same command goes on where a stopped one left off.
+    MODEL is zh, the ready model; a folder from `train`; or any Berkeley grammar (.gr). INPUT is files or folders, or
+    else standard input. The options from --kbest on are the stock parser's, and imply --method baseline. With -o, the
+    same command goes on where a stopped one left off.
     """
     from fwberkeley.models.stored_model import StoredModel
     from fwberkeley.models.tasks import ParseTask
@@ -95,12 +105,13 @@ def parse(
 @click.option("--engine", type=options.OneOf(Engine), help="The jar gives no confidence.  [default: fast]")
 @_max_words
 def phrases(
-    model: str, sentences: str | None, output: str | None, output_format: OutputFormat | None, **rest: Any
+    model: str, sentences: tuple[str, ...], output: str | None, output_format: OutputFormat | None, **rest: Any
 ) -> None:
     """List every prepositional phrase, coordination and 的 phrase.
 
     MODEL is as for `parse`. With gold trees in its place, and no INPUT, their own phrases are listed.
     """
+    from fwberkeley.input.inputs import has_several_files
     from fwberkeley.models.stored_model import StoredModel, is_model
     from fwberkeley.models.tasks import PhraseTask
     from fwberkeley.output.lines import PhraseFormatter
@@ -108,8 +119,9 @@ def phrases(
 
     reading, machines = options.take(InputOptions, rest), options.take(Machines, rest)
     kinds = Kind.several(rest.pop("phrases"), "--phrases")
-    formatter, request = PhraseFormatter(choose_format(output_format, output, PHRASE_FORMATS), kinds), Request(**rest)
-    if sentences is None and not is_model(model):
+    format, request = choose_format(output_format, output, PHRASE_FORMATS), Request(**rest)
+    formatter = PhraseFormatter(format, kinds, has_several_files(list(map(Path, sentences))))
+    if not sentences and not is_model(model):
         if output:
             check_output(output, [model])
         write_lines(output, formatter.join(map(formatter, gold_trees(model, reading, request))))
@@ -119,7 +131,7 @@ def phrases(
 
 @click.command()
 @_model_and_input
-def tag(model: str, sentences: str | None, output: str | None, as_typed: bool, **rest: Any) -> None:
+def tag(model: str, sentences: tuple[str, ...], output: str | None, as_typed: bool, **rest: Any) -> None:
     """Write each sentence with <PP>, <CC> and <DE> marks."""
     from fwberkeley.models.stored_model import StoredModel
     from fwberkeley.models.tasks import TagTask
@@ -131,7 +143,7 @@ def tag(model: str, sentences: str | None, output: str | None, as_typed: bool, *
 
 def _write(
     task: "Task",
-    sentences: str | None,
+    sentences: tuple[str, ...],
     reading: InputOptions,
     machines: Machines,
     formatter: "Formatter",
@@ -140,13 +152,15 @@ def _write(
     """Run the task and write its lines. If the output is a file, finished work is kept beside it until the end."""
     from fwberkeley.models.pipeline import run
 
-    given = sentences or STANDARD_INPUT
+    paths = sentences or (STANDARD_INPUT,)
+    given = paths[0] if len(paths) == 1 else list(map(Path, paths))
     if output:
-        check_output(output, [given, *task.request.product, *task.model.paths()])
+        check_output(output, [*paths, *task.request.product, *task.model.paths()])
     if output and is_replaceable(output):
+        replaces = output if Path(output).exists() and Path(output).stat().st_size else None
         with (
             drafting(Path(output)) as draft,
-            closing(run(task, given, reading, machines, formatter, draft.work)) as lines,
+            closing(run(task, given, reading, machines, formatter, draft.work, replaces)) as lines,
         ):
             fill(draft.path, formatter.join(lines))
     else:

@@ -34,15 +34,13 @@ def is_numbered(cells: Sequence[str]) -> bool:
     return len(cells) > 1 and bool(_ROW_NUMBER.fullmatch(cells[0])) and (len(cells) > 2 or not cells[1].isascii())
 
 
-def read_columns(
-    lines: Iterable[Line], source: str, model: ModelProfile, fewest_columns: int
-) -> Iterator[Sentence | InputError]:
+def read_columns(lines: Iterable[Line], source: str, model: ModelProfile) -> Iterator[Sentence | InputError]:
     for block in conll_blocks(lines):
         place = Sentence((), source=source, line=block[0][0], id=sentence_id(block))
         try:
             if _has_row_numbers(block, model):
                 yield _converted(block, place, model) or _from_cells(_numbered_rows(block, source), place, model)
-            elif rows := _unnumbered_rows(block, source, fewest_columns):
+            elif rows := _unnumbered_rows(block, source):
                 yield _from_cells(rows, place, model)
         except InputError as error:
             yield InputError(source, error.line, error.problem, place.id)
@@ -72,14 +70,14 @@ def _numbered_rows(block: list[Line], source: str) -> list[list[str]]:
     return [list(row.values())[1:] for row in read_rows(block, source, _UNINTERPRETED)]
 
 
-def _unnumbered_rows(block: list[Line], source: str, fewest_columns: int) -> list[list[str]]:
+def _unnumbered_rows(block: list[Line], source: str) -> list[list[str]]:
     rows = []
     for number, text in block:
         check_decoded(number, text, source)
         if is_metadata(text):
             continue
         rows.append(columns_of(text))
-        if not fewest_columns <= len(rows[-1]) <= _WIDEST_UNNUMBERED:
+        if len(rows[-1]) > _WIDEST_UNNUMBERED:
             raise InputError(source, number, "expected a word and its tag, or columns that begin with 1, 2, 3...")
     return rows
 

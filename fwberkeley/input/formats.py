@@ -2,8 +2,10 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from typing import Any
 
 from fwberkeley.support.choices import Choice
+from fwberkeley.support.errors import FwberkeleyError
 
 
 class Format(Choice):
@@ -15,17 +17,32 @@ class Format(Choice):
     CONLL = "conll"
     TREES = "trees"
     RAW = "raw"
+    CHARACTERS = "characters"
+
+
+UNSEGMENTED = (Format.RAW, Format.CHARACTERS)
 
 
 @dataclass(frozen=True)
 class InputOptions:
-    """How the user wants the input read. Without a `format`, it is told from the input."""
+    """How the user wants the input read. A `format` or `join_lines` that is None is told from the input."""
 
     format: Format | None = None
     ignore_tags: bool = False
     encoding: str | None = None
     skip_malformed: bool = False
-    join_lines: bool = False
+    join_lines: bool | None = None
+    one_tree_per_line: bool = False
+    column: Any = None
+    id_column: Any = None
+
+    def __post_init__(self) -> None:
+        if self.join_lines and self.format not in (None, *UNSEGMENTED):
+            raise FwberkeleyError(f"--join-lines is for unsegmented text, and not for --format {self.format}.")
+        if self.join_lines and self.one_tree_per_line:
+            raise FwberkeleyError("Give either --join-lines or --one-tree-per-line.")
+        if self.id_column is not None and self.column is None:
+            raise FwberkeleyError("--id-column needs --column, which names the text.")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Read the formats that have a sentence on each line, and lists of words from Python."""
 
 import ast
+import json
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,6 +32,8 @@ _TAG_STYLES = [
 ]
 # Every style above needs one of these. It spares untagged lines five matches for each token.
 TAG_SEPARATOR = re.compile(r"[/／_#|(]")
+_PEOPLES_DAILY_NUMBER = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}/m")
+_COMPOUND = re.compile(r"(?<!\S)\[(?!/)([^][]+/[A-Za-z0-9]+)]/?[A-Za-z]*(?!\S)")  # as in [城市/n 图书馆/n]nt
 _LIST = re.compile(r"\s*[\[(](?=\S)(.*\S)[\])]\s*")
 _DELIMITERS = [re.compile(each) for each in (" [/|｜](?: |$)", "[/|｜](?: |$)", "[/|｜]", ", ")]
 _ANY_DELIMITER = re.compile("[/|｜]|, ")
@@ -42,14 +45,12 @@ _DELIMITER = re.compile(r"""(?<=\S)['"\s]*[,/|｜]""")
 _TAG_AND_COMMA = re.compile(r"""(?:(?<=\S)(?:['"]\s*,)?[^,]*,|\s*\[)(?:\s*(?:pair)?[(\[]['"])?""")
 
 
-def split_id(text: str, *, only_one_tab: bool = True) -> tuple[str | None, str]:
+def split_id(text: str) -> tuple[str | None, str]:
     """Return the line's id, if it has one, and the rest. An id stands before a tab, and is ASCII or ends in a digit."""
     if "\t" not in text.lstrip():
         return None, text
     first, *rest = tab_cells(text)
-    if _ID.fullmatch(first.strip()) and (len(rest) < 2 or not only_one_tab):
-        return first.strip(), "\t".join(rest)
-    return None, text
+    return (first.strip(), "\t".join(rest)) if _ID.fullmatch(first.strip()) else (None, text)
 
 
 def read_line(text: str, format: Format, place: Sentence, passage: Passage, start: int) -> Sentence:
@@ -86,7 +87,8 @@ def from_words(typed: list[str], place: Sentence, position: Position | None, tag
     origin = Origin(typed if len(words) == len(typed) else list(filter(_tree_word, typed)), place.line, position)
     is_in_paragraph = words and position and len(position.passage.lines) > 1
     line = origin.excerpt(0, 1).line if is_in_paragraph else place.line
-    return Sentence(words, tuple(tags) or None, source=place.source, line=line, id=place.id, origin=origin)
+    source, id, file = place.source, place.id, place.file
+    return Sentence(words, tuple(tags) or None, source=source, line=line, id=id, file=file, origin=origin)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -121,11 +123,20 @@ def _with_marks(text: str, is_tagged: bool, place: Sentence, position: Position 
 
 
 def _all_tagged(tokens: list[str], place: Sentence) -> list[Token]:
-    pairs = split_tags(tokens)
+    pairs = tagged_tokens(tokens)
     for word, tag in pairs:
         if tag is None:
-            raise place.error(f"'{word}' is not of the form word/TAG. If no word here is, give --format words.")
+            raise place.error(f"'{word}' is not of the form word/TAG. Give it a tag, or take the others' away.")
     return pairs
+
+
+def tagged_tokens(tokens: list[str]) -> list[Token]:
+    """Split a line's tokens into words and tags, without the People's Daily corpus's line numbers and brackets."""
+    if tokens and _PEOPLES_DAILY_NUMBER.fullmatch(tokens[0]):
+        tokens = tokens[1:]
+    if "]" in "".join(tokens):
+        tokens = _COMPOUND.sub(r"\1", " ".join(tokens)).split()
+    return split_tags(tokens)
 
 
 def split_tags(tokens: list[str]) -> list[Token]:
@@ -158,8 +169,9 @@ def listed_tokens(text: str) -> list[Any] | None:
     with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         items = ast.literal_eval(text.strip().replace("pair(", "("))  # as jieba prints tagged words
-        if isinstance(items, list | tuple) and all(isinstance(item, str | tuple | list) for item in items):
-            return list(items)
+        items = json.loads(json.dumps(items))  # this joins the halves of an emoji that JSON has escaped
+        if isinstance(items, list) and all(isinstance(item, str | list) for item in items):
+            return items
     items = inside[1].split(", ")
     if text.lstrip().startswith("(") or len(items) < 2 or any(len(item.split()) > 1 for item in items):
         return None

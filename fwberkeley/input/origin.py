@@ -18,12 +18,16 @@ class InputLine(NamedTuple):
     """A line of input. `text` is `typed` without its invisible marks.
 
     `column` is where it starts, if it is only a part of a line, or of a string from Python that holds several lines.
+    A line that `is_apart`, such as the first of a table's cell, is never joined to the one before it.
     """
 
     number: int
     text: str
     typed: str
     column: int = 0
+    id: str | None = None
+    is_apart: bool = False
+    fault: str | None = None
 
     @classmethod
     def of(cls, number: int, typed: str, column: int = 0) -> Self:

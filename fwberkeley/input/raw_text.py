@@ -1,31 +1,19 @@
-"""Unsegmented text: joining its wrapped lines, and cutting it into sentences and words that keep their offsets."""
+"""Unsegmented text, and the sentences and words that it is cut into, which keep their offsets."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import pairwise
 
 from fwberkeley.input.lines import from_words
-from fwberkeley.input.origin import InputLine, Position, Span
+from fwberkeley.input.origin import Position, Span
 from fwberkeley.input.sentence import Sentence
-from fwberkeley.spelling.characters import HAN, has_chinese
-from fwberkeley.support.progress import log
-
-# In characters. A file with no blank line is passed on in parts of about this size, so that it still streams.
-_LONG_PARAGRAPH = 10_000
-_NARROWEST_WRAPPED, _WIDEST_WRAPPED = 12, 160
-_SHARE_OF_WRAPPED_LINES = 0.1
-_BREAKS_OFF = re.compile(rf"[{HAN}，、]$")
-_NUMBERED = re.compile(
-    r"\s*(?:第[0-9一二三四五六七八九十百]+[章節节回條条]\s|[一二三四五六七八九十]+、[^一二三四五六七八九十])"
-)
-_CLAUSE_MARK = re.compile("[，。！？；]")
 
 
 @dataclass(frozen=True)
 class RawText:
     """A line or a paragraph that is still to be cut into sentences, or one sentence that is to be cut into words.
 
-    `place` is a sentence without words, which has the source, line and id.
+    `place` is a sentence without words, which has the source, line, id and file.
     """
 
     text: str
@@ -53,7 +41,7 @@ def without_long_texts(
 ) -> Iterator[Entry]:
     """Pass the entries on, with each text of over `longest` characters cut into its sentences."""
     for entry in entries:
-        if isinstance(entry, Sentence) or len(entry.text) <= longest:
+        if isinstance(entry, Sentence) or entry.is_one_sentence or len(entry.text) <= longest:
             yield entry
             continue
         passage, reached, _ = entry.position
@@ -65,71 +53,12 @@ def without_long_texts(
             yield entry.place
 
 
-@dataclass
-class Paragraph:
-    """Wrapped lines, joined into one text."""
-
-    lines: list[InputLine] = field(default_factory=list)
-    text: str = ""
-
-    def add(self, line: InputLine) -> None:
-        piece = line.text.strip()
-        touching = self.text[-1:] + piece[:1]
-        if len(touching) == 2 and touching.isascii():
-            self.text += " "
-        self.lines.append(line)
-        self.text += piece
-
-    def ends_before(self, text: str) -> bool:
-        last = self.lines[-1].text
-        is_heading = len(self.lines) == 1 and _NUMBERED.match(last) and 2 * len(last) < len(text)
-        if not text.strip() or is_heading or _opens_paragraph(text, last):
-            return True
-        is_between_sentences = self.text.endswith("。") and has_chinese(text.lstrip()[0])
-        return len(self.text) > (_LONG_PARAGRAPH if is_between_sentences else 10 * _LONG_PARAGRAPH)
-
-
-def paragraphs(lines: Iterable[InputLine]) -> Iterator[Paragraph]:
-    """Join the lines into paragraphs, which end before a blank, an indented or a numbered line."""
-    paragraph = Paragraph()
-    for line in lines:
-        if paragraph.lines and paragraph.ends_before(line.text):
-            yield paragraph
-            paragraph = Paragraph()
-        paragraph.add(line)
-        if not paragraph.text:
-            yield paragraph
-            paragraph = Paragraph()
-    if paragraph.lines:
-        yield paragraph
-
-
-def noting_hard_wraps(lines: Iterable[InputLine], source: str) -> Iterator[InputLine]:
-    """Pass the lines on, and warn once if enough of them look hard-wrapped."""
-    remaining, last, breaks = iter(lines), "", 0
-    for seen, line in enumerate(remaining, 1):
-        breaks += _runs_over(last.rstrip(), line.text.rstrip())
-        if breaks > _SHARE_OF_WRAPPED_LINES * seen:
-            advice = "If the text is wrapped, give --join-lines."
-            log.warning("In %s, a sentence seems to run over into line %d. %s", source, line.number, advice)
-            yield line
-            break
-        yield line
-        last = line.text
-    yield from remaining
-
-
-def _runs_over(first: str, second: str) -> bool:
-    """Tell whether a sentence goes on from one line into the next. A heading is shorter, or has no marks at all."""
-    is_full = _NARROWEST_WRAPPED <= len(first) <= _WIDEST_WRAPPED and len(second) <= 1.2 * len(first)
-    if not is_full or not _BREAKS_OFF.search(first) or _opens_paragraph(second, first):
-        return False
-    return bool(_CLAUSE_MARK.search(second)) and (bool(_CLAUSE_MARK.search(first)) or "。" in second)
-
-
-def _opens_paragraph(text: str, last: str) -> bool:
-    return text.startswith("\u3000") or _indentation(text) > _indentation(last) or bool(_NUMBERED.match(text))
-
-
-def _indentation(text: str) -> int:
-    return len(text) - len(text.lstrip())
+def without_spaces(text: str) -> str:
+    """Remove the spaces of text whose characters were set apart. Those between Latin words or numbers stay."""
+    tokens = text.split()
+    pieces = tokens[:1]
+    for last, token in pairwise(tokens):
+        touching = last[-1] + token[0]
+        parts_words = touching.isascii() and touching.isalnum() and len(last) + len(token) > 2
+        pieces.append(f" {token}" if parts_words else token)
+    return "".join(pieces)

@@ -1,84 +1,123 @@
-"""Read lines in the format that the user names, or that a survey of them finds."""
+"""Read one input's lines in the layout that the user names, or that a sample of them shows."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
 
 from fwberkeley.input.columns import read_columns
-from fwberkeley.input.formats import Format, InputOptions, ModelProfile
+from fwberkeley.input.formats import UNSEGMENTED, Format, InputOptions, ModelProfile
 from fwberkeley.input.lines import read_line, split_id
-from fwberkeley.input.looks import look_of, other_format
 from fwberkeley.input.origin import InputLine, Passage, Position
-from fwberkeley.input.raw_text import Entry, Paragraph, RawText, noting_hard_wraps, paragraphs
+from fwberkeley.input.raw_text import Entry, RawText, without_spaces
 from fwberkeley.input.sentence import Sentence
-from fwberkeley.input.survey import Survey
+from fwberkeley.input.spacing import spacing_of
+from fwberkeley.input.survey import TREE_SUFFIXES, are_rows, format_and_ids, format_of_line, has_id_column
+from fwberkeley.input.wrapping import Paragraph, Wrapping, paragraphs, wrapping_of
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import Line, decoding_fault
-from fwberkeley.treebank.brackets import Titles, scan_trees
+from fwberkeley.treebank.brackets import Titles
 from fwberkeley.treebank.loading import TreeReader
+from fwberkeley.treebank.notations import read_trees
 
-_OVER_SEVERAL_LINES = (Format.TREES, Format.CONLL)
-_DESCRIPTIONS = {
-    Format.TAGGED: "tagged words",
-    Format.DELIMITED: "words with delimiters between them",
-    Format.CONLL: "a row of a file with one word on each line",
-    Format.TREES: "a tree",
-    Format.RAW: "unsegmented text",
-}
+_DESCRIPTIONS = {Format.RAW: "unsegmented text", Format.CHARACTERS: "unsegmented text with spaces inside its words"}
+
+
+class Layout(NamedTuple):
+    """How an input is to be read.
+
+    `spacing` says whether the tokens of a format such as `conll` are words, or still need the segmenter.
+    """
+
+    format: Format
+    has_ids: bool = False
+    wrapping: Wrapping | None = None
+    spacing: Format = Format.WORDS
 
 
 @dataclass(frozen=True)
 class SentenceReader:
-    """Reads one input's lines into sentences or raw text, with an error in the place of each malformed one."""
+    """Reads one input's lines into sentences or raw text, with an error in the place of each malformed one.
+
+    The files of one command share `noted`, so that each kind of note is given once.
+    """
 
     source: str
     options: InputOptions
     model: ModelProfile
-    is_named_as_trees: bool = False
+    noted: set[str] = field(default_factory=set)
 
-    def survey(self, lines: Iterable[InputLine]) -> Survey:
-        survey = Survey(self.source, self.model, self.is_named_as_trees)
-        if self.options.format not in _OVER_SEVERAL_LINES:  # which leave nothing to find out
+    def survey(self, sample: Sequence[InputLine]) -> Layout:
+        """Return the layout of the input that the sample is from, as far as the user has not named it."""
+        options, texts = self.options, [line.text for line in sample if line.text.strip()]
+        is_cells = options.column is not None or any(line.id is not None for line in sample)
+        if options.format == Format.CHARACTERS and self.model.takes_raw_text and are_rows(texts, self.model):
+            return Layout(Format.CONLL, spacing=Format.CHARACTERS)
+        if options.format:
+            format, has_ids = options.format, not is_cells and has_id_column(texts)
+        else:
+            format, has_ids = format_and_ids(texts, self.source, self.model, is_cells)
+        if options.join_lines and format not in UNSEGMENTED:
+            format = Format.RAW
+        layout = Layout(format, has_ids)
+        if format in (Format.TAGGED, Format.DELIMITED, Format.CONLL) and self.model.takes_raw_text:
+            return layout._replace(spacing=self._spacing_of_tokens(sample, layout))
+        if format not in UNSEGMENTED:
+            return layout
+        self._require_segmenter(format)
+        if has_ids or options.one_tree_per_line or options.join_lines is False:
+            return layout
+        return layout._replace(wrapping=wrapping_of([_spaced_as(format, line) for line in sample]))
+
+    def read(self, lines: Iterable[InputLine], layout: Layout) -> Iterator[Entry | InputError]:
+        """Yield the sentences or the raw text of the lines."""
+        self._describe(layout)
+        if layout.wrapping or (self.options.join_lines and not layout.has_ids):
+            lines = (_spaced_as(layout.format, line) for line in lines)
+            yield from map(self._paragraph, paragraphs(lines, layout.wrapping, bool(self.options.join_lines)))
+        elif layout.spacing == Format.WORDS:
+            yield from self._entries(lines, layout)
+        else:
+            yield from (self._for_segmenter(found, layout.spacing) for found in self._entries(lines, layout))
+
+    def _entries(self, lines: Iterable[InputLine], layout: Layout) -> Iterator[Entry | InputError]:
+        if layout.format not in (Format.TREES, Format.CONLL):
+            yield from (self._line(line, layout) for line in lines)
+            return
+        ids: dict[int, str] = {}
+        faults: list[InputError] = []
+
+        def numbered() -> Iterator[Line]:
             for line in lines:
-                survey.add(line.text)
-                if survey.is_settled:
-                    break
-        return survey
+                if line.id is not None:
+                    ids[line.number] = line.id
+                if line.fault:
+                    faults.append(InputError(self.source, line.number, line.fault, line.id))
+                if line.is_apart:
+                    yield line.number, ""
+                yield line.number, line.text
 
-    def read(self, lines: Iterable[InputLine], survey: Survey) -> Iterator[Entry | InputError]:
-        """Read the lines in the named or surveyed format."""
-        format = self.options.format or survey.format() or Format.WORDS
-        if format == Format.TREES:
-            return self._trees(lines)
-        if format == Format.CONLL:
-            has_tags = not self.options.format and not survey.columns.is_bare_rows
-            rows = ((line.number, line.text) for line in lines)
-            return read_columns(rows, self.source, self.model, fewest_columns=2 if has_tags else 1)
-        has_ids = survey.columns.has_ids
-        if format == Format.RAW:
-            self._prepare_for_raw_text()
-        if format == Format.RAW and not has_ids:
-            if self.options.join_lines:
-                return map(self._paragraph, paragraphs(lines))
-            lines = noting_hard_wraps(lines, self.source)
-        if has_ids:
-            log.warning("Reading what stands before each tab in %s as the sentence's id.", self.source)
-        return (self._line(line, format, has_ids) for line in lines)
+        is_trees = layout.format == Format.TREES
+        for found in self._trees(numbered()) if is_trees else read_columns(numbered(), self.source, self.model):
+            while faults and faults[0].line < found.line:
+                yield faults.pop(0)
+            yield replace(found, id=ids[found.line]) if found.line in ids and isinstance(found, Sentence) else found
+        yield from faults
 
-    def _trees(self, lines: Iterable[InputLine]) -> Iterator[Sentence | InputError]:
+    def _trees(self, lines: Iterable[Line]) -> Iterator[Sentence | InputError]:
         tree_reader = TreeReader(function_labels=self.model.keeps_function_labels)
         is_empty, has_text = True, False
 
         def watched() -> Iterator[Line]:
             nonlocal has_text
-            for line in lines:
-                has_text = has_text or bool(line.text.strip())
-                yield line.number, line.text
+            for number, text in lines:
+                has_text = has_text or bool(text.strip())
+                yield number, text
 
-        for found in scan_trees(watched(), self.source, eager=not self.options.skip_malformed, titles=self._titles()):
+        for found in read_trees(watched(), self.source, eager=not self.options.skip_malformed, titles=self._titles()):
             is_empty, found = False, tree_reader.checked(found, self.source)
-            yield found if isinstance(found, InputError) else Sentence.of(found.tree, self.source, found.line)
+            yield found if isinstance(found, InputError) else Sentence.of(found.tree, self.source, found.line, found.id)
         if is_empty and has_text:
             raise FwberkeleyError(
                 f"There are no trees in {self.source}. For sentences, remove any markup and give another --format."
@@ -87,113 +126,87 @@ class SentenceReader:
     def _titles(self) -> Titles:
         if self.options.format:
             return Titles.ANY
-        return Titles.ON_TOP if self.is_named_as_trees else Titles.NONE
+        return Titles.ON_TOP if Path(self.source).suffix.lower() in TREE_SUFFIXES else Titles.NONE
 
-    def _prepare_for_raw_text(self) -> None:
-        if not self.model.takes_raw_text:
-            option = "--join-lines" if self.options.join_lines else "--format raw"
-            what = option if self.options.format else f"{self.source} looks like unsegmented text, which"
-            raise FwberkeleyError(
-                f"{what} needs the segmenter of a model folder, such as zh, and a plain grammar has none. "
-                "If these are words already, give --format words."
-            )
-        if not self.options.format:
-            log.warning("Reading %s as unsegmented text (--format overrides this).", self.source)
-
-    def _paragraph(self, paragraph: Paragraph) -> Entry | InputError:
-        for line in paragraph.lines:
-            if fault := decoding_fault(line.text):
-                return InputError(self.source, line.number, fault)
-        place = Sentence((), source=self.source, line=paragraph.lines[0].number)
-        return RawText(paragraph.text, place, Position(Passage(paragraph.lines)))
-
-    def _line(self, line: InputLine, format: Format, has_ids: bool) -> Entry | InputError:
-        sentence_id, text = split_id(line.text, only_one_tab=False) if has_ids else (None, line.text)
-        place = Sentence((), source=self.source, line=line.number, id=sentence_id)
+    def _line(self, line: InputLine, layout: Layout) -> Entry | InputError:
+        sentence_id, text = split_id(line.text) if layout.has_ids else (None, line.text)
         after_id = line.typed.index("\t", line.typed.index(sentence_id[0])) + 1 if sentence_id else 0
+        place = Sentence((), source=self.source, line=line.number, id=sentence_id or line.id)
+        if fault := line.fault or decoding_fault(line.text):
+            return place.error(fault)
+        is_named = self.options.format or self.options.join_lines
+        format = layout.format if is_named else format_of_line(text, layout.format, self.model)
+        if format == Format.TREES:
+            return place.error("this is a tree, among lines of text. Give the trees in a file of their own.")
+        if format in UNSEGMENTED and layout.format not in UNSEGMENTED:
+            what = "cut into words" if self.model.takes_raw_text else "parsed as typed, for want of a segmenter"
+            self._note("%s", place.error(f"this line is not segmented. Such lines are {what}."))
+        if format in UNSEGMENTED and self.model.takes_raw_text:
+            text = without_spaces(text) if format == Format.CHARACTERS else text
+            return RawText(text, place, Position(Passage([line]), after_id), self.options.one_tree_per_line)
         try:
-            if not self.options.format:
-                _check_look(text, format, place, self.model)
-                _check_id(text, has_ids, format, place, self.model)
-            if fault := decoding_fault(text):
-                raise place.error(fault)
-            if format == Format.RAW:
-                return RawText(text, place, Position(Passage([line]), after_id))
             return read_line(text, format, place, Passage([line]), after_id)
         except InputError as error:
             return error
 
+    def _paragraph(self, paragraph: Paragraph) -> Entry | InputError:
+        first = paragraph.lines[0]
+        for line in paragraph.lines:
+            if fault := line.fault or decoding_fault(line.text):
+                return InputError(self.source, line.number, fault, first.id)
+        place = Sentence((), source=self.source, line=first.number, id=first.id)
+        return RawText(paragraph.text, place, Position(Passage(paragraph.lines)))
 
-def _check_look(text: str, format: Format, place: Sentence, model: ModelProfile) -> None:
-    if other := other_format(text, format, model):
-        raise place.error(
-            f"this looks like {_DESCRIPTIONS[other]}, unlike the other lines. Give --format {other}, or "
-            f"--format {format} to read it as they are read."
+    def _spacing_of_tokens(self, sample: Sequence[InputLine], layout: Layout) -> Format:
+        """Measure the tokens that lack the model's tags. Data for finding names has a row for each character."""
+        found = replace(self, options=replace(self.options, format=layout.format))._entries(sample, layout)
+        texts = [" ".join(each.words) for each in found if isinstance(each, Sentence) and not self._has_own_tags(each)]
+        return spacing_of(texts, self.model.words) or Format.WORDS
+
+    def _has_own_tags(self, sentence: Sentence) -> bool:
+        return sentence.tags is not None and self.model.tags.issuperset(map(str.upper, sentence.tags))
+
+    def _for_segmenter(self, found: Entry | InputError, spacing: Format) -> Entry | InputError:
+        """Turn a sentence whose tokens are no words back into raw text."""
+        if not isinstance(found, Sentence) or not found.origin or self._has_own_tags(found):
+            return found
+        text = " ".join(found.origin.words)
+        text = without_spaces(text) if spacing == Format.CHARACTERS else text
+        place = Sentence((), source=self.source, line=found.line, id=found.id)
+        is_one_sentence = spacing == Format.CHARACTERS or self.options.one_tree_per_line
+        return RawText(text, place, Position(Passage([InputLine.of(found.line, text)])), is_one_sentence)
+
+    def _require_segmenter(self, format: Format) -> None:
+        if self.model.takes_raw_text:
+            return
+        if self.options.format or self.options.join_lines:
+            what = f"--format {format}" if self.options.format else "--join-lines"
+        else:
+            what = f"{self.source} looks like {_DESCRIPTIONS[format]}, which"
+        raise FwberkeleyError(
+            f"{what} needs the segmenter of a model folder, such as zh, and a plain grammar has none. "
+            "If these are words already, give --format words."
         )
 
+    def _describe(self, layout: Layout) -> None:
+        """Tell the user of each choice that was made for them."""
+        if layout.format in UNSEGMENTED and not self.options.format and not self.options.join_lines:
+            self._note(f"Reading %s as {_DESCRIPTIONS[layout.format]} (--format overrides this).", self.source)
+        if layout.spacing in UNSEGMENTED:
+            self._note("The tokens in %s are not words, so its text is segmented anew, without any tags.", self.source)
+        if layout.wrapping and not self.options.join_lines:
+            self._note("Joining the hard-wrapped lines of %s (--no-join-lines overrides this).", self.source)
+        if layout.has_ids:
+            self._note("Reading what stands before each tab in %s as the sentence's id.", self.source)
 
-def _check_id(text: str, has_ids: bool, format: Format, place: Sentence, model: ModelProfile) -> None:
-    if has_ids and place.id is None and text.strip():
-        raise place.error(f"unlike other lines, this has no id. If it is a sentence, give --format {format}.")
-    if has_ids and "\t" in text.strip():
-        raise place.error(f"unlike other lines, this has a second tab. To read it as a space, give --format {format}.")
-    stray_id, sentence = split_id(text)
-    if stray_id and not stray_id.isalpha() and look_of(sentence, model):
-        raise place.error(f"unlike other lines, this seems to have an id. If that is a word, give --format {format}.")
-
-
-def read_pipe(reader: SentenceReader, lines: Iterable[InputLine]) -> Iterator[Entry | InputError]:
-    """Read input that cannot be surveyed first, passing each line on as soon as its format is known."""
-    read = _read_as_given if reader.options.format else _read_as_found
-    return read(reader, reader.survey([]), iter(lines))
-
-
-def _read_as_given(reader: SentenceReader, survey: Survey, lines: Iterator[InputLine]) -> Iterator[Entry | InputError]:
-    """Read a pipe in the format that the user named. Its first line with text shows whether there are ids."""
-    for line in lines:
-        survey.add(line.text)
-        if survey.has_text or reader.options.format in _OVER_SEVERAL_LINES:
-            yield from reader.read(chain([line], lines), survey)
-            return
-        yield from reader.read([line], survey)
+    def _note(self, message: str, subject: object) -> None:
+        if message not in self.noted:
+            self.noted.add(message)
+            log.warning(message, subject)
 
 
-def _read_as_found(reader: SentenceReader, survey: Survey, lines: Iterator[InputLine]) -> Iterator[Entry | InputError]:
-    """Read a pipe in the format of its first telling line. A line waits for the next only if it may be a row."""
-    waiting: list[InputLine] = []
-    for line in lines:
-        waiting.append(line)
-        survey.add(line.text)
-        if _may_be_unfinished_rows(survey, line.text):
-            continue
-        if survey.columns.is_bare_rows:
-            raise _rows_began_earlier(reader.source, line.number)
-        if survey.format():
-            break
-        yield from reader.read(waiting, survey)
-        waiting = []
-    if survey.format() not in _OVER_SEVERAL_LINES:
-        lines = _watched(lines, survey, reader.source)
-    yield from reader.read(chain(waiting, lines), survey)
-
-
-def _may_be_unfinished_rows(survey: Survey, latest: str) -> bool:
-    ends_a_sentence = not latest.strip() and survey.columns.is_rows
-    return survey.columns.may_be_rows and not ends_a_sentence
-
-
-def _watched(lines: Iterator[InputLine], survey: Survey, source: str) -> Iterator[InputLine]:
-    """Pass a pipe's lines on, and stop with an error if they turn out to be a table or rows."""
-    for line in lines:
-        survey.add(line.text)
-        if survey.format() == Format.CONLL:
-            raise _rows_began_earlier(source, line.number)
-        yield line
-        if survey.is_settled:
-            break
-    yield from lines
-
-
-def _rows_began_earlier(source: str, line: int) -> InputError:
-    problem = "the lines up to here look like one word on each. Give --format conll, or --format words if they are not."
-    return InputError(source, line, problem)
+def _spaced_as(format: Format, line: InputLine) -> InputLine:
+    if format != Format.CHARACTERS:
+        return line
+    indentation = line.text[: len(line.text) - len(line.text.lstrip())]
+    return line._replace(text=indentation + without_spaces(line.text))

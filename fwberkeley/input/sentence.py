@@ -16,7 +16,8 @@ class Sentence:
     """The words of one sentence, whatever came with them, and where they stand in the input.
 
     `words` are escaped as in a tree, and `origin` has them as they were typed. A blank line is a sentence without
-    words, and so is a malformed one that only keeps its place in the output.
+    words, and so is a malformed one that only keeps its place in the output. `file` is the `source`, if the input
+    has several.
     """
 
     words: tuple[str, ...]
@@ -26,6 +27,7 @@ class Sentence:
     source: str = GIVEN_LIST
     line: int = 0
     id: str | None = None
+    file: str | None = None
     is_malformed: bool = False
     origin: Origin | None = field(default=None, compare=False)
 

@@ -1,242 +1,227 @@
-"""Decide the format of some input from all the lines that have been seen. docs/parsing.md states the rule."""
+"""Tell the format of an input from its name, its opening and a sample of its lines. docs/input.md states the rule."""
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, count, islice, pairwise
+from pathlib import Path
 
-from fwberkeley.corpora.sinica import SINICA_START
+from fwberkeley.function_phrases.mark import MARK
 from fwberkeley.input.columns import is_metadata, is_numbered
+from fwberkeley.input.documents import refuse_document
 from fwberkeley.input.formats import Format, ModelProfile
-from fwberkeley.input.lines import split_id
-from fwberkeley.input.looks import Look, could_be_tag, is_known_tag, look_of, opening_of
+from fwberkeley.input.lines import TAG_SEPARATOR, delimited_words, listed_tokens, split_id, split_tags, tagged_tokens
+from fwberkeley.input.origin import InputLine
+from fwberkeley.input.spacing import is_text, runs_on, spacing_of, spacing_of_line
+from fwberkeley.input.tables import DELIMITERS, JSON_START, column_error
+from fwberkeley.spelling.characters import has_chinese
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.cells import columns_of
-from fwberkeley.treebank.tagsets import ALSO_WORDS
+from fwberkeley.treebank.notations import opens_treebank
+from fwberkeley.treebank.tagsets import ALSO_WORDS, CTB_TAGS, UNIVERSAL_TAGS
 
-_LINES_THAT_SETTLE = 1000
-_SENTENCE_ENDS = frozenset("。！？.!?")
-_SHORT_TAG = re.compile(r"[a-z]{1,3}")  # as in the Peking University tag set
-_TAG_COLUMNS = 3  # the tag is among this many after the word
-_TABLE = "a table. Keep the sentences alone, or each after its id and a tab."
-# One line of these is enough.
-_SIGNS = {
-    re.compile(r'\s*+\[?\s*+\{\s*"[^"]*"\s*:|\s*"[^"]*"\s*:\s*["\[\d]|\s*+\[?\s*+"[^"]*",$'): (
-        "JSON. Put each sentence on a line of its own, after its id and a tab if it has one."
-    ),
-    re.compile(r"Sentence #\d+ \(\d+ tokens"): "CoreNLP's report. Run it with -outputFormat conll.",
-    SINICA_START: "the Sinica Treebank's notation. Convert it with `fwberkeley prepare` first.",
-}
-_NUMBERING = re.compile(r"\s*[A-Za-z_-]*(?P<number>\d{1,9})(?:[.:)]? +|、)(?P<next>\D)")
-_FEWEST_NUMBERED_LINES = 3
-# An id in the first column, or a label in the last.
-_CSV_ROW = re.compile(r'^"?[A-Za-z_-]*\d[\w-]*"?[,;](?!\d{3})|(?<![\d ])[,;]"?[\w.-]{1,20}"?\s*$', re.ASCII)
+TREE = re.compile(
+    r"\s*+(?:<[^<>]*>\s*+)*\(\s*+(?:(?:[A-Za-z][^\s()]*\s*+)?\(\s*+(?:[A-Za-z_][^\s()]*\s|[A-Z]\w*\()|\(\)\)\s*$)"
+)
+TREE_SUFFIXES = (".mrg", ".fid")
+_RUN_OF_LINES, _MOST_RUNS = 25, 24
+_SAMPLED_START, _SAMPLED_END = 900, 100  # in characters, of a long line
+_FULL_STOPS = frozenset("。！？.!?")
+TAG = re.compile(r"[A-Z][A-Z0-9$_-]*|[A-Za-z][A-Za-z0-9_]{0,3}(?:[_[,]\S*)?|_")
+_CODE = re.compile(r'"?[\w.#:-]{1,64}"?', re.ASCII)
+_NUMBERING = re.compile(r"\s*[A-Za-z_-]*(\d{1,9})(?:[.:)]? +|、)(\D)")
+_COMMA_IN_A_NUMBER = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _CAPITALS = re.compile(r"(?<![A-Za-z])[A-Z]+(?![A-Za-z])")
-_CHINESE_RUN = re.compile(r"[\u3400-\u9fff]+")
 
 
-class Survey:
-    """Counts what the lines look like. A treebank's suffix, `is_named_as_trees`, settles doubtful cases."""
+def sample_of(lines: Iterable[InputLine]) -> list[InputLine]:
+    """Return up to 600 of the lines, in runs that are spread evenly over them all."""
+    remaining, runs, step = iter(lines), list[list[InputLine]](), 1
+    for number in count():
+        if not (run := list(islice(remaining, _RUN_OF_LINES))):
+            break
+        if number % step == 0:
+            runs.append(run)
+        if len(runs) > _MOST_RUNS:
+            runs, step = runs[::2], 2 * step
+    return [line._replace(text=_to_judge(line.text)) for line in chain(*runs)]
 
-    def __init__(self, source: str, model: ModelProfile, is_named_as_trees: bool = False) -> None:
-        self._source, self._model, self._is_named_as_trees = source, model, is_named_as_trees
-        self.columns = _ColumnSurvey(model)
-        self._looks: Counter[Look | None] = Counter()
-        self._opens_as_tree = False
-        self._foreign = _ForeignLayouts(model)
 
-    def add(self, line: str) -> None:
-        text = opening_of(line)
-        if not text.strip():
-            return
-        look = look_of(split_id(text)[1], self._model)
-        if not self._looks:
-            opens_with_bracket = text.lstrip().startswith("(")
-            self._opens_as_tree = look == Look(Format.TREES) or (self._is_named_as_trees and opens_with_bracket)
-        self._looks[look] += 1
-        self.columns.add(text, look)
-        self._foreign.add(text, look)
+def _to_judge(text: str) -> str:
+    """Return the start and the end of a line, without the stray bytes that reading it will report."""
+    return (text[:_SAMPLED_START] + text[_SAMPLED_START:][-_SAMPLED_END:]).encode(errors="ignore").decode()
 
-    @property
-    def has_text(self) -> bool:
-        return bool(self._looks)
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether so many lines clearly have one format that the rest need only be checked against it."""
-        sure = [lines for look, lines in self._looks.items() if look and look.is_sure]
-        return self._opens_as_tree or max(sure, default=0) >= max(_LINES_THAT_SETTLE, 0.9 * self._looks.total())
+def format_and_ids(texts: Sequence[str], name: str, model: ModelProfile, is_cells: bool) -> tuple[Format, bool]:
+    """Return the format of an input with these lines, and whether they begin with ids. Refuse documents and tables.
 
-    @property
-    def is_word_list(self) -> bool:
-        """Whether there are several lines, with one word on each."""
-        long_words = self._looks[Look(Format.RAW, is_sure=False)]
-        lone_words = self._looks[None]
-        is_untagged = lone_words > max(1, long_words) and lone_words + long_words == self._looks.total()
-        return is_untagged or self._foreign.is_tagged_word_list
+    The lines are not blank. If they are cells that the user chose from a table, only their notation is in question.
+    """
+    sample, suffix = "\n".join([*texts, ""]).lstrip(), Path(name).suffix.lower()
+    if _are_trees(texts, sample, suffix):
+        return Format.TREES, False
+    if is_cells:
+        return _notation(texts, model), False
+    refuse_document(name, sample)
+    if suffix == ".csv" or JSON_START.match(sample):
+        raise column_error(name, texts)
+    if are_rows(texts, model):
+        return Format.CONLL, False
+    has_ids = has_id_column(texts)
+    sentences = [split_id(text)[1] for text in texts] if has_ids else texts
+    format = _notation(sentences, model)
+    if (has_ids and _has_header(texts)) or (format != Format.DELIMITED and _is_table(sentences, model)):
+        raise column_error(name, texts)
+    _refuse_numbered_lines(sentences, name)
+    _refuse_loose_tags(sentences, format, name, model)
+    return format, has_ids
 
-    def format(self) -> Format | None:
-        """Return the format that most lines look like, or None if nothing speaks for any."""
-        tree_lines = self._looks[Look(Format.TREES)]
-        if self._opens_as_tree or (tree_lines and (self._is_named_as_trees or 2 * tree_lines >= self._looks.total())):
+
+def format_of_line(text: str, usual: Format, model: ModelProfile) -> Format:
+    """Return the usual format of a line's input, unless the line clearly has another."""
+    if TAG_SEPARATOR.search(text):
+        if usual == Format.TAGGED or _is_surely_tagged(text, model):
+            return Format.TAGGED
+        if TREE.match(text):
             return Format.TREES
-        if self.columns.is_rows:
-            return Format.CONLL
-        self._refuse_other_layouts()
-        votes: Counter[Format] = Counter()
-        for look, lines in self._looks.items():
-            if look:
-                votes[look.format] += 2 * lines if look.is_sure else lines
-        if votes[Format.RAW] and not self._looks[Look(Format.RAW)]:
-            votes[Format.WORDS] += self._looks[None]  # in a list of words, the long ones are words too
-        return votes.most_common(1)[0][0] if votes else None
-
-    def _refuse_other_layouts(self) -> None:
-        if looks_like := _TABLE if self.columns.is_other_table else self._foreign.looks_like():
-            raise FwberkeleyError(
-                f"{self._source} looks like {looks_like} To parse it as it stands, give --format words, tagged or raw."
-            )
+    if usual == Format.DELIMITED and (listed_tokens(text) is not None or delimited_words(text)):
+        return usual
+    is_plain = usual not in (Format.TAGGED, Format.DELIMITED)
+    return spacing_of_line(text, usual if is_plain else Format.WORDS, model.words)
 
 
-class _ColumnSurvey:
-    """Tells whether lines are rows with one word each, or sentences with ids, or some other table."""
+def has_id_column(texts: Sequence[str]) -> bool:
+    """Tell whether what stands before the tabs is a column of ids, such as `s1`, `句1` or `红楼梦-1`.
 
-    def __init__(self, model: ModelProfile) -> None:
-        self._model = model
-        self._tabs: Counter[int] = Counter()
-        self._lines = self._ids = self._hash_lines = 0
-        self._table_rows = self._possible_table_rows = 0
-        self._bare_rows = self._tagged_rows = self._clearly_tagged_rows = 0
-        self._has_bare_sentence_end = self._has_tagged_sentence_end = False
-        self._has_tag_that_is_no_word = False
+    One stray tab makes no column, and `他出生于1990` is an id only if the numbers count up.
+    """
+    ids = [id for id, text in map(split_id, texts) if id is not None and "\t" not in text]
+    stems = [id.rstrip("0123456789") for id in ids]
+    numbers = [int(id[len(stem) :][-9:] or 0) for id, stem in zip(ids, stems)]
+    counts_up = sum(number + 1 == following for number, following in pairwise(numbers)) >= len(ids) / 2
+    are_names = all(len(stem) <= 2 or stem[-1].isascii() for stem in stems)
+    are_enough = len(ids) >= (len(texts) / 10 if len(ids) > 1 else len(texts) / 2)
+    return bool(ids) and are_enough and (are_names or counts_up)
 
-    def add(self, text: str, look: Look | None) -> None:
-        """Count a line that is not blank."""
-        if is_metadata(text):
-            return
-        self._lines += 1
-        self._tabs[text.strip().count("\t")] += 1
-        sentence_id, _ = split_id(text)
-        self._ids += sentence_id is not None
-        cells, has_tabs = columns_of(text), "\t" in text.strip()
-        if has_tabs and any(map(self._is_sentence, cells[:_TAG_COLUMNS])):
-            self._possible_table_rows += sentence_id is None
-            self._table_rows += sentence_id is None and self._is_table_row(cells)
-        elif not self._add_row(cells, has_tabs, look):
-            self._hash_lines += text.startswith("#")
 
-    @property
-    def is_rows(self) -> bool:
-        """Whether the lines have a word each. Without tabs, `維生素 P` is two words unless more speaks for rows."""
-        has_tabs = self._tabs[0] <= self._hash_lines
-        has_clear_tags = 2 * self._clearly_tagged_rows > self._tagged_rows
-        has_tags = self._has_tagged_sentence_end or (has_clear_tags and (has_tabs or self._has_tag_that_is_no_word))
-        return self.is_bare_rows or (has_tags and self._are_most(self._tagged_rows, 1 if has_tabs else 2))
+def _has_header(texts: Sequence[str]) -> bool:
+    """Tell whether the first cell has no digit, where the ids below it all have one."""
+    has_digit = [any(map(str.isdigit, text.split("\t")[0])) for text in texts]
+    return "\t" in texts[0].strip() and has_digit[:2] == [False, True] and all(has_digit[1:])
 
-    @property
-    def is_bare_rows(self) -> bool:
-        """Whether each line is a word without a tag. Only a full stop tells that from one-word sentences."""
-        return self._has_bare_sentence_end and self._are_most(self._bare_rows, 3)
 
-    @property
-    def may_be_rows(self) -> bool:
-        return self._clearly_tagged_rows == self._lines
-
-    @property
-    def has_ids(self) -> bool:
-        return self._are_most(self._ids, 1)
-
-    @property
-    def is_other_table(self) -> bool:
-        """Whether the lines are a table that we do not read. Tabs between words are not equally many on each."""
-        has_even_columns = len(self._tabs) == 1 and self._are_most(self._possible_table_rows, 3)
-        return has_even_columns or 2 * self._table_rows >= self._lines > 0
-
-    def _are_most(self, count: int, fewest: int) -> bool:
-        """Tell whether the count is three lines in four, apart from what may be comments, and at least `fewest`."""
-        return count >= max(fewest, 0.75 * (self._lines - self._hash_lines))
-
-    def _is_sentence(self, cell: str) -> bool:
-        look = look_of(cell, self._model)
-        return look is not None and look.is_sure and not cell.isascii()
-
-    def _is_table_row(self, cells: list[str]) -> bool:
-        has_more_after_sentence = any(cell[-1:] in _SENTENCE_ENDS for cell in cells[:-1])
-        has_more_after_id = len(cells) > 2 and cells[0].isascii() and not cells[0].isalpha()
-        has_raw_cell = any(look_of(cell, self._model) == Look(Format.RAW) for cell in cells)
-        return has_more_after_sentence or has_more_after_id or has_raw_cell
-
-    def _add_row(self, cells: list[str], has_tabs: bool, look: Look | None) -> bool:
-        """Count a line's cells as a row with one word, or return False if they are no such row."""
-        word, *rest = cells[1:] if is_numbered(cells) else cells
-        if not rest and (has_tabs or len(cells) > 1):
-            look = look_of(word, self._model)
-        tags = [cell for cell in rest[:_TAG_COLUMNS] if could_be_tag(cell, self._model)]
-        others = tags and [cell for cell in rest if not cell.isascii() and cell != word]
-        if not rest and look is None:
-            self._bare_rows += 1
-            self._has_bare_sentence_end |= word in _SENTENCE_ENDS
-        elif tags and (not others or (has_tabs and len(rest) > 1) or self._is_parser_output(rest)):
-            self._tagged_rows += 1
-            self._has_tagged_sentence_end |= word in _SENTENCE_ENDS
-            self._clearly_tagged_rows += any(self._is_clearly_a_tag(tag, word) for tag in tags)
-            self._has_tag_that_is_no_word |= any(self._is_clearly_a_tag(t, word) and t not in ALSO_WORDS for t in tags)
-        else:
-            return False
+def _are_trees(texts: Sequence[str], sample: str, suffix: str) -> bool:
+    if TREE.match(sample) or (texts and opens_treebank(texts[0])):
         return True
-
-    def _is_parser_output(self, rest: list[str]) -> bool:
-        """Tell whether the cells after a word are a tag, a relation and the head word."""
-        return len(rest) == 3 and rest[0] in self._model.tags - ALSO_WORDS and rest[1].isascii() and rest[1].isalpha()
-
-    def _is_clearly_a_tag(self, tag: str, word: str) -> bool:
-        return tag == "_" or is_known_tag(tag, self._model) or (not word.isascii() and bool(_SHORT_TAG.fullmatch(tag)))
+    trees = sum(bool(TREE.match(f"{text}\n{following}")) for text, following in zip(texts, [*texts[1:], ""]))
+    if suffix in TREE_SUFFIXES:
+        return trees > 0 or sample.startswith("(")
+    return trees > 0 and (sample.startswith(("<", "#")) or 2 * trees >= len(texts))
 
 
-class _ForeignLayouts:
-    """Recognises layouts that no format reads, so that they are refused and not parsed as words."""
+def are_rows(texts: Sequence[str], model: ModelProfile) -> bool:
+    """Tell whether most lines have one word and its columns. `維生素 P` may be two words, so one row must be sure."""
+    lines = [text for text in texts if not is_metadata(text) and not (text.startswith("#") and len(text.split()) > 2)]
+    rows, is_sure = 0, False
+    for text in lines:
+        cells, has_tabs = columns_of(text), "\t" in text.strip()
+        word, *rest = cells[1:] if is_numbered(cells) else cells
+        tags = [
+            cell
+            for cell in rest[:3]
+            if _is_tag_on(word, cell, model) or cell == "_" or (has_tabs and cell.isupper() and TAG.fullmatch(cell))
+        ]
+        is_narrow = len(cells) <= 4 or is_numbered(cells)
+        has_columns = has_tabs or (is_narrow and all(cell == word or cell.isascii() for cell in rest[:2]))
+        if (not rest or (tags and has_columns)) and not is_text(word, model.words):
+            rows += 1
+            sure_tags = [tag for tag in tags if has_tabs or (_is_known_tag(tag, model) and tag not in ALSO_WORDS)]
+            is_sure |= word in _FULL_STOPS or bool(sure_tags)
+    return is_sure and rows >= 0.75 * len(lines) and (rows > 1 or "\t" in lines[0].strip())
 
-    def __init__(self, model: ModelProfile) -> None:
-        self._model = model
-        self._signed: str | None = None
-        self._lines = self._csv_rows = self._numbered = self._with_loose_tags = self._lone_tagged_words = 0
-        self._after_numbers: set[str] = set()
-        self._has_lone_full_stop = False
 
-    def add(self, text: str, look: Look | None) -> None:
-        self._lines += 1
-        self._signed = self._signed or next((what for sign, what in _SIGNS.items() if sign.match(text)), None)
-        self._csv_rows += bool(_CSV_ROW.search(text))
-        numbering = _NUMBERING.match(text)
-        if numbering and int(numbering["number"]) in (self._lines - 1, self._lines):
-            self._numbered += 1
-            self._after_numbers.add(numbering["next"])
-        if look == Look(Format.TAGGED) and len(text.split()) == 1:
-            self._lone_tagged_words += 1
-            self._has_lone_full_stop |= text.strip()[0] in "。！？"
-        elif look is None or look.format in (Format.WORDS, Format.RAW):
-            self._with_loose_tags += self._has_loose_tags(text)
+def _notation(texts: Sequence[str], model: ModelProfile) -> Format:
+    """Return the notation that most lines have, or else what their spaces mean."""
+    texts = [MARK.sub(" ", text) for text in texts]
+    notations = Counter(_notation_of_line(text, model) for text in texts)
+    for format in Format.TAGGED, Format.DELIMITED:
+        if 2 * notations[format] > len(texts):
+            return format
+    return spacing_of(texts, model.words) or Format.WORDS
 
-    @property
-    def is_tagged_word_list(self) -> bool:
-        return self._lone_tagged_words == self._lines > 1
 
-    def looks_like(self) -> str | None:
-        """Return what the lines are and what to do about it, or None if they are in no foreign layout."""
-        if self._signed:
-            return self._signed
-        if self._csv_rows >= max(2, self._lines - 1):
-            return _TABLE
-        # The same word after each number is a unit, as in a list of months.
-        if self._numbered == self._lines >= _FEWEST_NUMBERED_LINES and len(self._after_numbers) > 1:
-            return "numbered lines. To make the numbers ids, put a tab after each."
-        if 2 * self._with_loose_tags > self._lines:
-            return "words and tags in a layout that is not read. Write each as word/TAG."
-        if self.is_tagged_word_list and self._has_lone_full_stop:
-            return "one tagged word on each line. Put a tab between word and tag."
-        return None
+def _notation_of_line(text: str, model: ModelProfile) -> Format | None:
+    if listed_tokens(text) is not None:
+        return Format.DELIMITED
+    tokens = tagged_tokens(text.split())
+    tagged = [word for word, tag in tokens if tag and _is_tag_on(word, tag, model)]
+    if 2 * len(tagged) > len(tokens) and (len(tokens) > 1 or not runs_on(tagged[0], model.words)):
+        return Format.TAGGED
+    words = delimited_words(text) or []
+    is_delimited = len(words) > 2 or (len(words) == 2 and "/ " in text.replace(" / ", ""))
+    if is_delimited and spacing_of([" ".join(words)], model.words) in (Format.WORDS, Format.CHARACTERS):
+        return Format.DELIMITED
+    return None
 
-    def _has_loose_tags(self, text: str) -> bool:
-        tags = [tag for tag in _CAPITALS.findall(text) if is_known_tag(tag, self._model)]
-        if not tags:
-            return False
-        is_varied = len(set(tags)) > 2 or (len(set(tags)) == 2 and not ALSO_WORDS.issuperset(tags))
-        return is_varied and len(tags) >= 0.75 * len(_CHINESE_RUN.findall(text)) > 0
+
+def _is_tag_on(word: str, tag: str, model: ModelProfile) -> bool:
+    """Tell whether this may be the word's tag. An unknown one must not follow ASCII, or km/h would have one."""
+    return _is_known_tag(tag, model) or (not word.isascii() and bool(TAG.fullmatch(tag)))
+
+
+def _is_surely_tagged(text: str, model: ModelProfile) -> bool:
+    tokens = split_tags(text.split())
+    if len(tokens) < 2 or not all(tag and TAG.fullmatch(tag) for _, tag in tokens):
+        return False
+    return tokens[-1][0] in _FULL_STOPS or all(_is_known_tag(tag or "", model) for _, tag in tokens)
+
+
+def _is_known_tag(tag: str, model: ModelProfile) -> bool:
+    return tag in model.tags or tag in CTB_TAGS or tag in UNIVERSAL_TAGS
+
+
+def _is_table(texts: Sequence[str], model: ModelProfile) -> bool:
+    """Tell whether nearly all lines have sentences between tabs, or a delimiter that sets off ids or labels."""
+    texts = [_COMMA_IN_A_NUMBER.sub("", text).strip() for text in texts]
+    for delimiter in DELIMITERS:
+        rows = [text.split(delimiter) for text in texts if delimiter in text]
+        if not rows or len(rows) < 0.8 * len(texts):
+            continue
+        widths = Counter(
+            len(row) for row in rows if delimiter == "\t" and any(is_text(cell, model.words) for cell in row)
+        )
+        has_header = len(rows) > 1 and all(map(_CODE.fullmatch, rows[0][1:])) and texts[0].isascii()
+        has_fields = has_header or any(_are_fields([row[end] for row in rows]) for end in (0, -1))
+        if 2 * max(widths.values(), default=0) > len(rows) or (has_fields and any(map(has_chinese, texts))):
+            return True
+    return False
+
+
+def _are_fields(cells: list[str]) -> bool:
+    """Tell whether the cells of a column are ids or numbers, or a few labels that keep coming back."""
+    are_labels = len(cells) >= 4 and len(set(cells)) <= 1 + len(cells) / 2 and all(map(str.isalpha, cells))
+    return are_labels or sum(bool(_CODE.fullmatch(cell)) for cell in cells) >= max(2, 0.9 * len(cells) - 1)
+
+
+def _refuse_numbered_lines(texts: Sequence[str], name: str) -> None:
+    numberings = [found for found in map(_NUMBERING.match, texts[:_RUN_OF_LINES]) if found]
+    numbers = [int(found[1]) for found in numberings]
+    counts_lines = len(numbers) == len(texts[:_RUN_OF_LINES]) >= 3 and numbers[0] <= 1
+    # The same word after each number is a unit, as in a list of months.
+    if counts_lines and numbers == sorted(set(numbers)) and len({found[2] for found in numberings}) > 1:
+        raise FwberkeleyError(
+            f"{name} has numbered lines. To make the numbers ids, put a tab after each, in place of the space. "
+            "If they belong to the sentences, give --format words or raw."
+        )
+
+
+def _refuse_loose_tags(texts: Sequence[str], format: Format, name: str, model: ModelProfile) -> None:
+    """Refuse tags that would be parsed as words, and tagged words that would each be parsed as a sentence."""
+    if format == Format.TAGGED:
+        if all(len(text.split()) == 1 for text in texts) and any(text[0] in "。！？" for text in texts[1:]):
+            raise FwberkeleyError(f"{name} has one tagged word on each line. Put a tab between word and tag.")
+        return
+    tags = [tag for text in texts for tag in _CAPITALS.findall(text) if _is_known_tag(tag, model)]
+    chinese_runs = sum(len(re.findall(r"[^\x00-\x7f]+", text)) for text in texts)
+    if format != Format.DELIMITED and len(set(tags) - ALSO_WORDS) > 1 and len(tags) >= 0.75 * chinese_runs > 0:
+        raise FwberkeleyError(f"{name} has words and tags in a layout that is not read. Write each as word/TAG.")

@@ -5,6 +5,7 @@ been mended or extended.
 """
 
 import json
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -24,6 +25,7 @@ class Outcome(NamedTuple):
     """A sentence's formatted output, with what the notes on standard error need to know of it."""
 
     output: Any
+    file: str | None
     line: int
     length: int
     fallback: Fallback | None
@@ -36,7 +38,7 @@ Outcomes = list[list[Outcome]]
 def with_records(process: Callable[[list[Entry]], Outcomes], chunk: list[Entry]) -> tuple[Outcomes, bytes]:
     """Process a chunk, and return its records for the journal too. A worker makes them, to spare the parent."""
     outcomes = process(chunk)
-    return outcomes, "".join(f"{json.dumps([_identity(entry), own])}\n" for entry, own in zip(chunk, outcomes)).encode()
+    return outcomes, b"".join(_record(entry, json.dumps(own).encode()) for entry, own in zip(chunk, outcomes))
 
 
 def journalled(
@@ -70,29 +72,27 @@ def journalled(
 
 
 def _next_record(journal: BinaryIO, entry: Entry) -> list[Outcome] | None:
-    """Read the entry's outcomes. If the next record is another's or is torn, stay before it and return None."""
+    """Read the entry's outcomes. If the next record is another's or is damaged, stay before it and return None."""
     position = journal.tell()
     record = journal.readline()
-    try:
-        identity, outcomes = json.loads(record)
-    except ValueError:
-        identity = None
-    if identity != _identity(entry) or not record.endswith(b"\n"):
+    stored = record.partition(b" ")[2].removesuffix(b"\n")
+    if record != _record(entry, stored):
         journal.seek(position)
         return None
-    return [
-        Outcome(output, line, length, fallback and Fallback(fallback)) for output, line, length, fallback in outcomes
-    ]
+    outcomes = json.loads(stored)
+    return [Outcome(*fields)._replace(fallback=fields[-1] and Fallback(fields[-1])) for fields in outcomes]
 
 
-def _identity(entry: Entry) -> str:
-    """Return a hash of all that the entry's output depends on. The input's name is no part of that."""
+def _record(entry: Entry, outcomes: bytes) -> bytes:
+    """Return a line with the outcomes, after a hash of them and of all that they depend on but a lone input's name."""
     sentence = entry.place if isinstance(entry, RawText) else entry
     origin = sentence.origin
     position = entry.position if isinstance(entry, RawText) else origin and origin.position
-    return fingerprint(
-        (sentence.line, sentence.id, sentence.tags, sentence.marks, sentence.is_malformed),
-        origin and origin.words,
+    identity = fingerprint(
+        (sentence.file, sentence.line, sentence.id, sentence.tags, sentence.marks, sentence.is_malformed),
+        (entry.text, entry.is_one_sentence) if isinstance(entry, RawText) else origin and origin.words,
         sentence.tree,
         position and [(line.number, line.column, line.typed) for line in position.passage.lines],
+        zlib.crc32(outcomes),
     )
+    return b"%s %s\n" % (identity.encode(), outcomes)

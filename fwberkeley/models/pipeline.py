@@ -6,7 +6,6 @@ The part in square brackets is `_process`, which runs in the workers.
 """
 
 import math
-import os
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
@@ -17,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fwberkeley.input.formats import InputOptions
-from fwberkeley.input.inputs import Sentences, read_input
+from fwberkeley.input.inputs import Sentences, paths_in, read_input, requiring_text
 from fwberkeley.input.raw_text import Entry, RawText, without_long_texts
 from fwberkeley.input.sentence import GIVEN_LIST, Sentence
 from fwberkeley.methods.result import Fallback, Parse, Parsed
@@ -29,7 +28,7 @@ from fwberkeley.support.errors import InputError
 from fwberkeley.support.forks import check_not_forked
 from fwberkeley.support.hashing import fingerprint
 from fwberkeley.support.progress import log
-from fwberkeley.support.reading import source_name
+from fwberkeley.support.reading import PathLike, source_name
 from fwberkeley.workers.machine import Machines
 from fwberkeley.workers.ordered_map import Workers
 
@@ -45,20 +44,23 @@ def run(
     machines: Machines,
     format: Callable[[Parsed], Output],
     work: Path | None = None,
+    replaces: PathLike | None = None,
 ) -> Generator[Output, None, None]:
     """Do the task on each sentence of the input, and yield what `format` makes of each result, in order.
 
     `format` goes to the workers, so it must be picklable. With a `work` folder, its outputs are kept there as JSON,
-    under its `repr`, for a later run to go on from.
+    under its `repr`, for a later run to go on from. If the output `replaces` a file, an input without text is an error.
     """
     check_not_forked()
-    process = partial(_process, task, format)
+    process, source = partial(_process, task, format), " and ".join(map(source_name, paths_in(given))) or GIVEN_LIST
     profile = task.profile()  # first, since this may fill the cache that the workers will read
     with Workers(
         partial(with_records, process) if work else process, machines, releases_lock=task.releases_lock
     ) as workers:
         workers.expect(_least_size(given))
         entries = task.watch(read_input(given, options, profile))
+        if replaces:
+            entries = requiring_text(entries, f"There is no text in {source}, so {replaces} is left as it was.")
         # A slow parser takes a sentence at a time, so that all the cores share a paragraph.
         entries = without_long_texts(entries, task.model.split_sentences, 0 if task.releases_lock else _LONG_TEXT)
         process_all = partial(workers.map, size_of=_size)
@@ -66,7 +68,7 @@ def run(
             finished = journalled(process_all, entries, work / fingerprint(task.fingerprint(), repr(format)))
         else:
             finished = process_all(entries)
-        yield from _outputs(finished, task, source_name(given) if isinstance(given, str | os.PathLike) else GIVEN_LIST)
+        yield from _outputs(finished, task, source)
 
 
 def parse_input(
@@ -95,7 +97,7 @@ def _process(task: Task, format: Callable[[Parsed], Any], chunk: list[Entry]) ->
             parse = Parse.flat(sentence, Fallback.TOO_LONG)
         else:
             parse = _with_words(next(parses), sentence.words)
-        return Outcome(format(Parsed(sentence, parse)), sentence.line, length, parse.fallback)
+        return Outcome(format(Parsed(sentence, parse)), sentence.file, sentence.line, length, parse.fallback)
 
     return [list(map(finish, sentences)) for sentences in sentences_by_entry]
 
@@ -108,12 +110,12 @@ def _with_words(parse: Parse, words: tuple[str, ...]) -> Parse:
 
 
 def _outputs(finished: Iterable[Outcomes], task: Task, source: str) -> Iterator[Any]:
-    """Yield each sentence's output, with a warning for each that was too long and a count of fallbacks at the end."""
+    """Yield each sentence's output, with a warning for each that was too long, and a count of fallbacks at the end."""
     fallbacks: Counter[Fallback | None] = Counter()
     for outcomes in finished:
-        for output, line, length, fallback in chain(*outcomes):
+        for output, file, line, length, fallback in chain(*outcomes):
             if fallback == Fallback.TOO_LONG:
-                log.warning("%s", InputError(source, line, task.describe_too_long(length)))
+                log.warning("%s", InputError(file or source, line, task.describe_too_long(length)))
             if length or fallback:
                 fallbacks[fallback] += 1
             yield output
@@ -125,8 +127,7 @@ def _size(entry: Entry) -> int:
 
 
 def _least_size(given: Sentences) -> int:
-    """Return a low estimate of how many characters there are to parse, if the input is a file."""
-    if isinstance(given, str | os.PathLike):
-        with suppress(OSError, ValueError):  # reading it will say what is wrong
-            return Path(given).stat().st_size // _MOST_BYTES_FOR_A_CHARACTER
+    """Return a low estimate of how many characters there are to parse, if the input is files."""
+    with suppress(OSError, ValueError):  # reading them will say what is wrong
+        return sum(Path(path).stat().st_size for path in paths_in(given)) // _MOST_BYTES_FOR_A_CHARACTER
     return 0

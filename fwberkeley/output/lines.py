@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from itertools import chain, islice
-from operator import attrgetter
 from typing import Any
 
 from fwberkeley.function_phrases.boundary_files import column_lines
@@ -13,12 +12,11 @@ from fwberkeley.function_phrases.mark import with_marks
 from fwberkeley.grammar.options import ParserModes
 from fwberkeley.methods.result import Fallback, Parse, Parsed
 from fwberkeley.output.formats import OutputFormat
-from fwberkeley.output.records import FunctionPhrase, phrases_of
+from fwberkeley.output.records import FunctionPhrase, PhraseInFile, phrases_of
 from fwberkeley.treebank.tree import NO_PARSE, ROOT
 from fwberkeley.writing.files import csv_header, csv_line, json_line
 
-_PHRASE_COLUMNS = [field.name for field in fields(FunctionPhrase)]
-_phrase_cells = attrgetter(*_PHRASE_COLUMNS)
+_COLUMNS = {sort: [field.name for field in fields(sort)] for sort in (FunctionPhrase, PhraseInFile)}
 
 
 class Formatter:
@@ -63,6 +61,8 @@ class ParseFormatter(Formatter):
             "words": _word_objects(parsed),
             "phrases": list(map(_phrase_object, phrases_of(parsed))),
         }
+        if sentence.file:
+            record["file"] = sentence.file
         if self.modes.kbest > 1:
             record["alternatives"] = others
         return record
@@ -80,6 +80,7 @@ class PhraseFormatter(Formatter):
 
     format: OutputFormat
     kinds: tuple[Kind, ...]
+    has_several_files: bool = False
 
     def __call__(self, parsed: Parsed) -> list[str]:
         parse = parsed.parse
@@ -88,13 +89,13 @@ class PhraseFormatter(Formatter):
         phrases = phrases_of(parsed, self.kinds)
         if self.format == OutputFormat.JSON:
             return [json_line(_phrase_object(phrase)) for phrase in phrases]
-        return [csv_line(_phrase_cells(phrase)) for phrase in phrases]
+        return [csv_line(_phrase_object(phrase).values()) for phrase in phrases]
 
     def join(self, lines_by_sentence: Iterable[list[str]]) -> Iterator[str]:
         lines = super().join(lines_by_sentence)
         first = list(islice(lines, 1))  # so that a mistake in the input is reported before any output
         if self.format == OutputFormat.CSV:
-            yield csv_header(_PHRASE_COLUMNS)
+            yield csv_header(_COLUMNS[PhraseInFile if self.has_several_files else FunctionPhrase])
         yield from chain(first, lines)
 
 
@@ -122,4 +123,4 @@ def _word_objects(parsed: Parsed) -> list[dict[str, Any]]:
 
 
 def _phrase_object(phrase: FunctionPhrase) -> dict[str, Any]:
-    return dict(zip(_PHRASE_COLUMNS, _phrase_cells(phrase)))
+    return {name: getattr(phrase, name) for name in _COLUMNS[type(phrase)]}

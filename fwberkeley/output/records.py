@@ -58,6 +58,13 @@ class FunctionPhrase:
     confidence: float | None
 
 
+@dataclass(frozen=True, slots=True)
+class PhraseInFile(FunctionPhrase):
+    """A phrase from an input of several files, with the `file` that it is in."""
+
+    file: str
+
+
 def words_of(result: Parsed) -> list[Word]:
     """Return the sentence's words, with their tags and offsets."""
     sentence, parse = result
@@ -88,9 +95,8 @@ def phrases_of(result: Parsed, kinds: Collection[Kind] = KINDS) -> list[Function
             text, line, start, end = origin.excerpt(first, last)
             depth, confidence = len(enclosing_ends), confidences.get((first, last, label))
             confidence = confidence and round(confidence, 3)
-            listed.append(
-                FunctionPhrase(sentence.id, line, kind, label, function_word, text, start, end, depth, confidence)
-            )
+            cells = sentence.id, line, kind, label, function_word, text, start, end, depth, confidence
+            listed.append(PhraseInFile(*cells, sentence.file) if sentence.file else FunctionPhrase(*cells))
         enclosing_ends.append(last)
     return listed
 

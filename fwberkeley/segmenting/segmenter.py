@@ -129,9 +129,9 @@ def _features(units: Sequence[str], keys: Sequence[str], lexicon: Container[str]
     seen = [each if each == _ZHU else key for each, key in zip(text, keys)] if _ZHU in text else keys
     features = _window_features(seen)
     _add_places_in_words(features, "listed", keys, lexicon.__contains__, _LONGEST_LISTED_WORD)
-    _add_places_in_words(features, "jieba", text, _jieba().has_word, _LONGEST_JIEBA_WORD)
+    _add_places_in_words(features, "jieba", text, jieba().has_word, _LONGEST_JIEBA_WORD)
     for name, guesses_new_words in ("cut", False), ("guess", True):
-        tagged = _jieba().tag(text, hmm=guesses_new_words)
+        tagged = jieba().tag(text, hmm=guesses_new_words)
         places = [place for word, tag in tagged for place in _places_in_cut(name, len(word), tag)]
         for own, key, (place, place_and_tag) in zip(features, seen, places):
             own += place, place_and_tag, place + key
@@ -146,9 +146,9 @@ def _for_jieba(text: str) -> str:
 
     def respelled(word: str) -> str:
         other = word.replace(_ZHU, _ZHE)
-        return other if other == word or len(_jieba().cut(other, hmm=False)) == 1 else word
+        return other if other == word or len(jieba().cut(other, hmm=False)) == 1 else word
 
-    return "".join(map(respelled, _jieba().cut(text, hmm=False)))
+    return "".join(map(respelled, jieba().cut(text, hmm=False)))
 
 
 def _window_features(keys: Sequence[str]) -> Features:
@@ -194,7 +194,7 @@ def _places_in_cut(name: str, length: int, tag: str) -> list[tuple[str, str]]:
 
 
 @cache
-def _jieba() -> Any:
+def jieba() -> Any:
     """Return a jieba of our own, since the one that `rjieba` shares may hold a user's words.
 
     Importing the package would build the shared one too, which takes 0.1 s, so only its compiled module is loaded.

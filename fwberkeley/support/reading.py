@@ -20,8 +20,8 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030
 _SAMPLE_BYTES = 1 << 20
 # For text with no ASCII. Chardet's confidence falls with the share of brackets and tags, whether it is right or wrong.
 _LEAST_CONFIDENCE = 0.05
-# Bytes that the codec refused, and control characters that no text holds.
-_NOT_TEXT = re.compile("[\udc80-\udcff\x00-\x08\x0e-\x19\x1b]")
+# Bytes that the codec refused, halves of emoji, and control characters that no text holds.
+_NOT_TEXT = re.compile("[\ud800-\udfff\x00-\x08\x0e-\x19\x1b]")
 # Byte-order marks also turn up in the middle of joined files; Ctrl-Z ends old DOS files.
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 
@@ -48,13 +48,19 @@ def read_unchecked_lines(path: PathLike, encoding: str | None = None) -> Iterato
 
 def read_typed_lines(path: PathLike, encoding: str | None = None) -> Iterator[Line]:
     """Yield each line's number and text as typed, without only its line end and the file's byte-order mark."""
-    if path == STANDARD_INPUT:
-        # A reader of its own: Python aborts at exit if a thread still waits on `sys.stdin`.
-        stream: BinaryIO = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
-        yield from _decode(stream, source_name(path), encoding or "utf-8")
-        return
-    with io.BufferedReader(io.FileIO(os.fspath(path)), _SAMPLE_BYTES) as file:
-        yield from _decode(file, str(path), encoding or _detect(file.peek(), str(path)))
+    _, lines = open_lines(path, encoding)
+    yield from lines
+
+
+def open_lines(path: PathLike, encoding: str | None = None) -> tuple[int, Iterator[Line]]:
+    """Wait for some input. Return about how many of its lines can be had without waiting again, and all its lines."""
+    is_standard = path == STANDARD_INPUT
+    # A reader of its own: Python aborts at exit if a thread still waits on `sys.stdin`.
+    file = io.FileIO(sys.stdin.fileno() if is_standard else os.fspath(path), closefd=not is_standard)
+    stream = io.BufferedReader(file, _SAMPLE_BYTES)
+    waiting, name = stream.peek(), source_name(path)
+    encoding = encoding or ("utf-8" if is_standard else _detect(waiting, name))
+    return len(waiting.splitlines()), _decode(stream, name, encoding)
 
 
 def _decode(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
@@ -64,9 +70,10 @@ def _decode(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
         raise FwberkeleyError(f"Unknown encoding '{encoding}'. Try utf-8, utf-16, gb18030 or big5.") from None
     number = 0
     try:
-        for number, line in enumerate(lines, 1):
-            typed = line.removesuffix("\n")
-            yield number, typed.removeprefix(BYTE_ORDER_MARK) if number == 1 else typed
+        with lines:
+            for number, line in enumerate(lines, 1):
+                typed = line.removesuffix("\n")
+                yield number, typed.removeprefix(BYTE_ORDER_MARK) if number == 1 else typed
     except UnicodeError:
         raise InputError(name, number + 1, f"this is not {encoding} text. Name its encoding with --encoding.") from None
 
@@ -87,6 +94,8 @@ def decoding_fault(text: str) -> str | None:
     found = _NOT_TEXT.search(text)
     if not found:
         return None
+    if "\ud800" <= found[0] < "\udc80" or found[0] > "\udcff":
+        return f"U+{ord(found[0]):X} is half of a character, such as an emoji that was cut off"
     return f"the byte 0x{ord(found[0]) & 0xFF:02X} is no text here (if the whole file is misread, give --encoding)"
 
 

@@ -7,7 +7,11 @@ import pytest
 from helpers import read_sentences, write
 
 from fwberkeley.input.formats import Format, InputOptions, ModelProfile
+from fwberkeley.input.inputs import read_input
+from fwberkeley.input.origin import InputLine
+from fwberkeley.input.survey import sample_of
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.treebank.tree import as_word
 
 
 def by_character(line):
@@ -216,12 +220,12 @@ def test_a_word_before_a_stray_tab_is_no_id(read, format):
             for text in ("他:PN 走:VV", "PN/他 VV/走", "(PN 他) (VV 走)", "他 PN 走 VV 了 AS")
         ),
         *((text, "a table") for text in ("他 來 了 。\t1", "小明\t你今天去哪裡了？")),
-        ("編號\t句子\n1\t他 來 了 。", "line 2.*have an id"),
+        ("編號\t句子\n1\t他 來 了 。", "a table that begins: '編號', '句子'"),
         ("Sentence #1 (2 tokens):\n他走", "CoreNLP"),
         ("他/PN\n走/VV\n。/PU", "one tagged word on each line"),
         ('[\n "他走了。",\n "我來了。"\n]', "JSON"),
-        ("<s> 他 走 </s>", "markup"),
-        ("他 O\n北 B-LOC\n。 O", "--format conll|--ignore-tags"),
+        ("<s> 他 走 </s>", "XML"),
+        ("他 O\n北京 B-LOC\n。 O", "--ignore-tags"),
     ],
 )
 def test_other_layouts_are_refused_and_not_parsed_as_words(read, text, message):
@@ -236,91 +240,149 @@ def test_a_hash_is_a_word_where_rows_have_no_numbers(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("他 走\n他/PN 走/VV", "line 2.*--format tagged"),
-        ("他 走\n他 來 了 。\n今天下雨，我們不出門。", "line 3.*--format raw"),
-        (f"他 走 了 。\n{TREE}", "--format trees"),
+        (f"他 走 了 。\n我 來 了 。\n{TREE}", "line 3: this is a tree"),
+        ("他 走 了 。\n我 來 了 。\n他/r 走/v 。/w", "line 3.*--ignore-tags"),
         (f"{TREE}\n他 走", "line 2.*may be a sentence"),
-        ("他/PN 走/VV\n他 走", "line 2.*word/TAG"),
-        ("比例/NN 1 2", "word/TAG"),
+        ("他/PN 走/VV\n他/PN 走/VV 了", "line 2.*word/TAG"),
         ("1\t他\t_\t_\tPN\t_\t_\t_\n1\t走\t_\t_\tVV\t_\t_\t_", "line 2.*blank line"),
         ("他\tPN\n走\t_\n。\tPU", "'走' has no tag"),
         ("<PP> 在 家", "never closed"),
         ("<PP> 在 家 </CC>", "closes nothing"),
         ("他/PN _PP_ 走/VV", "placeholder.*ALL_MODEL.gr"),
-        ('{"id": 1, "text": "他走了。"}', "looks like JSON"),
+        ('{"id": 1, "text": "他走了。"}', "is JSON.*--column: 'id', 'text'"),
         ("#1:1.[0] S(agent:NP(Head:Nhaa:他)|Head:VA:走)#。(PERIODCATEGORY)", "Sinica.*prepare"),
-        ("<S ID=1>\n他 走 了 。\n</S>", "no trees.*markup"),
+        ("<S ID=1>\n他 走 了 。\n</S>", "is XML"),
     ],
 )
-def test_mixed_or_foreign_input_names_the_cause(read, text, message):
+def test_malformed_or_foreign_input_names_the_cause(read, text, message):
     with pytest.raises(FwberkeleyError, match=message):
         read(text)
 
 
-@pytest.mark.parametrize("read", ["file"], indirect=True)
-def test_a_file_is_judged_by_more_than_its_first_line(read):
+def test_an_input_is_judged_by_more_than_its_first_line(read):
     assert shown(read("他\n走\n。\n\n我\n來\n。\n")) == ["他 走 。", "我 來 。"]
     assert shown(read("1\t他\n2\t走\n3\t。\n")) == ["他 走 。"]
-    assert shown(read(f"練習樹庫 第一批\n{TREE}", name="in.mrg")) == [TAGGED]
-    assert shown(read("他  來\t了 。\n我\t走 了")) == ["他 來 了 。", "我 走 了"]
+    assert shown(read("他  來\t了 。\n我 走 了")) == ["他 來 了 。", "我 走 了"]
     assert shown(read("他 走 。", name="in.mrg")) == ["他 走 。"]
-    assert shown(read("標題 一\n" + "我們喜歡音樂。\n" * 2))[0] == "標 題 一"
+    assert shown(read("音樂\n" + "我們喜歡音樂。\n" * 2))[0] == "音 樂"
     for text, message in [
         (f"他 走 了 。\n{TREE}", "may be a sentence"),
         ("他 走 了 。\t正面\n我 來 了 。\t負面", "a table"),
         ("1\t他 走 了 。\tpos\n2\t我 來 了 。\tneg", "a table"),
         ("id,text\ns1,他走了。\ns2,我來了。", "a table"),
         ("他走了。;1\n我來了。;0", "a table"),
-        ("s1\t他 走 。\ns2\t\t我 來 。", "a table"),
-        ("Some report\n\ns1\t他 走 。", "line 3.*have an id"),
-        ("Report\n\n他\tPN\n走\tVV\n了\tAS\n。\tPU", "line 1: expected a word and its tag"),
-        ("Some report\n" + "s1\t他 走 。\n" * 3, "line 1.*has no id"),
+        ("id\ttext\ns1\t他走了。", "a table"),
+        ("text,label\n他走了。,正面", "a table"),
+        ("評論,標籤\n" + "他走了。,正面\n我來了。,負面\n" * 2, "a table"),
+        ("7001_!_旅遊_!_他走了\n7002_!_美食_!_我來了", "a table that begins: '7001', '旅遊', '他走了'"),
+        ("1|他走了，我很好。|pos\n2|我來了，他很好。|neg", "a table"),
         ("甲\t他 走\n乙\t我 來\n甲\t他 來", "a table"),
         ("s1 他 走 。\ns2 我 來 。\ns3 他 來 。", "numbered lines"),
     ]:
         with pytest.raises(FwberkeleyError, match=message):
-            read(text, name="in.mrg")
+            read(text)
 
 
-@pytest.mark.parametrize("read", ["pipe"], indirect=True)
-def test_a_pipe_with_one_word_on_each_line_is_stopped_at_the_full_stop(read):
-    with pytest.raises(FwberkeleyError, match=r"line 3.*--format conll"):
-        read("他\n走\n。\n")
+@pytest.mark.parametrize("read", ["file"], indirect=True)
+def test_a_treebanks_suffix_allows_a_title_above_its_trees(read):
+    assert shown(read(f"練習樹庫 第一批\n{TREE}", name="in.mrg")) == [TAGGED]
 
 
-def from_python(given, **options):
-    return shown(read_sentences(given, InputOptions(**options), MODEL, by_character))
-
-
-def test_lists_are_read_as_files_are():
-    assert from_python([["他", " ", "走", "\n", "\u3000", "", "\ufeff了"]]) == ["他 走 了"]
-    assert from_python([[("他", "PN"), (" ", "x"), ("走", "VV")]]) == ["他/PN 走/VV"]
-    assert from_python(["他來\n我走\r\n\r\n好\n", "了"], format=Format.RAW) == ["他 來", "我 走", "", "好", "了"]
+def test_the_sample_is_spread_over_the_whole_input():
+    numbers = [line.number for line in sample_of(InputLine.of(number, "好") for number in range(100_000))]
+    assert numbers[:25] == list(range(25)) and numbers[-1] > 90_000 and 300 <= len(numbers) <= 600
 
 
 @pytest.mark.parametrize(
-    "given",
+    ("usual", "stray", "expected"),
     [
-        ["他", "在", "家", "看", "書"],
-        ["他", " ", "來", "了", "。"],
-        [("他", "PN"), ("來", "VV")],
-        [("他", "r")],
-        ["他/PN", "來/VV"],
-        [["他", "r"], ["人民", "nrfg"]],
+        ("他 走 了 。", "他走了，我們很喜歡音樂。", "他 走 了 ， 我 們 很 喜 歡 音 樂 。"),
+        ("他 走 了 。", "北京歡迎您", "北 京 歡 迎 您"),
+        ("他 走 了 。", "斯德哥爾摩", "斯德哥爾摩"),
+        ("他 走 了 。", TAGGED, TAGGED),
+        ("他走了，我們很喜歡音樂。", TAGGED, TAGGED),
+        ("他走了，我們很喜歡音樂。", "我們 喜歡 音樂 。", "我們 喜歡 音樂 。"),
+        (TAGGED, "我們 喜歡 音樂", "我們 喜歡 音樂"),
+        ("他/ 走/ 了/ 。", "今天的新聞", "今 天 的 新 聞"),
     ],
 )
-def test_the_words_of_one_sentence_are_not_taken_for_a_list_of_sentences(given):
-    with pytest.raises(FwberkeleyError, match="list of sentences"):
-        from_python(given)
-
-
-def test_one_word_sentences_can_be_asked_for():
-    assert from_python(["雨", "雪"], format=Format.WORDS) == from_python([["雨"], ["雪"]]) == ["雨", "雪"]
+def test_a_line_that_clearly_has_another_format_is_read_in_its_own(read, usual, stray, expected):
+    assert shown(read(f"{usual}\n" * 3 + stray))[-1] == expected
 
 
 @pytest.mark.parametrize(
-    ("usual", "stray"), [("他 走 了 。", "他走了，我們很喜歡音樂。"), ("他走了，我們很喜歡音樂。", TAGGED)]
+    "stray",
+    [
+        *(r"孩子特別喜歡\(^o^)/！", "新專輯上線了#CD", "((o(^_^)o))", '<br clear="all">很好吃', "<b>推薦這家店</b>"),
+        *('"好吃的很",', "好/不好/都行/。", "1\t還不錯的", "味道不錯,5", "[哈哈, 呵呵]", "價格_AD", "{不錯的店}"),
+    ],
 )
-def test_a_line_of_another_format_is_found_long_after_the_format_is_settled(read, usual, stray):
-    with pytest.raises(FwberkeleyError, match=r"line 1101: this looks like .* unlike the other lines"):
-        read(f"{usual}\n" * 1100 + stray)
+@pytest.mark.parametrize("place", [0, 2])
+def test_no_single_line_of_running_text_gets_the_input_refused(read, stray, place):
+    lines = ["這家店的菜很好吃，下次還來。"] * 3
+    lines.insert(place, stray)
+    assert [list(each.words) for each in read("\n".join(lines))] == [
+        [as_word(character) for character in "".join(line.split())] for line in lines
+    ]
+
+
+def test_a_plain_grammar_parses_a_stray_unsegmented_line_as_typed_with_a_note(read, caplog):
+    assert (
+        shown(read("他 走 了 。\n我 來 了 。\n我們很喜歡音樂", replace(MODEL, takes_raw_text=False)))[2]
+        == "我們很喜歡音樂"
+    )
+    assert "line 3: this line is not segmented" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("1\t他走了。\n2\t我來了。\n他來了。", ["1", "2", None]),
+        ("Some report\n\ns1\t他 走 。", [None, None, "s1"]),
+        ("紅樓夢第一回-7\t他走了。", ["紅樓夢第一回-7"]),
+        ("紅樓夢句子1\t他走了。\n紅樓夢句子2\t我來了。", ["紅樓夢句子1", "紅樓夢句子2"]),
+        ("s1\t他走了。\ns2\t我來了。\ns3\t好。\t走吧。", ["s1", "s2", "s3"]),
+        ("he\tsaw\tit\nshe\tran\toff\tnow", [None, None]),
+    ],
+)
+def test_a_column_that_looks_like_ids_is_read_as_ids(read, text, ids):
+    assert [each.id for each in read(text)] == ids
+
+
+def test_text_that_ends_in_a_number_is_never_dropped_as_an_id(read):
+    text = "他出生於1990\t他在北京長大。\n我畢業於2012\t我在上海工作。"
+    with pytest.raises(FwberkeleyError, match=r"a table.*--format raw"):
+        read(text)
+    assert ["".join(each.words) for each in read(text, format=Format.RAW)] == text.replace("\t", "").split()
+
+
+@pytest.mark.parametrize("format", [None, Format.CHARACTERS, Format.CONLL])
+def test_rows_of_characters_go_to_the_segmenter(format):
+    rows = ["我\tO", "們\tO", "喜\tO", "歡\tO", "音\tB-ART", "樂\tI-ART", "。\tO"]
+    assert [each.text for each in read_input(rows, InputOptions(format), MODEL)] == ["我們喜歡音樂。"]
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ("我/O 們/O 喜/O 歡/O 音/B-ART 樂/I-ART", "我們喜歡音樂"),
+        ("['我', '們', '喜', '歡', '音', '樂']", "我們喜歡音樂"),
+        ("我 們 在 1 9 9 8 年 喜 歡 New York 的 音 樂 。", "我們在1998年喜歡New York的音樂。"),
+        ("中華人民共和國/ns 今天發表了新的聲明。/o", "中華人民共和國 今天發表了新的聲明。"),
+    ],
+)
+def test_tokens_that_are_no_words_go_to_the_segmenter(line, text):
+    assert [each.text for each in read_input([line], InputOptions(), MODEL)] == [text]
+
+
+@pytest.mark.parametrize("close", ["]nt", "]/nt"])
+def test_the_peoples_daily_corpus_loses_its_numbers_and_brackets(read, close):
+    line = f"19990203-02-004-001/m  [城市/n  圖書館/n{close}  [/w 舉辦/v ]/w 。/w"
+    assert shown(read(line, ignore_tags=True)) == ["城市 圖書館 [ 舉辦 ] 。"]
+
+
+def test_half_an_emoji_is_a_malformed_sentence_and_a_whole_one_is_a_word(read):
+    text = '["他", "\\ud83d", "來"]\n["他", "\\ud83d\\ude00"]'
+    with pytest.raises(FwberkeleyError, match=r"line 1: U\+D83D is half of a character"):
+        read(text)
+    assert shown(read(text, skip_malformed=True)) == ["", "他 😀"]

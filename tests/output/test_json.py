@@ -41,11 +41,10 @@ def test_a_word_on_a_later_line_of_wrapped_text_names_that_line():
     ]
 
 
-def test_an_id_with_no_text_is_answered_and_a_second_tab_is_a_space_only_if_the_format_is_named(tmp_path):
+def test_an_id_with_no_text_is_answered_and_a_second_tab_is_a_space(tmp_path):
     lines = ["a1\t他在家。", "a2\t", "a3\t我来了。", "\t", "a4\t她在\t家。"]
     file = write(tmp_path / "in.tsv", "\n".join(lines))
-    assert "line 5: unlike other lines, this has a second tab" in refusal(cli("parse", "zh", file))
-    found = records(cli("parse", "zh", file, "--format", "raw", "--output-format", "json").stdout)
+    found = records(cli("parse", "zh", file, "--output-format", "json").stdout)
     texts = ["".join(word["text"] for word in each["words"]) for each in found]
     assert dict(zip((each["id"] for each in found), texts)) == {
         "a1": "他在家。",

@@ -52,14 +52,14 @@ def test_segmenter_makes_marks_links_and_emoji_words_of_their_own(segmenter):
     assert {"〔", "https://example.org/a", "〕", "me@example.org", "🇸🇬", "🎉"} < set(words)
 
 
-@pytest.mark.parametrize("first", ["import rjieba", "_jieba()"])
+@pytest.mark.parametrize("first", ["import rjieba", "jieba()"])
 def test_words_that_a_user_adds_to_jieba_do_not_reach_the_segmenter(first):
     script = f"""
-from fwberkeley.segmenting.segmenter import _jieba
+from fwberkeley.segmenting.segmenter import jieba
 {first}
 import rjieba
 rjieba.add_word("馆借", 9, "n")
-assert rjieba.has_word("馆借") and not _jieba().has_word("馆借") and _jieba().has_word("图书馆")
+assert rjieba.has_word("馆借") and not jieba().has_word("馆借") and jieba().has_word("图书馆")
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

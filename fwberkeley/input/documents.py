@@ -1,0 +1,71 @@
+"""Recognise the documents that are not read, by their suffix or their opening, and say how to get their text."""
+
+import re
+import shlex
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from fwberkeley.corpora.sinica import SINICA_START
+from fwberkeley.function_phrases.mark import MARK
+from fwberkeley.support.errors import FwberkeleyError
+
+
+class _Kind(NamedTuple):
+    name: str
+    suffixes: str
+    signature: str | None
+    advice: str
+
+
+_PANDOC = "Extract its text, and delete what is not prose: pandoc -t plain --wrap=none {file} -o text.txt"
+_SOUP = (
+    'Extract the text of its <{element}> elements: python -c "import bs4, sys; [print(e.text) for e in '
+    "bs4.BeautifulSoup(open(sys.argv[1], 'rb'), 'html.parser')(sys.argv[2])]\" {file} {element} > text.txt "
+    "(this needs beautifulsoup4)"
+)
+_PYSUBS = (
+    'Extract their text: python -c "import pysubs2, sys; [print(e.plaintext) for e in pysubs2.load(sys.argv[1])]" '
+    "{file} > text.txt (this needs pysubs2, and UTF-8)"
+)
+# A tag opens the text, and another closes it or a later line. One stray <br> is no markup, and <PP> is a mark.
+_ELEMENTS = rf"(?i:(?!{MARK.pattern}))<[A-Za-z][^<>]*>(?:.*</\w+>\s*\Z|(?s:.*?)\n *(?:<.*)?</\w+>\s*\n)"
+_KINDS = [
+    _Kind("HTML", ".html .htm .xhtml", r"(?i:<!DOCTYPE html|<html\b)", _SOUP),
+    _Kind("XML", ".xml .sgm .sgml .tmx", rf"<\?xml|{_ELEMENTS}", _SOUP),
+    _Kind("Markdown", ".md .markdown", r"---\n\w+: ", _PANDOC),
+    _Kind("subtitles", ".srt .vtt .ass .ssa", r"WEBVTT|\[Script Info]|\d+\s*\n[\d:,.]+ -->", _PYSUBS),
+    _Kind("a formatted document", ".docx .odt .rtf .epub .rst .tex", r"\{\\rtf", _PANDOC),
+    _Kind("a PDF", ".pdf", "%PDF-", "Extract its text: pdftotext {file} text.txt"),
+    _Kind("a workbook", ".xlsx .xls .ods", None, "Save it as CSV, and name the text's column with --column."),
+    _Kind("an archive", ".zip .gz .bz2 .xz .7z .rar .tar", None, "Unpack it first."),
+    _Kind("CoreNLP's report", "", r"(?:Document: .*\s+)?Sentence #\d+ \(", "Run CoreNLP with -outputFormat conll."),
+    _Kind(
+        "in the Sinica Treebank's notation", "", SINICA_START.pattern, "Convert it: fwberkeley prepare {file} -o data"
+    ),
+]
+# Treebanks wrap their trees in markup, so such a file is read before it is refused.
+_MAY_HOLD_TREES = (".xml", ".sgm", ".sgml")
+
+
+def refuse_by_name(name: str) -> None:
+    """Raise an error if the file's suffix is that of a document which cannot hold trees."""
+    if Path(name).suffix.lower() not in _MAY_HOLD_TREES:
+        refuse_document(name, "")
+
+
+def refuse_document(name: str, sample: str) -> None:
+    """Raise an error if an input of this name, whose sampled lines make this text, is a document."""
+    suffix = Path(name).suffix.lower()
+    for kind in _KINDS:
+        if suffix in kind.suffixes.split() or (kind.signature and re.match(kind.signature, sample)):
+            file = shlex.quote(name) if Path(name).is_file() else "FILE"
+            advice = kind.advice.format(file=file, element=_wordiest_element(sample))
+            raise FwberkeleyError(f"{name} is {kind.name}, and not plain text. {advice}")
+
+
+def _wordiest_element(markup: str) -> str:
+    lengths = Counter({"p": 0})
+    for element, text in re.findall(r"<([A-Za-z]\w*)[^<>]*>([^<]*)", markup):
+        lengths[element.lower()] += sum(not character.isascii() for character in text)
+    return lengths.most_common(1)[0][0]

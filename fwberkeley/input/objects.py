@@ -1,0 +1,184 @@
+"""Turn what a Python program gives, a list, a dictionary or a data frame, into rows of text or into sentences."""
+
+import io
+import json
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from typing import Any
+
+from fwberkeley.input.formats import Format, InputOptions, ModelProfile
+from fwberkeley.input.lines import from_tokens, split_tags
+from fwberkeley.input.origin import InputLine
+from fwberkeley.input.sentence import Sentence
+from fwberkeley.input.spacing import is_text, runs_on
+from fwberkeley.input.survey import TAG
+from fwberkeley.input.tables import Row, check_columns, rows_of_records
+from fwberkeley.spelling.characters import has_chinese
+from fwberkeley.support.errors import FwberkeleyError, InputError
+from fwberkeley.treebank.loading import TreeReader
+
+GIVEN_TABLE = "the given table"
+_FILE_SUFFIX = re.compile(r"\.\w{1,10}$", re.ASCII)
+_ITEMS_TO_JUDGE = 100
+_FEWEST_WORDS = 6  # a longer list with one odd token is a sentence
+
+
+def rows_of_object(given: Any, options: InputOptions, model: ModelProfile) -> list[Row]:
+    """Return a row for each item of a list or a dictionary, or for each value in the column of a table."""
+    if options.column is not None:
+        return _rows_of_table(given, options.column, options.id_column)
+    if columns := _columns_of(given):
+        raise FwberkeleyError(f"This is a table. Name the text's column, as in column={columns[0]!r}, from {columns}.")
+    if isinstance(given, Mapping):
+        return [Row(number, value, key) for number, (key, value) in enumerate(given.items(), 1)]
+    items = [given] if hasattr(given, "label") else list(given)
+    sample = [item for item in items[:_ITEMS_TO_JUDGE] if not is_missing(item)]
+    if sample and all(isinstance(item, Mapping) for item in sample):
+        raise FwberkeleyError(f"These are records. Name the text's key with column=..., from {list(sample[0])}.")
+    if sample and all(isinstance(item, str) for item in sample) and not options.format:
+        _refuse_file_names(sample)
+        _refuse_word_list(sample, model)
+    return [Row(number, item) for number, item in enumerate(items, 1)]
+
+
+def is_missing(value: Any) -> bool:
+    """Tell whether a value is what tables have for an empty cell: None, NaN or pandas' NA."""
+    return value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType"
+
+
+def as_texts(rows: list[Row], options: InputOptions, model: ModelProfile) -> list[Row] | None:
+    """Return the rows if their values are texts, or rows of one text each, and None if they are words or trees."""
+    values = [row.value for row in rows if not is_missing(row.value)]
+    if all(isinstance(value, str) or not isinstance(value, Iterable | Sentence) for value in values):
+        return rows if options.column is not None or all(isinstance(value, str) for value in values) else None
+    if not all(_is_sequence(value) and len(value) == 1 for value in values):
+        return None
+    firsts = [value[0] for value in values[:_ITEMS_TO_JUDGE]]
+    if options.format or any(_is_text(first, model) for first in firsts):
+        return [row if is_missing(row.value) else row._replace(value=row.value[0]) for row in rows]
+    return None
+
+
+def lines_of_rows(rows: Iterable[Row], options: InputOptions) -> Iterator[InputLine]:
+    """Yield the lines of each row's text, under that row's number and id. A line break ends a line, as in a file."""
+    for number, value, id, fault in rows:
+        id = None if is_missing(id) else str(id)
+        is_apart = id is not None or options.column is not None
+        if fault or is_missing(value):
+            yield InputLine(number, "", "", 0, id, True, fault or _missing(number))
+            continue
+        text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
+        whole = is_apart and options.one_tree_per_line
+        column = 0
+        for typed in [text] if whole else io.StringIO(text, newline="").readlines() or [""]:
+            line = InputLine.of(number, typed.rstrip("\r\n"), column)
+            yield line._replace(id=id, is_apart=not column) if is_apart else line
+            column += len(typed)
+
+
+def sentences_of_rows(rows: list[Row], options: InputOptions, model: ModelProfile) -> Iterator[Sentence | InputError]:
+    """Yield a sentence, or an error, for each row whose value is a tree or a list of words."""
+    values = [row.value for row in rows if not is_missing(row.value)]
+    if not all(map(_is_token_list, values)) and not all(
+        _is_tree(value) or isinstance(value, Sentence) for value in values
+    ):
+        raise FwberkeleyError("Give a list of one sort: lines, lists of words, lists of (word, tag) pairs, or trees.")
+    _refuse_other_rows([value for value in values[:_ITEMS_TO_JUDGE] if _is_sequence(value)], options, model)
+    tree_reader = TreeReader(function_labels=model.keeps_function_labels)
+    for number, value, id, fault in rows:
+        place = Sentence((), line=number, id=None if is_missing(id) else str(id))
+        try:
+            if fault or is_missing(value):
+                raise place.error(fault or _missing(number))
+            if isinstance(value, Sentence):
+                yield value
+            elif not _is_tree(value):
+                yield from_tokens(value, place)
+            elif isinstance(found := next(tree_reader.converted([value])), InputError):
+                raise place.error(found.problem)
+            else:
+                yield Sentence.of(found.tree, line=number, id=place.id)
+        except InputError as error:
+            yield error
+
+
+def _missing(number: int) -> str:
+    return f"row {number} has no text, as its value is missing"
+
+
+def _columns_of(given: Any) -> list[Any]:
+    """Return the names of the columns of a data frame from pandas, Polars, Arrow or Datasets, or else none."""
+    return list(getattr(given, "column_names" if hasattr(type(given), "column_names") else "columns", ()))
+
+
+def _rows_of_table(table: Any, column: Any, id_column: Any) -> list[Row]:
+    columns = list(table) if isinstance(table, Mapping) else _columns_of(table)
+    if not columns:
+        records = list(table)
+        if not all(isinstance(record, Mapping) for record in records):
+            raise FwberkeleyError("column= is for a file, a data frame, or a list of dictionaries.")
+        return list(rows_of_records(enumerate(records, 1), GIVEN_TABLE, column, id_column))
+    check_columns([name for name in (column, id_column) if name is not None], columns, GIVEN_TABLE)
+    ids = repeat(None) if id_column is None else _values(table[id_column])
+    return [Row(number, value, id) for number, (value, id) in enumerate(zip(_values(table[column]), ids), 1)]
+
+
+def _values(column: Any) -> Iterable[Any]:
+    to_list = getattr(column, "to_pylist", None) or getattr(column, "to_list", None)
+    return to_list() if to_list else column
+
+
+def _refuse_file_names(items: Sequence[str]) -> None:
+    """Refuse names, as `glob` gives them. A string in a list is never opened, since it may be a stranger's text."""
+    if all(_FILE_SUFFIX.search(item) and os.path.isfile(item) for item in items):  # noqa: PTH113 (it may be too long)
+        raise FwberkeleyError("These are names of files. To read them, give each as a `pathlib.Path`.")
+
+
+def _refuse_word_list(items: Sequence[str], model: ModelProfile) -> None:
+    tokens = [token for item in items for token in item.split()]
+    if 1 < len(tokens) <= len(items) and all(len(item.split()) < 2 for item in items):
+        words = [word for word, _ in split_tags(tokens)]
+        is_mostly_known = 2 * sum(word in model.words or len(word) <= 2 or word.isascii() for word in words) > len(
+            words
+        )
+        if is_mostly_known and not any(runs_on(word, model.words) for word in words):
+            raise FwberkeleyError(
+                "This looks like the words of one sentence. Give a list of sentences, [words], or format='words' if "
+                "each is a sentence by itself."
+            )
+
+
+def _refuse_other_rows(rows: list[Any], options: InputOptions, model: ModelProfile) -> None:
+    """Refuse lists that are not a sentence's words: its (word, tag) pairs, or the cells of a table's row."""
+    pairs = [row for row in rows if len(row) == 2 and isinstance(row[1], str)]
+    tagged = [tag for word, tag in pairs if TAG.fullmatch(tag) and (tag.isupper() or not str(word).isascii())]
+    texts = [row for row in rows if any(_is_text(cell, model) for cell in row)]
+    if 2 * len(texts) > len(rows) and len(set(map(len, rows))) == 1 and options.format != Format.WORDS:
+        if len(pairs) == len(rows) and not any(has_chinese(str(first)) for first, _ in pairs):
+            raise FwberkeleyError("These look like pairs of an id and a text. Give them as a dictionary: dict(pairs).")
+        if all(len(row) < _FEWEST_WORDS for row in rows):
+            raise FwberkeleyError(
+                "These lists hold whole sentences, as a table's rows do. Give a list of the texts alone, or "
+                "format='words' if they are words."
+            )
+    if len(pairs) == len(rows) and 2 * len(tagged) > len(rows):
+        raise FwberkeleyError("This looks like one tagged sentence. Give a list of sentences: [sentence].")
+
+
+def _is_text(value: Any, model: ModelProfile) -> bool:
+    return isinstance(value, str) and has_chinese(value) and is_text(value, model.words)
+
+
+def _is_tree(value: Any) -> bool:
+    return hasattr(value, "label")
+
+
+def _is_token_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | Mapping) and not _is_tree(value)
+
+
+def _is_sequence(value: Any) -> bool:
+    return _is_token_list(value) and hasattr(value, "__len__") and hasattr(value, "__getitem__")
