@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fwberkeley.corpora.sinica import SINICA_START
 from fwberkeley.function_phrases.mark import MARK
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.treebank.tagsets import set_of
 
 
 class _Kind(NamedTuple):
@@ -20,13 +21,13 @@ class _Kind(NamedTuple):
 
 _PANDOC = "Extract its text, and delete what is not prose: pandoc -t plain --wrap=none {file} -o text.txt"
 _SOUP = (
-    'Extract the text of its <{element}> elements: python -c "import bs4, sys; [print(e.text) for e in '
-    "bs4.BeautifulSoup(open(sys.argv[1], 'rb'), 'html.parser')(sys.argv[2])]\" {file} {element} > text.txt "
-    "(this needs beautifulsoup4)"
+    'Extract its <{element}> elements with beautifulsoup4: python -X utf8 -c "import bs4, sys; '
+    "[print(e.text) for e in bs4.BeautifulSoup(open(sys.argv[1], encoding='{encoding}'), 'html.parser')('{element}')]"
+    '" {file} > text.txt'
 )
 _PYSUBS = (
-    'Extract their text: python -c "import pysubs2, sys; [print(e.plaintext) for e in pysubs2.load(sys.argv[1])]" '
-    "{file} > text.txt (this needs pysubs2, and UTF-8)"
+    'Extract their text with pysubs2: python -X utf8 -c "import pysubs2, sys; '
+    "[print(e.plaintext) for e in pysubs2.load(sys.argv[1], '{encoding}')]\" {file} > text.txt"
 )
 # A tag opens the text, and another closes it or a later line. One stray <br> is no markup, and <PP> is a mark.
 _ELEMENTS = rf"(?i:(?!{MARK.pattern}))<[A-Za-z][^<>]*>(?:.*</\w+>\s*\Z|(?s:.*?)\n *(?:<.*)?</\w+>\s*\n)"
@@ -44,23 +45,22 @@ _KINDS = [
         "in the Sinica Treebank's notation", "", SINICA_START.pattern, "Convert it: fwberkeley prepare {file} -o data"
     ),
 ]
-# Treebanks wrap their trees in markup, so such a file is read before it is refused.
-_MAY_HOLD_TREES = (".xml", ".sgm", ".sgml")
+# These cannot be decoded, so they are refused before they are read. Any other file may turn out to hold trees.
+_BINARY_SUFFIXES = set_of(".docx .odt .epub .pdf .xlsx .xls .ods .zip .gz .bz2 .xz .7z .rar .tar")
 
 
-def refuse_by_name(name: str) -> None:
-    """Raise an error if the file's suffix is that of a document which cannot hold trees."""
-    if Path(name).suffix.lower() not in _MAY_HOLD_TREES:
-        refuse_document(name, "")
+def refuse_binary(name: str) -> None:
+    if Path(name).suffix.lower() in _BINARY_SUFFIXES:
+        refuse_document(name, "", None)
 
 
-def refuse_document(name: str, sample: str) -> None:
+def refuse_document(name: str, sample: str, encoding: str | None) -> None:
     """Raise an error if an input of this name, whose sampled lines make this text, is a document."""
     suffix = Path(name).suffix.lower()
     for kind in _KINDS:
         if suffix in kind.suffixes.split() or (kind.signature and re.match(kind.signature, sample)):
             file = shlex.quote(name) if Path(name).is_file() else "FILE"
-            advice = kind.advice.format(file=file, element=_wordiest_element(sample))
+            advice = kind.advice.format(file=file, encoding=encoding or "utf-8", element=_wordiest_element(sample))
             raise FwberkeleyError(f"{name} is {kind.name}, and not plain text. {advice}")
 
 

@@ -10,7 +10,7 @@ from operator import length_hint
 from pathlib import Path
 from typing import Any
 
-from fwberkeley.input.documents import refuse_by_name
+from fwberkeley.input.documents import refuse_binary
 from fwberkeley.input.formats import InputOptions, ModelProfile
 from fwberkeley.input.objects import as_texts, lines_of_rows, rows_of_object, sentences_of_rows
 from fwberkeley.input.origin import InputLine
@@ -110,11 +110,11 @@ def _in_file(file: str, entry: Entry) -> Entry:
 
 def _read_file(path: PathLike, reader: SentenceReader) -> Iterator[Entry]:
     options = reader.options
-    if not options.format:
-        refuse_by_name(reader.source)
+    refuse_binary(reader.source)
     if path == STANDARD_INPUT or not Path(path).is_file():
         return _accepted(_read_pipe(path, reader), options, reader.model)
     encoding = options.encoding or encoding_of(path)
+    reader = replace(reader, options=replace(options, encoding=encoding))
     return _checked_first(reader, lambda: _input_lines(read_typed_lines(path, encoding), reader))
 
 

@@ -31,10 +31,10 @@ def rows_of_object(given: Any, options: InputOptions, model: ModelProfile) -> li
     if options.column is not None:
         return _rows_of_table(given, options.column, options.id_column)
     if columns := _columns_of(given):
-        raise FwberkeleyError(f"This is a table. Name the text's column, as in column={columns[0]!r}, from {columns}.")
+        raise FwberkeleyError(f"This is a table. Name the text's column with column=..., from {columns}.")
     if isinstance(given, Mapping):
         return [Row(number, value, key) for number, (key, value) in enumerate(given.items(), 1)]
-    items = [given] if hasattr(given, "label") else list(given)
+    items = [given] if hasattr(given, "label") else list(_values(given))
     sample = [item for item in items[:_ITEMS_TO_JUDGE] if not is_missing(item)]
     if sample and all(isinstance(item, Mapping) for item in sample):
         raise FwberkeleyError(f"These are records. Name the text's key with column=..., from {list(sample[0])}.")

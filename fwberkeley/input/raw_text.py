@@ -7,6 +7,7 @@ from itertools import pairwise
 from fwberkeley.input.lines import from_words
 from fwberkeley.input.origin import Position, Span
 from fwberkeley.input.sentence import Sentence
+from fwberkeley.spelling.characters import has_chinese
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,6 @@ def without_spaces(text: str) -> str:
     pieces = tokens[:1]
     for last, token in pairwise(tokens):
         touching = last[-1] + token[0]
-        parts_words = touching.isascii() and touching.isalnum() and len(last) + len(token) > 2
+        parts_words = touching.isalnum() and not has_chinese(touching) and len(last) + len(token) > 2
         pieces.append(f" {token}" if parts_words else token)
     return "".join(pieces)

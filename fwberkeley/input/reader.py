@@ -57,7 +57,7 @@ class SentenceReader:
         if options.format:
             format, has_ids = options.format, not is_cells and has_id_column(texts)
         else:
-            format, has_ids = format_and_ids(texts, self.source, self.model, is_cells)
+            format, has_ids = format_and_ids(texts, self.source, options.encoding, self.model, is_cells)
         if options.join_lines and format not in UNSEGMENTED:
             format = Format.RAW
         layout = Layout(format, has_ids)

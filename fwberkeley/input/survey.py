@@ -52,7 +52,9 @@ def _to_judge(text: str) -> str:
     return (text[:_SAMPLED_START] + text[_SAMPLED_START:][-_SAMPLED_END:]).encode(errors="ignore").decode()
 
 
-def format_and_ids(texts: Sequence[str], name: str, model: ModelProfile, is_cells: bool) -> tuple[Format, bool]:
+def format_and_ids(
+    texts: Sequence[str], name: str, encoding: str | None, model: ModelProfile, is_cells: bool
+) -> tuple[Format, bool]:
     """Return the format of an input with these lines, and whether they begin with ids. Refuse documents and tables.
 
     The lines are not blank. If they are cells that the user chose from a table, only their notation is in question.
@@ -62,7 +64,7 @@ def format_and_ids(texts: Sequence[str], name: str, model: ModelProfile, is_cell
         return Format.TREES, False
     if is_cells:
         return _notation(texts, model), False
-    refuse_document(name, sample)
+    refuse_document(name, sample, encoding)
     if suffix == ".csv" or JSON_START.match(sample):
         raise column_error(name, texts)
     if are_rows(texts, model):

@@ -124,7 +124,7 @@ def _delimited_rows(texts: Iterator[str], source: str, column: str, id_column: s
         rows = enumerate(_split(chain(opening, texts), delimiter), 1)
     else:
         number, delimiter, header = _find_header(texts, source, column)
-        names, rows = list(map(_name, header)), enumerate(_split(texts, delimiter), number + 1)
+        names, rows = _names(header, wanted), enumerate(_split(texts, delimiter), number + 1)
     check_columns(wanted, names, source)
     for number, cells in rows:
         if any(map(str.strip, cells)) and cells != header:  # a header comes again where files were joined
@@ -142,13 +142,16 @@ def _find_header(texts: Iterator[str], source: str, column: str) -> tuple[int, s
         passed.append(text)
         for delimiter in _NO_DELIMITER, *DELIMITERS:
             cells = next(_split([text], delimiter))
-            if column in map(_name, cells):
+            if column in _names(cells, [column]):
                 return len(passed), delimiter, cells
     raise FwberkeleyError(f"No header has the column {column!r}. {column_error(source, passed)}")
 
 
-def _name(cell: str) -> str:
-    return visible(cell).strip()
+def _names(header: list[str], wanted: list[str]) -> list[str]:
+    """Return the names of the columns, spelled as the user did where only their case differs."""
+    names = [visible(cell).strip() for cell in header]
+    as_wanted = {name.casefold(): name for name in wanted if name not in names}
+    return [as_wanted.get(name.casefold(), name) for name in names]
 
 
 def _delimiter_of(texts: Sequence[str]) -> str:

@@ -136,14 +136,14 @@ def paragraphs(lines: Iterable[InputLine], wrapping: Wrapping | None, joins_shor
 
 def _is_between_words(last: str, following: str, width: int | None) -> bool:
     """Tell whether a line break stands for a space, as it does between Latin words but not inside a number."""
-    touching = last.rstrip()[-1] + following.lstrip()[0]
-    if not touching.isascii():
+    end, start = last.rstrip(), following.lstrip()
+    touching = end[-1] + start[0]
+    if has_chinese(touching) or not (touching.isascii() or touching.isalnum()):
         return False
-    if last[-1].isspace() or following[0].isspace():
-        return True
-    is_in_number = re.search(r"\d[.,:/-]?\n[.,:/-]?\d|\d\n%", f"{last[-2:]}\n{following[:2]}")
-    was_cut_at_the_margin = len(last) == width and not (touching[0].islower() and touching[1].isupper())
-    return not is_in_number and not was_cut_at_the_margin
+    if re.search(r"\d[.,:/-]?\n[.,:/-]?\d|\d\n%", f"{end[-2:]}\n{start[:2]}"):
+        return False
+    starts_a_word = following != start or (touching[0].islower() and touching[1].isupper())
+    return starts_a_word or len(end) != width  # a line that reaches the margin was cut there, wherever that fell
 
 
 def _indentation(text: str) -> int:

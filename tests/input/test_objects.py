@@ -58,7 +58,7 @@ def test_a_table_gives_the_texts_and_ids_of_its_columns(table):
     ("given", "message"),
     [
         (FRAME, r"a table.*\['key', 'text'\]"),
-        (FRAME[["text"]], "a table.*column='text'"),
+        (FRAME[["text"]], r"a table.*\['text'\]"),
         (FRAME.to_dict("records"), r"records.*\['key', 'text'\]"),
         (FRAME.to_numpy().tolist(), r"dict\(pairs\)"),
         (FRAME.to_numpy(), r"dict\(pairs\)"),

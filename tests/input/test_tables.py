@@ -43,7 +43,7 @@ def shown(entries):
         'sep=;\nid;text\n007;他在学校看书。\nb;"她说""好"",就走了。"\n',
         f"评论导出,\n,\n{CSV},\n\n",
         '"id","text",,\n"007","他在学校看书。",,\n"b","她说""好"",就走了。",,\n',
-        CSV.replace("id,text", " id , text "),
+        CSV.replace("id,text", " ID , Text "),
         CSV.replace("b,", "id,text\nb,"),
         "".join(f"{json.dumps(each)}\n\n" for each in RECORDS),
         json.dumps(RECORDS),
@@ -141,6 +141,12 @@ def test_two_columns_of_one_name_are_refused(read):
 def test_a_document_is_refused_by_name_with_a_way_to_its_text(tmp_path, name, content, message):
     with pytest.raises(FwberkeleyError, match=message):
         read_input(write(tmp_path / name, content), InputOptions(), MODEL)
+
+
+def test_the_advice_for_a_document_has_its_encoding(tmp_path):
+    (tmp_path / "a.xml").write_text("<doc>\n<p>公园将在秋天开放。居民对这个消息很满意。</p>\n</doc>", "gb18030")
+    with pytest.raises(FwberkeleyError, match="encoding='gb18030'"):
+        read_input(tmp_path / "a.xml", InputOptions(), MODEL)
 
 
 def test_trees_within_markup_are_read(tmp_path):
