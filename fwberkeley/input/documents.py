@@ -20,6 +20,7 @@ class _Kind(NamedTuple):
 
 
 _PANDOC = "Extract its text, and delete what is not prose: pandoc -t plain --wrap=none {file} -o text.txt"
+_SED = r"Delete the times: LC_ALL=C sed -E 's/^(\[[a-z0-9]+:[^]]*\])+//; /^[0-9:.,]+.?$/d' {file} > text.txt"
 _SOUP = (
     'Extract its <{element}> elements with beautifulsoup4: python -X utf8 -c "import bs4, sys; '
     "[print(e.text) for e in bs4.BeautifulSoup(open(sys.argv[1], encoding='{encoding}'), 'html.parser')('{element}')]"
@@ -35,7 +36,8 @@ _KINDS = [
     _Kind("HTML", ".html .htm .xhtml", r"(?i:<!DOCTYPE html|<html\b)", _SOUP),
     _Kind("XML", ".xml .sgm .sgml .tmx", rf"<\?xml|{_ELEMENTS}", _SOUP),
     _Kind("Markdown", ".md .markdown", r"---\n\w+: ", _PANDOC),
-    _Kind("subtitles", ".srt .vtt .ass .ssa", r"WEBVTT|\[Script Info]|\d+\s*\n[\d:,.]+ -->", _PYSUBS),
+    _Kind("subtitles", ".srt .vtt .ass .ssa", r"WEBVTT|\[Script Info]|(?:.*\n){1,3}[\d:,.]+ -->", _PYSUBS),
+    _Kind("timed text", ".lrc .sbv", r"(?:\[(?:\d\d:\d\d|ti:|ar:).*\n){2}|[\d:.]{8,},[\d:.]{8,}\n", _SED),
     _Kind("a formatted document", ".docx .odt .rtf .epub .rst .tex", r"\{\\rtf", _PANDOC),
     _Kind("a PDF", ".pdf", "%PDF-", "Extract its text: pdftotext {file} text.txt"),
     _Kind("a workbook", ".xlsx .xls .ods", None, "Save it as CSV, and name the text's column with --column."),
@@ -66,6 +68,6 @@ def refuse_document(name: str, sample: str, encoding: str | None) -> None:
 
 def _wordiest_element(markup: str) -> str:
     lengths = Counter({"p": 0})
-    for element, text in re.findall(r"<([A-Za-z]\w*)[^<>]*>([^<]*)", markup):
+    for element, text in re.findall(r"<([A-Za-z]\w*)[^<>]*>(?:<!\[CDATA\[)?([^<]*)", markup):
         lengths[element.lower()] += sum(not character.isascii() for character in text)
     return lengths.most_common(1)[0][0]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fwberkeley.input.documents import refuse_binary
-from fwberkeley.input.formats import InputOptions, ModelProfile
+from fwberkeley.input.formats import Format, InputOptions, ModelProfile
 from fwberkeley.input.objects import as_texts, lines_of_rows, rows_of_object, sentences_of_rows
 from fwberkeley.input.origin import InputLine
 from fwberkeley.input.raw_text import Entry, RawText
@@ -20,6 +20,7 @@ from fwberkeley.input.sentence import GIVEN_LIST, Sentence
 from fwberkeley.input.survey import sample_of
 from fwberkeley.input.tables import rows_of_file
 from fwberkeley.input.tags import TagChecker
+from fwberkeley.spelling.characters import has_chinese
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log, muted
 from fwberkeley.support.reading import (
@@ -38,8 +39,11 @@ Sentences = PathLike | Iterable[Any]
 `nltk.Tree`s, or a dictionary of those by their ids."""
 
 _NO_TEXT = re.compile(
-    r"(?i)(^|/)(\.|__macosx/|readme|licen[cs]e|desktop\.ini|thumbs\.db)|\.partial/|(~|\.(bak|png|jpe?g|gif|svg|webp))$"
+    r"""(^|/) (\. | ~\$ | __macosx/ | (readme|licen[cs]e)(\.|$) | desktop\.ini | thumbs\.db)
+    | \.partial/ | (~ | \.(bak|png|jpe?g|gif|svg|webp))$""",
+    re.VERBOSE | re.IGNORECASE,
 )
+_MOST_LINES_TO_SHOW_A_FORMAT = 20
 
 
 def read_input(given: Sentences, options: InputOptions, model: ModelProfile) -> Iterator[Entry]:
@@ -136,19 +140,26 @@ def _checked_first(reader: SentenceReader, lines: Callable[[], Iterable[InputLin
 
 
 def _read_pipe(path: PathLike, reader: SentenceReader) -> Iterator[Entry | InputError]:
-    """Read a pipe in the layout of the lines that are waiting when its first text comes. Its writer may wait for us."""
+    """Read a pipe, with the lines that are waiting in it as the sample, since its writer may wait for our answer.
+
+    While the lines show no format, they are answered and the next are surveyed with them.
+    """
     count, typed = open_lines(path, reader.options.encoding)
     waiting = iter(list(islice(typed, count)))
-    lines, opening, has_text = _input_lines(chain(waiting, typed), reader), [], False
+    lines, seen, answered = _input_lines(chain(waiting, typed), reader), list[InputLine](), 0
     for line in lines:
-        opening.append(line)
-        has_text = has_text or bool(line.text.strip())
-        if not length_hint(waiting):
-            if has_text:
-                break
-            yield from reader.read(opening, reader.survey([]))
-            opening = []
-    yield from reader.read(chain(opening, lines), reader.survey(sample_of(opening)))
+        seen.append(line)
+        is_more_waiting = length_hint(waiting) > 0
+        if is_more_waiting or reader.may_open_rows(seen[answered:]):
+            continue
+        layout = reader.survey(sample_of(seen))
+        texts = [each.text for each in seen if each.text.strip()]
+        has_sentence = any(has_chinese(text) and len(text.split()) > 1 for text in texts)
+        if texts and (layout.format != Format.WORDS or has_sentence or len(seen) > _MOST_LINES_TO_SHOW_A_FORMAT):
+            break
+        yield from reader.read(seen[answered:], layout)
+        answered = len(seen)
+    yield from reader.read(chain(seen[answered:], lines), reader.survey(sample_of(seen)))
 
 
 def _read_object(given: Any, options: InputOptions, model: ModelProfile) -> Iterator[Entry]:

@@ -16,7 +16,6 @@ from fwberkeley.input.origin import Origin, Passage, Position
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.spelling.characters import is_invisible
 from fwberkeley.support.reading import PathLike, decoding_fault, read_lines, visible
-from fwberkeley.treebank.cells import tab_cells
 from fwberkeley.treebank.tree import as_word
 
 Token = tuple[str, str | None]
@@ -38,19 +37,10 @@ _LIST = re.compile(r"\s*[\[(](?=\S)(.*\S)[\])]\s*")
 _DELIMITERS = [re.compile(each) for each in (" [/|｜](?: |$)", "[/|｜](?: |$)", "[/|｜]", ", ")]
 _ANY_DELIMITER = re.compile("[/|｜]|, ")
 _NO_SINGLE_WORD = re.compile(r"\s|^[/|｜].")
-_ID = re.compile(r"[A-Za-z0-9_.:#-]+|[^\s，。！？]{1,200}[0-9]")
 # What stands between two words in each format.
 _TAG_AND_MARKS = re.compile(rf"(?:(?<=\S)(?!{MARK.pattern})\S)*(?:\s|{MARK.pattern})*", MARK.flags)
 _DELIMITER = re.compile(r"""(?<=\S)['"\s]*[,/|｜]""")
 _TAG_AND_COMMA = re.compile(r"""(?:(?<=\S)(?:['"]\s*,)?[^,]*,|\s*\[)(?:\s*(?:pair)?[(\[]['"])?""")
-
-
-def split_id(text: str) -> tuple[str | None, str]:
-    """Return the line's id, if it has one, and the rest. An id stands before a tab, and is ASCII or ends in a digit."""
-    if "\t" not in text.lstrip():
-        return None, text
-    first, *rest = tab_cells(text)
-    return (first.strip(), "\t".join(rest)) if _ID.fullmatch(first.strip()) else (None, text)
 
 
 def read_line(text: str, format: Format, place: Sentence, passage: Passage, start: int) -> Sentence:

@@ -23,7 +23,7 @@ from fwberkeley.treebank.loading import TreeReader
 GIVEN_TABLE = "the given table"
 _FILE_SUFFIX = re.compile(r"\.\w{1,10}$", re.ASCII)
 _ITEMS_TO_JUDGE = 100
-_FEWEST_WORDS = 6  # a longer list with one odd token is a sentence
+_MISSING = "NAType", "NaTType"
 
 
 def rows_of_object(given: Any, options: InputOptions, model: ModelProfile) -> list[Row]:
@@ -45,8 +45,8 @@ def rows_of_object(given: Any, options: InputOptions, model: ModelProfile) -> li
 
 
 def is_missing(value: Any) -> bool:
-    """Tell whether a value is what tables have for an empty cell: None, NaN or pandas' NA."""
-    return value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType"
+    """Tell whether a value is what tables have for an empty cell: None, NaN, or pandas' NA or NaT."""
+    return value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ in _MISSING
 
 
 def as_texts(rows: list[Row], options: InputOptions, model: ModelProfile) -> list[Row] | None:
@@ -54,18 +54,20 @@ def as_texts(rows: list[Row], options: InputOptions, model: ModelProfile) -> lis
     values = [row.value for row in rows if not is_missing(row.value)]
     if all(isinstance(value, str) or not isinstance(value, Iterable | Sentence) for value in values):
         return rows if options.column is not None or all(isinstance(value, str) for value in values) else None
-    if not all(_is_sequence(value) and len(value) == 1 for value in values):
+    if options.format == Format.WORDS or not all(_is_sequence(value) and len(value) <= 1 for value in values):
         return None
-    firsts = [value[0] for value in values[:_ITEMS_TO_JUDGE]]
-    if options.format or any(_is_text(first, model) for first in firsts):
-        return [row if is_missing(row.value) else row._replace(value=row.value[0]) for row in rows]
-    return None
+    firsts = [value[0] for value in values if len(value)]
+    if not all(isinstance(first, str) or is_missing(first) for first in firsts):
+        return None
+    if not model.takes_raw_text and not any(_is_text(first, model) for first in firsts[:_ITEMS_TO_JUDGE]):
+        return None
+    return [row if is_missing(row.value) else row._replace(value=next(iter(row.value), "")) for row in rows]
 
 
 def lines_of_rows(rows: Iterable[Row], options: InputOptions) -> Iterator[InputLine]:
     """Yield the lines of each row's text, under that row's number and id. A line break ends a line, as in a file."""
     for number, value, id, fault in rows:
-        id = None if is_missing(id) else str(id)
+        id, fault = _id_text(id), "this value is an object, and no text" if isinstance(value, Mapping) else fault
         is_apart = id is not None or options.column is not None
         if fault or is_missing(value):
             yield InputLine(number, "", "", 0, id, True, fault or _missing(number))
@@ -89,7 +91,7 @@ def sentences_of_rows(rows: list[Row], options: InputOptions, model: ModelProfil
     _refuse_other_rows([value for value in values[:_ITEMS_TO_JUDGE] if _is_sequence(value)], options, model)
     tree_reader = TreeReader(function_labels=model.keeps_function_labels)
     for number, value, id, fault in rows:
-        place = Sentence((), line=number, id=None if is_missing(id) else str(id))
+        place = Sentence((), line=number, id=_id_text(id))
         try:
             if fault or is_missing(value):
                 raise place.error(fault or _missing(number))
@@ -103,6 +105,13 @@ def sentences_of_rows(rows: list[Row], options: InputOptions, model: ModelProfil
                 yield Sentence.of(found.tree, line=number, id=place.id)
         except InputError as error:
             yield error
+
+
+def _id_text(id: Any) -> str | None:
+    """Return an id as text. A data frame turns whole numbers into floats if one is missing."""
+    if is_missing(id):
+        return None
+    return str(int(id) if isinstance(id, float) and id.is_integer() else id)
 
 
 def _missing(number: int) -> str:
@@ -127,6 +136,8 @@ def _rows_of_table(table: Any, column: Any, id_column: Any) -> list[Row]:
 
 
 def _values(column: Any) -> Iterable[Any]:
+    if isinstance(column, Mapping):  # as `DataFrame.to_dict` gives it
+        return column.values()
     to_list = getattr(column, "to_pylist", None) or getattr(column, "to_list", None)
     return to_list() if to_list else column
 
@@ -155,17 +166,25 @@ def _refuse_other_rows(rows: list[Any], options: InputOptions, model: ModelProfi
     """Refuse lists that are not a sentence's words: its (word, tag) pairs, or the cells of a table's row."""
     pairs = [row for row in rows if len(row) == 2 and isinstance(row[1], str)]
     tagged = [tag for word, tag in pairs if TAG.fullmatch(tag) and (tag.isupper() or not str(word).isascii())]
-    texts = [row for row in rows if any(_is_text(cell, model) for cell in row)]
-    if 2 * len(texts) > len(rows) and len(set(map(len, rows))) == 1 and options.format != Format.WORDS:
+    texts = [row for row in rows if _holds_a_sentence(row, len(rows) > 1, model)]
+    if 2 * len(texts) >= len(rows) > 0 and len(set(map(len, rows))) == 1 and options.format != Format.WORDS:
         if len(pairs) == len(rows) and not any(has_chinese(str(first)) for first, _ in pairs):
             raise FwberkeleyError("These look like pairs of an id and a text. Give them as a dictionary: dict(pairs).")
-        if all(len(row) < _FEWEST_WORDS for row in rows):
-            raise FwberkeleyError(
-                "These lists hold whole sentences, as a table's rows do. Give a list of the texts alone, or "
-                "format='words' if they are words."
-            )
+        raise FwberkeleyError(
+            "These lists hold whole sentences, as a table's rows do. Give a list of the texts alone, or "
+            "format='words' if they are words."
+        )
     if len(pairs) == len(rows) and 2 * len(tagged) > len(rows):
         raise FwberkeleyError("This looks like one tagged sentence. Give a list of sentences: [sentence].")
+
+
+def _holds_a_sentence(row: Any, is_one_of_several: bool, model: ModelProfile) -> bool:
+    """Tell whether a cell of the row is a text. A list of words may have one long name, but its marks stand free."""
+    cells = [cell for cell in row if isinstance(cell, str)]
+    if any(cell in tuple("，。！？") for cell in cells):
+        return False
+    is_likely = is_one_of_several or not any(map(has_chinese, cells[:1]))
+    return any(_is_text(cell, model) and (is_likely or not cell[-1].isalnum()) for cell in cells)
 
 
 def _is_text(value: Any, model: ModelProfile) -> bool:

@@ -1,39 +1,42 @@
 """Read one input's lines in the layout that the user names, or that a sample of them shows."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fwberkeley.input.columns import read_columns
+from fwberkeley.input.columns import is_metadata, read_columns
 from fwberkeley.input.formats import UNSEGMENTED, Format, InputOptions, ModelProfile
-from fwberkeley.input.lines import read_line, split_id
+from fwberkeley.input.ids import IdColumn, id_column_of
+from fwberkeley.input.lines import read_line
 from fwberkeley.input.origin import InputLine, Passage, Position
 from fwberkeley.input.raw_text import Entry, RawText, without_spaces
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.input.spacing import spacing_of
-from fwberkeley.input.survey import TREE_SUFFIXES, are_rows, format_and_ids, format_of_line, has_id_column
+from fwberkeley.input.survey import TREE_SUFFIXES, are_rows, format_of_input, format_of_line
 from fwberkeley.input.wrapping import Paragraph, Wrapping, paragraphs, wrapping_of
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import Line, decoding_fault
 from fwberkeley.treebank.brackets import Titles
 from fwberkeley.treebank.loading import TreeReader
-from fwberkeley.treebank.notations import read_trees
+from fwberkeley.treebank.notations import opens_treebank, read_trees
 
+_ENTITY_LABEL = re.compile(r"[Oo]|[BIMES](?:[-_].+)?")
 _DESCRIPTIONS = {Format.RAW: "unsegmented text", Format.CHARACTERS: "unsegmented text with spaces inside its words"}
 
 
 class Layout(NamedTuple):
     """How an input is to be read.
 
-    `spacing` says whether the tokens of a format such as `conll` are words, or still need the segmenter.
+    `tokens` says what those of a format such as `conll` are: words, characters, or stretches of raw text.
     """
 
     format: Format
-    has_ids: bool = False
+    ids: IdColumn | None = None
     wrapping: Wrapping | None = None
-    spacing: Format = Format.WORDS
+    tokens: Format = Format.WORDS
 
 
 @dataclass(frozen=True)
@@ -53,33 +56,39 @@ class SentenceReader:
         options, texts = self.options, [line.text for line in sample if line.text.strip()]
         is_cells = options.column is not None or any(line.id is not None for line in sample)
         if options.format == Format.CHARACTERS and self.model.takes_raw_text and are_rows(texts, self.model):
-            return Layout(Format.CONLL, spacing=Format.CHARACTERS)
-        if options.format:
-            format, has_ids = options.format, not is_cells and has_id_column(texts)
-        else:
-            format, has_ids = format_and_ids(texts, self.source, options.encoding, self.model, is_cells)
+            return Layout(Format.CONLL, tokens=Format.CHARACTERS)
+        format = options.format or format_of_input(texts, self.source, options.encoding, self.model, is_cells)
+        if format == Format.CONLL and texts and opens_treebank(texts[0]):
+            format = Format.TREES
         if options.join_lines and format not in UNSEGMENTED:
             format = Format.RAW
-        layout = Layout(format, has_ids)
+        has_lines_of_text = not is_cells and format not in (Format.TREES, Format.CONLL)
+        layout = Layout(format, id_column_of(texts) if has_lines_of_text else None)
         if format in (Format.TAGGED, Format.DELIMITED, Format.CONLL) and self.model.takes_raw_text:
-            return layout._replace(spacing=self._spacing_of_tokens(sample, layout))
+            return layout._replace(tokens=self._spacing_of_tokens(sample, layout))
         if format not in UNSEGMENTED:
             return layout
         self._require_segmenter(format)
-        if has_ids or options.one_tree_per_line or options.join_lines is False:
+        if layout.ids or options.one_tree_per_line or options.join_lines is False:
             return layout
         return layout._replace(wrapping=wrapping_of([_spaced_as(format, line) for line in sample]))
+
+    def may_open_rows(self, lines: Sequence[InputLine]) -> bool:
+        """Tell whether the lines are CoNLL's comments, or one word and its tag, so that more must be seen."""
+        texts = [line.text for line in lines if not is_metadata(line.text)]
+        is_one_row = len(texts) == 1 and len(texts[0].split()) > 1 and are_rows(texts * 2, self.model)
+        return not self.options.format and (not texts or is_one_row)
 
     def read(self, lines: Iterable[InputLine], layout: Layout) -> Iterator[Entry | InputError]:
         """Yield the sentences or the raw text of the lines."""
         self._describe(layout)
-        if layout.wrapping or (self.options.join_lines and not layout.has_ids):
+        if layout.wrapping or (self.options.join_lines and not layout.ids):
             lines = (_spaced_as(layout.format, line) for line in lines)
             yield from map(self._paragraph, paragraphs(lines, layout.wrapping, bool(self.options.join_lines)))
-        elif layout.spacing == Format.WORDS:
+        elif layout.tokens == Format.WORDS:
             yield from self._entries(lines, layout)
         else:
-            yield from (self._for_segmenter(found, layout.spacing) for found in self._entries(lines, layout))
+            yield from (self._for_segmenter(found, layout.tokens) for found in self._entries(lines, layout))
 
     def _entries(self, lines: Iterable[InputLine], layout: Layout) -> Iterator[Entry | InputError]:
         if layout.format not in (Format.TREES, Format.CONLL):
@@ -129,7 +138,7 @@ class SentenceReader:
         return Titles.ON_TOP if Path(self.source).suffix.lower() in TREE_SUFFIXES else Titles.NONE
 
     def _line(self, line: InputLine, layout: Layout) -> Entry | InputError:
-        sentence_id, text = split_id(line.text) if layout.has_ids else (None, line.text)
+        sentence_id, text = layout.ids.split(line.text) if layout.ids else (None, line.text)
         after_id = line.typed.index("\t", line.typed.index(sentence_id[0])) + 1 if sentence_id else 0
         place = Sentence((), source=self.source, line=line.number, id=sentence_id or line.id)
         if fault := line.fault or decoding_fault(line.text):
@@ -158,23 +167,27 @@ class SentenceReader:
         return RawText(paragraph.text, place, Position(Passage(paragraph.lines)))
 
     def _spacing_of_tokens(self, sample: Sequence[InputLine], layout: Layout) -> Format:
-        """Measure the tokens that lack the model's tags. Data for finding names has a row for each character."""
+        """Measure tokens that nothing vouches for as words: those of data for finding names, or with no tags."""
         found = replace(self, options=replace(self.options, format=layout.format))._entries(sample, layout)
-        texts = [" ".join(each.words) for each in found if isinstance(each, Sentence) and not self._has_own_tags(each)]
-        return spacing_of(texts, self.model.words) or Format.WORDS
+        sentences = [each for each in found if isinstance(each, Sentence)]
+        tags = [tag for sentence in sentences for tag in sentence.tags or ()]
+        are_entity_labels = 2 * sum(bool(_ENTITY_LABEL.fullmatch(tag)) for tag in tags) >= len(tags) > 0
+        if (tags or self.options.format) and (not are_entity_labels or self.model.tags.issuperset(tags)):
+            return Format.WORDS
+        if tags and all(len(word) == 1 or word.isascii() for sentence in sentences for word in sentence.words):
+            return Format.CHARACTERS
+        return spacing_of([" ".join(sentence.words) for sentence in sentences], self.model.words) or Format.WORDS
 
-    def _has_own_tags(self, sentence: Sentence) -> bool:
-        return sentence.tags is not None and self.model.tags.issuperset(map(str.upper, sentence.tags))
-
-    def _for_segmenter(self, found: Entry | InputError, spacing: Format) -> Entry | InputError:
+    def _for_segmenter(self, found: Entry | InputError, tokens: Format) -> Entry | InputError:
         """Turn a sentence whose tokens are no words back into raw text."""
-        if not isinstance(found, Sentence) or not found.origin or self._has_own_tags(found):
+        if not isinstance(found, Sentence) or not found.origin:
             return found
         text = " ".join(found.origin.words)
-        text = without_spaces(text) if spacing == Format.CHARACTERS else text
+        text = without_spaces(text) if tokens == Format.CHARACTERS else text
+        position = found.origin.position or Position(Passage([InputLine.of(found.line, text)]))
         place = Sentence((), source=self.source, line=found.line, id=found.id)
-        is_one_sentence = spacing == Format.CHARACTERS or self.options.one_tree_per_line
-        return RawText(text, place, Position(Passage([InputLine.of(found.line, text)])), is_one_sentence)
+        is_one_sentence = tokens == Format.CHARACTERS or self.options.one_tree_per_line
+        return RawText(text, place, position._replace(gap=None), is_one_sentence)
 
     def _require_segmenter(self, format: Format) -> None:
         if self.model.takes_raw_text:
@@ -192,11 +205,11 @@ class SentenceReader:
         """Tell the user of each choice that was made for them."""
         if layout.format in UNSEGMENTED and not self.options.format and not self.options.join_lines:
             self._note(f"Reading %s as {_DESCRIPTIONS[layout.format]} (--format overrides this).", self.source)
-        if layout.spacing in UNSEGMENTED:
+        if layout.tokens in UNSEGMENTED:
             self._note("The tokens in %s are not words, so its text is segmented anew, without any tags.", self.source)
         if layout.wrapping and not self.options.join_lines:
             self._note("Joining the hard-wrapped lines of %s (--no-join-lines overrides this).", self.source)
-        if layout.has_ids:
+        if layout.ids:
             self._note("Reading what stands before each tab in %s as the sentence's id.", self.source)
 
     def _note(self, message: str, subject: object) -> None:

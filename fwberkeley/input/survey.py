@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, count, islice, pairwise
+from itertools import chain, count, islice
 from pathlib import Path
 
 from fwberkeley.function_phrases.mark import MARK
 from fwberkeley.input.columns import is_metadata, is_numbered
 from fwberkeley.input.documents import refuse_document
-from fwberkeley.input.formats import Format, ModelProfile
-from fwberkeley.input.lines import TAG_SEPARATOR, delimited_words, listed_tokens, split_id, split_tags, tagged_tokens
+from fwberkeley.input.formats import UNSEGMENTED, Format, ModelProfile
+from fwberkeley.input.ids import id_column_of
+from fwberkeley.input.lines import TAG_SEPARATOR, delimited_words, listed_tokens, split_tags, tagged_tokens
 from fwberkeley.input.origin import InputLine
 from fwberkeley.input.spacing import is_text, runs_on, spacing_of, spacing_of_line
 from fwberkeley.input.tables import DELIMITERS, JSON_START, column_error
@@ -20,8 +21,14 @@ from fwberkeley.treebank.cells import columns_of
 from fwberkeley.treebank.notations import opens_treebank
 from fwberkeley.treebank.tagsets import ALSO_WORDS, CTB_TAGS, UNIVERSAL_TAGS
 
-TREE = re.compile(
-    r"\s*+(?:<[^<>]*>\s*+)*\(\s*+(?:(?:[A-Za-z][^\s()]*\s*+)?\(\s*+(?:[A-Za-z_][^\s()]*\s|[A-Z]\w*\()|\(\)\)\s*$)"
+# After any markup: a node within a node, or a failed parse.
+_TREE = re.compile(
+    r"""\s*+ (?:<[^<>]*>\s*+)* \( \s*+ (?:
+        [A-Za-z][^\s()]* \s*+ \(_\s
+      | (?:[A-Za-z][^\s()]*\s*+)? \( \s*+ (?: [A-Za-z][^\s()]*\s+[^\s)] | [A-Z]\w*\( )
+      | \(\)\) \s*(?:\n|$)
+    )""",
+    re.VERBOSE,
 )
 TREE_SUFFIXES = (".mrg", ".fid")
 _RUN_OF_LINES, _MOST_RUNS = 25, 24
@@ -29,6 +36,7 @@ _SAMPLED_START, _SAMPLED_END = 900, 100  # in characters, of a long line
 _FULL_STOPS = frozenset("。！？.!?")
 TAG = re.compile(r"[A-Z][A-Z0-9$_-]*|[A-Za-z][A-Za-z0-9_]{0,3}(?:[_[,]\S*)?|_")
 _CODE = re.compile(r'"?[\w.#:-]{1,64}"?', re.ASCII)
+_NEVER_IN_TEXT = ("\t", "_!_", "|||")
 _NUMBERING = re.compile(r"\s*[A-Za-z_-]*(\d{1,9})(?:[.:)]? +|、)(\D)")
 _COMMA_IN_A_NUMBER = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _CAPITALS = re.compile(r"(?<![A-Za-z])[A-Z]+(?![A-Za-z])")
@@ -52,87 +60,73 @@ def _to_judge(text: str) -> str:
     return (text[:_SAMPLED_START] + text[_SAMPLED_START:][-_SAMPLED_END:]).encode(errors="ignore").decode()
 
 
-def format_and_ids(
+def format_of_input(
     texts: Sequence[str], name: str, encoding: str | None, model: ModelProfile, is_cells: bool
-) -> tuple[Format, bool]:
-    """Return the format of an input with these lines, and whether they begin with ids. Refuse documents and tables.
+) -> Format:
+    """Return the format of an input with these lines, or raise an error if it is a document or a table.
 
     The lines are not blank. If they are cells that the user chose from a table, only their notation is in question.
     """
     sample, suffix = "\n".join([*texts, ""]).lstrip(), Path(name).suffix.lower()
     if _are_trees(texts, sample, suffix):
-        return Format.TREES, False
+        return Format.TREES
     if is_cells:
-        return _notation(texts, model), False
+        return _notation(texts, model)
     refuse_document(name, sample, encoding)
     if suffix == ".csv" or JSON_START.match(sample):
         raise column_error(name, texts)
     if are_rows(texts, model):
-        return Format.CONLL, False
-    has_ids = has_id_column(texts)
-    sentences = [split_id(text)[1] for text in texts] if has_ids else texts
+        return Format.CONLL
+    ids = id_column_of(texts)
+    sentences = [ids.split(text)[1] for text in texts] if ids else texts
     format = _notation(sentences, model)
-    if (has_ids and _has_header(texts)) or (format != Format.DELIMITED and _is_table(sentences, model)):
+    if (ids and _has_header(texts, model)) or (format != Format.DELIMITED and _is_table(sentences, model)):
         raise column_error(name, texts)
     _refuse_numbered_lines(sentences, name)
     _refuse_loose_tags(sentences, format, name, model)
-    return format, has_ids
+    return format
 
 
 def format_of_line(text: str, usual: Format, model: ModelProfile) -> Format:
     """Return the usual format of a line's input, unless the line clearly has another."""
     if TAG_SEPARATOR.search(text):
-        if usual == Format.TAGGED or _is_surely_tagged(text, model):
+        if usual == Format.TAGGED or _is_all_tagged(text, usual, model):
             return Format.TAGGED
-        if TREE.match(text):
+        if _TREE.match(text):
             return Format.TREES
-    if usual == Format.DELIMITED and (listed_tokens(text) is not None or delimited_words(text)):
-        return usual
-    is_plain = usual not in (Format.TAGGED, Format.DELIMITED)
-    return spacing_of_line(text, usual if is_plain else Format.WORDS, model.words)
+    may_be_delimited = usual == Format.DELIMITED or (usual == Format.WORDS and text.startswith(("['", '["')))
+    if may_be_delimited and (listed_tokens(text) is not None or delimited_words(text)):
+        return Format.DELIMITED
+    return spacing_of_line(text, usual if usual in UNSEGMENTED else Format.WORDS, model.words)
 
 
-def has_id_column(texts: Sequence[str]) -> bool:
-    """Tell whether what stands before the tabs is a column of ids, such as `s1`, `句1` or `红楼梦-1`.
-
-    One stray tab makes no column, and `他出生于1990` is an id only if the numbers count up.
-    """
-    ids = [id for id, text in map(split_id, texts) if id is not None and "\t" not in text]
-    stems = [id.rstrip("0123456789") for id in ids]
-    numbers = [int(id[len(stem) :][-9:] or 0) for id, stem in zip(ids, stems)]
-    counts_up = sum(number + 1 == following for number, following in pairwise(numbers)) >= len(ids) / 2
-    are_names = all(len(stem) <= 2 or stem[-1].isascii() for stem in stems)
-    are_enough = len(ids) >= (len(texts) / 10 if len(ids) > 1 else len(texts) / 2)
-    return bool(ids) and are_enough and (are_names or counts_up)
-
-
-def _has_header(texts: Sequence[str]) -> bool:
-    """Tell whether the first cell has no digit, where the ids below it all have one."""
-    has_digit = [any(map(str.isdigit, text.split("\t")[0])) for text in texts]
-    return "\t" in texts[0].strip() and has_digit[:2] == [False, True] and all(has_digit[1:])
+def _has_header(texts: Sequence[str], model: ModelProfile) -> bool:
+    """Tell whether the first line is two names, above ids that all have a digit."""
+    first, tab, second = texts[0].strip().partition("\t")
+    has_digit = [any(map(str.isdigit, text.split("\t")[0])) for text in [first, *texts[1:]]]
+    return bool(tab) and has_digit[:2] == [False, True] and all(has_digit[1:]) and not is_text(second, model.words)
 
 
 def _are_trees(texts: Sequence[str], sample: str, suffix: str) -> bool:
-    if TREE.match(sample) or (texts and opens_treebank(texts[0])):
+    if _TREE.match(sample) or (texts and opens_treebank(texts[0])):
         return True
-    trees = sum(bool(TREE.match(f"{text}\n{following}")) for text, following in zip(texts, [*texts[1:], ""]))
+    trees = sum(bool(_TREE.match(f"{text}\n{following}")) for text, following in zip(texts, [*texts[1:], ""]))
     if suffix in TREE_SUFFIXES:
         return trees > 0 or sample.startswith("(")
     return trees > 0 and (sample.startswith(("<", "#")) or 2 * trees >= len(texts))
 
 
 def are_rows(texts: Sequence[str], model: ModelProfile) -> bool:
-    """Tell whether most lines have one word and its columns. `維生素 P` may be two words, so one row must be sure."""
+    """Tell whether three lines in four have one word, with any tag and other columns after it.
+
+    Short sentences such as `維生素 P` look the same, so some line must also have a tab, a full stop or a sure tag.
+    """
     lines = [text for text in texts if not is_metadata(text) and not (text.startswith("#") and len(text.split()) > 2)]
     rows, is_sure = 0, False
     for text in lines:
         cells, has_tabs = columns_of(text), "\t" in text.strip()
         word, *rest = cells[1:] if is_numbered(cells) else cells
-        tags = [
-            cell
-            for cell in rest[:3]
-            if _is_tag_on(word, cell, model) or cell == "_" or (has_tabs and cell.isupper() and TAG.fullmatch(cell))
-        ]
+        tags = [cell for cell in rest[:3] if cell == "_" or _is_tag_on(word, cell, model, has_tabs and cell.isupper())]
         is_narrow = len(cells) <= 4 or is_numbered(cells)
         has_columns = has_tabs or (is_narrow and all(cell == word or cell.isascii() for cell in rest[:2]))
         if (not rest or (tags and has_columns)) and not is_text(word, model.words):
@@ -144,7 +138,7 @@ def are_rows(texts: Sequence[str], model: ModelProfile) -> bool:
 
 def _notation(texts: Sequence[str], model: ModelProfile) -> Format:
     """Return the notation that most lines have, or else what their spaces mean."""
-    texts = [MARK.sub(" ", text) for text in texts]
+    texts = [MARK.sub(" ", text) for text in texts if text.strip() not in model.words]  # one word fits any
     notations = Counter(_notation_of_line(text, model) for text in texts)
     for format in Format.TAGGED, Format.DELIMITED:
         if 2 * notations[format] > len(texts):
@@ -166,16 +160,17 @@ def _notation_of_line(text: str, model: ModelProfile) -> Format | None:
     return None
 
 
-def _is_tag_on(word: str, tag: str, model: ModelProfile) -> bool:
+def _is_tag_on(word: str, tag: str, model: ModelProfile, after_any_word: bool = False) -> bool:
     """Tell whether this may be the word's tag. An unknown one must not follow ASCII, or km/h would have one."""
-    return _is_known_tag(tag, model) or (not word.isascii() and bool(TAG.fullmatch(tag)))
+    return _is_known_tag(tag, model) or ((after_any_word or not word.isascii()) and bool(TAG.fullmatch(tag)))
 
 
-def _is_surely_tagged(text: str, model: ModelProfile) -> bool:
+def _is_all_tagged(text: str, usual: Format, model: ModelProfile) -> bool:
+    """Tell whether a line is several tagged words. In running text, only known tags show that."""
     tokens = split_tags(text.split())
-    if len(tokens) < 2 or not all(tag and TAG.fullmatch(tag) for _, tag in tokens):
-        return False
-    return tokens[-1][0] in _FULL_STOPS or all(_is_known_tag(tag or "", model) for _, tag in tokens)
+    if usual in UNSEGMENTED:
+        return len(tokens) > 1 and all(tag and _is_known_tag(tag, model) for _, tag in tokens)
+    return len(tokens) > 1 and all(tag and _is_tag_on(word, tag, model) for word, tag in tokens)
 
 
 def _is_known_tag(tag: str, model: ModelProfile) -> bool:
@@ -189,20 +184,20 @@ def _is_table(texts: Sequence[str], model: ModelProfile) -> bool:
         rows = [text.split(delimiter) for text in texts if delimiter in text]
         if not rows or len(rows) < 0.8 * len(texts):
             continue
-        widths = Counter(
-            len(row) for row in rows if delimiter == "\t" and any(is_text(cell, model.words) for cell in row)
-        )
-        has_header = len(rows) > 1 and all(map(_CODE.fullmatch, rows[0][1:])) and texts[0].isascii()
+        widths = Counter(len(row) for row in rows if any(is_text(cell, model.words) for cell in row))
+        has_columns_of_text = delimiter in _NEVER_IN_TEXT and 2 * max(widths.values(), default=0) > len(rows)
+        has_header = len(rows) > 1 and texts[0].isascii() and all(map(_CODE.fullmatch, rows[0][1:]))
         has_fields = has_header or any(_are_fields([row[end] for row in rows]) for end in (0, -1))
-        if 2 * max(widths.values(), default=0) > len(rows) or (has_fields and any(map(has_chinese, texts))):
+        if has_columns_of_text or (has_fields and any(map(has_chinese, texts))):
             return True
     return False
 
 
 def _are_fields(cells: list[str]) -> bool:
-    """Tell whether the cells of a column are ids or numbers, or a few labels that keep coming back."""
-    are_labels = len(cells) >= 4 and len(set(cells)) <= 1 + len(cells) / 2 and all(map(str.isalpha, cells))
-    return are_labels or sum(bool(_CODE.fullmatch(cell)) for cell in cells) >= max(2, 0.9 * len(cells) - 1)
+    """Tell whether the cells of a column, but for a header, are ids or numbers, or labels that keep coming back."""
+    codes = sum(bool(_CODE.fullmatch(cell)) and not cell.isalpha() for cell in cells)
+    labels_repeat = len(cells) >= 4 and 2 * (len(set(cells)) - 1) <= len(cells) and all(map(str.isalpha, cells))
+    return labels_repeat or codes >= max(2, 0.9 * len(cells) - 1)
 
 
 def _refuse_numbered_lines(texts: Sequence[str], name: str) -> None:

@@ -5,19 +5,22 @@ import json
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice
+from statistics import mode
 from typing import Any, NamedTuple
 
 from fwberkeley.spelling.characters import has_chinese
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.reading import Line, visible
 
-# The first that parts most rows alike is taken, so those that text is least likely to hold come first.
-DELIMITERS = ("\t", "_!_", "|||", "\x01", ";", ",", "|")
+# Of two that fit equally, the first is taken, so those that text is least likely to hold come first.
+DELIMITERS = ("\t", "_!_", "|||", "##", "\x01", ";", ",", "|")
 JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\n\s*["\[]')
 _NO_DELIMITER = "\x1f"
 _DELIMITER_NOTE = re.compile(r'"?sep=.')  # Excel reads this from a first line
 _ROWS_TO_FIND_A_COLUMN = 20
+_MOST_NUMBERED_COLUMNS = 500
 _LONGEST_CELL = 1 << 30
 _LONGEST_SHOWN = 30
 
@@ -45,7 +48,7 @@ def rows_of_file(lines: Iterable[Line], source: str, column: str, id_column: str
         records = ((number, _json_value(text)) for number, text in remaining if visible(text).strip())
         yield from rows_of_records(records, source, column, id_column)
     elif text:
-        texts = (text for _, text in remaining if not _DELIMITER_NOTE.match(text))
+        texts = (text for number, text in remaining if number > 1 or not _DELIMITER_NOTE.match(text))
         yield from _delimited_rows(texts, source, column, id_column)
 
 
@@ -58,6 +61,8 @@ def rows_of_records(records: Iterable[tuple[int, Any]], source: str, column: Any
         keys |= dict.fromkeys(numbered[1] if isinstance(numbered[1], Mapping) else ())
         if all(name in keys for name in wanted):
             break
+    if opening and not keys:
+        raise FwberkeleyError(f"{source} is not JSON Lines. Write each object on one line, or all in one array.")
     if opening:
         check_columns(wanted, list(keys), source)
     for number, record in chain(opening, remaining):
@@ -87,8 +92,7 @@ def column_error(source: str, texts: Sequence[str]) -> FwberkeleyError:
     texts = [text for text in texts if not _DELIMITER_NOTE.match(text)]
     rows = [cells for cells in _split(texts, _delimiter_of(texts)) if any(cells)]
     widest = max(rows[:_ROWS_TO_FIND_A_COLUMN], key=lambda cells: sum(map(bool, cells)), default=[])
-    may_be_text = "\t" in "".join(texts[:1]) and all(map(has_chinese, widest))
-    otherwise = " If the tabs only stand between sentences, give --format raw or words." if may_be_text else ""
+    otherwise = " If each line is all text, give --format raw or words." if all(map(has_chinese, widest)) else ""
     return FwberkeleyError(
         f"{source} is a table that begins: {_listed(widest)}. Give the text's --column by its name or, if that row is "
         f"no header, by its number from 1. --id-column keeps an id.{otherwise}"
@@ -115,36 +119,42 @@ def _json_array(lines: Iterable[Line], source: str) -> Any:
 
 
 def _delimited_rows(texts: Iterator[str], source: str, column: str, id_column: str | None) -> Iterator[Row]:
-    wanted = [name for name in (column, id_column) if name is not None]
-    if column.isdecimal():
-        opening = list(islice(texts, _ROWS_TO_FIND_A_COLUMN))
-        delimiter, header = _delimiter_of(opening), None
-        widths = Counter(len(cells) for cells in _split(opening, delimiter) if any(cells))
-        names = [str(place) for place in range(1, 1 + max(widths, key=widths.__getitem__, default=1))]
-        rows = enumerate(_split(chain(opening, texts), delimiter), 1)
+    wanted, opening = (
+        [name for name in (column, id_column) if name is not None],
+        list(islice(texts, _ROWS_TO_FIND_A_COLUMN)),
+    )
+    if found := _find_header(opening, column):
+        header_number, delimiter, header = found
+        names = _names(header, wanted)
+    elif column.isdecimal():
+        header_number, delimiter, header = 0, _delimiter_of(opening), []
+        width = mode([len(cells) for cells in _split(opening, delimiter) if any(cells)] or [1])
+        names = [str(place) for place in range(1, width + 1)]
     else:
-        number, delimiter, header = _find_header(texts, source, column)
-        names, rows = _names(header, wanted), enumerate(_split(texts, delimiter), number + 1)
+        raise FwberkeleyError(f"No header has the column {column!r}. {column_error(source, opening)}")
     check_columns(wanted, names, source)
-    for number, cells in rows:
-        if any(map(str.strip, cells)) and cells != header:  # a header comes again where files were joined
+    for number, cells in islice(enumerate(_split(chain(opening, texts), delimiter), 1), header_number, None):
+        is_header_again = len(cells) > 1 and cells == header  # where files were joined
+        if (len(cells) == 1 or any(map(str.strip, cells))) and not is_header_again:
             record = {name: cell for name, cell in zip(names, cells) if cell.strip()}
-            row = Row(number, record.get(column), record.get(id_column or "") if id_column else None)
+            row = Row(number, record.get(column), record.get(id_column) if id_column else None)
             if any(map(str.strip, cells[len(names) :])):
                 row = row._replace(fault=f"this row has too many cells. Put a text with {delimiter!r} in quotes")
             yield row
 
 
-def _find_header(texts: Iterator[str], source: str, column: str) -> tuple[int, str, list[str]]:
-    """Read on to the row that names the column, past any title. Return its number, its delimiter and its cells."""
-    passed = []
-    for text in islice(texts, _ROWS_TO_FIND_A_COLUMN):
-        passed.append(text)
-        for delimiter in _NO_DELIMITER, *DELIMITERS:
-            cells = next(_split([text], delimiter))
-            if column in _names(cells, [column]):
-                return len(passed), delimiter, cells
-    raise FwberkeleyError(f"No header has the column {column!r}. {column_error(source, passed)}")
+def _find_header(texts: list[str], column: str) -> tuple[int, str, list[str]] | None:
+    """Return the number, the delimiter and the cells of the fullest row that names the column, as a title may too."""
+    headers = [
+        (number, delimiter, cells)
+        for delimiter in (_NO_DELIMITER, *DELIMITERS)
+        for number, cells in enumerate(_split(texts, delimiter), 1)
+        if column in _names(cells, [column])
+    ]
+    if column.isdecimal():  # it is a place, unless it is too large for one, or in a first row such as pandas' 0,1,2
+        is_place = 0 < int(column) <= _MOST_NUMBERED_COLUMNS
+        headers = [each for each in headers if each[0] == 1 and (not is_place or "".join(each[2]).isdecimal())]
+    return max(headers, key=lambda header: sum(map(bool, header[2])), default=None)
 
 
 def _names(header: list[str], wanted: list[str]) -> list[str]:
@@ -155,20 +165,26 @@ def _names(header: list[str], wanted: list[str]) -> list[str]:
 
 
 def _delimiter_of(texts: Sequence[str]) -> str:
-    """Return the delimiter that gives the most rows the same number of cells, if it parts more than half."""
+    """Return the delimiter that parts nearly all rows, most evenly, and with the most ids and numbers set off."""
     filled = [text for text in texts if text.strip()]
 
-    def even_share(delimiter: str) -> float:
-        widths = Counter(map(len, _split(filled, delimiter)))
-        parted = max((rows for width, rows in widths.items() if width > 1), default=0)
-        return parted / max(1, widths.total())
+    def merit(delimiter: str) -> tuple[float, int]:
+        rows = list(_split(filled, delimiter))
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        if not widths or widths.total() < 0.75 * len(rows):
+            return 0, 0
+        return max(widths.values()) / len(rows), sum(
+            cell.isascii() and cell.isalnum() for cells in rows for cell in cells
+        )
 
-    best = max(DELIMITERS, key=even_share)
-    return best if even_share(best) >= 0.5 else _NO_DELIMITER
+    return max([_NO_DELIMITER, *DELIMITERS], key=merit)
 
 
 def _split(texts: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    """Yield the cells of each row. Where a row's quotation marks break CSV's rules, they are a part of its text."""
+    """Yield the cells of each row. Where a row's quotation marks break CSV's rules, they are a part of its text.
+
+    A quoted cell may run over several lines. If it turns out to be none, the lines that it took are read again.
+    """
     csv.field_size_limit(_LONGEST_CELL)
     remaining, put_back, taken = iter(texts), deque[str](), list[str]()
 
@@ -178,12 +194,15 @@ def _split(texts: Iterable[str], delimiter: str) -> Iterator[list[str]]:
             yield f"{text}\n"
 
     for line in lines():
-        if '"' not in line or len(delimiter) > 1:
-            yield taken[0].split(delimiter)
-        else:
-            try:
-                yield next(csv.reader(chain([line], lines()), delimiter=delimiter, strict=True))
-            except csv.Error:
-                put_back.extendleft(reversed(taken[1:]))
-                yield taken[0].split(delimiter)
+        cells = None
+        if '"' in line and len(delimiter) == 1:
+            with suppress(csv.Error):
+                cells = next(csv.reader(chain([line], lines()), delimiter=delimiter, strict=True))
+        took_whole_rows = (
+            delimiter == "\t" and cells and len(taken) > 1 and all(text.count("\t") == len(cells) - 1 for text in taken)
+        )
+        if cells is None or took_whole_rows:
+            put_back.extendleft(reversed(taken[1:]))
+            cells = taken[0].split(delimiter) if line.strip() else []
+        yield cells
         taken.clear()

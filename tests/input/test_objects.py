@@ -44,11 +44,19 @@ def test_the_words_of_one_sentence_are_not_taken_for_a_list_of_sentences(given):
         read(given)
 
 
+def test_a_list_of_words_may_have_a_long_name():
+    assert shown([["北京大學計算機科學技術研究所", "成立", "了", "。"]]) == ["北京大學計算機科學技術研究所 成立 了 。"]
+
+
 def test_one_word_sentences_can_be_asked_for():
     assert shown(["雨", "雪"], format=Format.WORDS) == shown([["雨"], ["雪"]]) == ["雨", "雪"]
 
 
-@pytest.mark.parametrize("table", [FRAME, FRAME.to_dict("records"), FRAME.to_dict("list")], ids=type)
+@pytest.mark.parametrize(
+    "table",
+    [FRAME, FRAME.to_dict("records"), FRAME.to_dict("list"), FRAME.to_dict(), FRAME.astype({"key": float})],
+    ids=type,
+)
 def test_a_table_gives_the_texts_and_ids_of_its_columns(table):
     sentences = read(table, column="text", id_column="key")
     assert [(each.line, each.id, " ".join(each.words)) for each in sentences] == [(1, "7", CUT[0]), (2, "8", CUT[1])]
@@ -63,7 +71,9 @@ def test_a_table_gives_the_texts_and_ids_of_its_columns(table):
         (FRAME.to_numpy().tolist(), r"dict\(pairs\)"),
         (FRAME.to_numpy(), r"dict\(pairs\)"),
         ([("他來了。", "正面"), ("我們走吧。", "負面")], "whole sentences"),
-        ({"text": TEXTS, "title": TEXTS}, "whole sentences"),
+        ({"text": TEXTS, "label": ["正面", "負面"]}, "whole sentences"),
+        ([["編號", "text"], ["1", TEXTS[0]]], "whole sentences"),
+        ([[*"abcdef", text] for text in TEXTS], "whole sentences"),
     ],
 )
 def test_a_table_whose_column_is_not_named_is_never_taken_for_words(given, message):
@@ -79,7 +89,7 @@ def test_a_series_and_rows_of_one_item_are_lines(given):
     assert shown(given) == CUT
 
 
-@pytest.mark.parametrize("missing", [None, float("nan"), pandas.NA])
+@pytest.mark.parametrize("missing", [None, float("nan"), pandas.NA, pandas.NaT])
 @pytest.mark.parametrize("value", ["他 來", ["他", "來"], nltk.Tree.fromstring("(IP (PN 他) (VV 來))")])
 def test_a_missing_value_names_its_row_and_can_be_skipped(missing, value):
     records = [{"text": each} for each in (value, missing, value)]

@@ -134,6 +134,8 @@ def test_ordinary_lines_are_words(read, text):
             "他說。",
             "今天天氣很好 我們去公園散步",
         ),
+        "你到底想幹什麼\n我不知道 真的不知道\n好 好 好 我走\n媽 我回來了\n對 沒錯 就是他",
+        "OK,我們明天見。\nHi,你今天好嗎？",
         "我用 iPhone 拍了一張照片，然後發給了朋友。\n2023 年，共有 3000 人參加。",
     ],
 )
@@ -199,6 +201,8 @@ def test_a_few_spaces_or_another_script_do_not_hide_running_text(read, text):
             "他 來 了 。\n《 抬起我的頭來 》",
             "他 實實在在 不可思議 。",
             "他們 來 了",
+            "我 不 是 很 想 去 。\n他 也 不 會 來 。",
+            "他 在 看 書 。\n我 想 你 。\n你 好 嗎 ？",
         ),
     ],
 )
@@ -275,6 +279,8 @@ def test_an_input_is_judged_by_more_than_its_first_line(read):
         ("text,label\n他走了。,正面", "a table"),
         ("評論,標籤\n" + "他走了。,正面\n我來了。,負面\n" * 2, "a table"),
         ("7001_!_旅遊_!_他走了\n7002_!_美食_!_我來了", "a table that begins: '7001', '旅遊', '他走了'"),
+        ("7001_!_他走了，我很好。", "a table"),
+        ("1##體育##他走了\n2##娛樂##我來了", "a table"),
         ("1|他走了，我很好。|pos\n2|我來了，他很好。|neg", "a table"),
         ("甲\t他 走\n乙\t我 來\n甲\t他 來", "a table"),
         ("s1 他 走 。\ns2 我 來 。\ns3 他 來 。", "numbered lines"),
@@ -300,6 +306,7 @@ def test_the_sample_is_spread_over_the_whole_input():
         ("他 走 了 。", "北京歡迎您", "北 京 歡 迎 您"),
         ("他 走 了 。", "斯德哥爾摩", "斯德哥爾摩"),
         ("他 走 了 。", TAGGED, TAGGED),
+        ("他 走 了 。", "['他', '來']", "他 來"),
         ("他走了，我們很喜歡音樂。", TAGGED, TAGGED),
         ("他走了，我們很喜歡音樂。", "我們 喜歡 音樂 。", "我們 喜歡 音樂 。"),
         (TAGGED, "我們 喜歡 音樂", "我們 喜歡 音樂"),
@@ -314,7 +321,17 @@ def test_a_line_that_clearly_has_another_format_is_read_in_its_own(read, usual, 
     "stray",
     [
         *(r"孩子特別喜歡\(^o^)/！", "新專輯上線了#CD", "((o(^_^)o))", '<br clear="all">很好吃', "<b>推薦這家店</b>"),
-        *('"好吃的很",', "好/不好/都行/。", "1\t還不錯的", "味道不錯,5", "[哈哈, 呵呵]", "價格_AD", "{不錯的店}"),
+        *(
+            '"好吃的很",',
+            "好/不好/都行/。",
+            "((T_T ))好難過",
+            "(( _ _ ))..zzz",
+            "外觀/A 性能/B !/D",
+            "味道不錯,5",
+            "[哈哈, 呵呵]",
+            "價格_AD",
+            "{不錯的店}",
+        ),
     ],
 )
 @pytest.mark.parametrize("place", [0, 2])
@@ -341,6 +358,11 @@ def test_a_plain_grammar_parses_a_stray_unsegmented_line_as_typed_with_a_note(re
         ("Some report\n\ns1\t他 走 。", [None, None, "s1"]),
         ("紅樓夢第一回-7\t他走了。", ["紅樓夢第一回-7"]),
         ("紅樓夢句子1\t他走了。\n紅樓夢句子2\t我來了。", ["紅樓夢句子1", "紅樓夢句子2"]),
+        ("紅樓夢1\t他走了。\n西遊記5\t我來了。", ["紅樓夢1", "西遊記5"]),
+        ("北京新聞001\t他走了。\n北京新聞007\t我來了。", ["北京新聞001", "北京新聞007"]),
+        ("title\t他走了。\np1\t我來了。", ["title", "p1"]),
+        ("s1\t他走了。\n我來了。\n他來了。", ["s1", None, None]),
+        ("s1\t他走了。\ns2\t我來了。\n他出生於1990\t他在北京長大。", ["s1", "s2", None]),
         ("s1\t他走了。\ns2\t我來了。\ns3\t好。\t走吧。", ["s1", "s2", "s3"]),
         ("he\tsaw\tit\nshe\tran\toff\tnow", [None, None]),
     ],
@@ -349,8 +371,9 @@ def test_a_column_that_looks_like_ids_is_read_as_ids(read, text, ids):
     assert [each.id for each in read(text)] == ids
 
 
-def test_text_that_ends_in_a_number_is_never_dropped_as_an_id(read):
-    text = "他出生於1990\t他在北京長大。\n我畢業於2012\t我在上海工作。"
+@pytest.mark.parametrize("first", ["他出生於1990", "他買了iPhone15", "價格100"])
+def test_text_that_ends_in_a_number_is_never_dropped_as_an_id(read, first):
+    text = f"{first}\t他在北京長大。\n我畢業於2012\t我在上海工作。"
     with pytest.raises(FwberkeleyError, match=r"a table.*--format raw"):
         read(text)
     assert ["".join(each.words) for each in read(text, format=Format.RAW)] == text.replace("\t", "").split()
@@ -365,8 +388,8 @@ def test_rows_of_characters_go_to_the_segmenter(format):
 @pytest.mark.parametrize(
     ("line", "text"),
     [
-        ("我/O 們/O 喜/O 歡/O 音/B-ART 樂/I-ART", "我們喜歡音樂"),
-        ("['我', '們', '喜', '歡', '音', '樂']", "我們喜歡音樂"),
+        ("學/O 生/O 喜/O 歡/O 音/B-ART 樂/I-ART", "學生喜歡音樂"),
+        ("['學', '生', '喜', '歡', '音', '樂']", "學生喜歡音樂"),
         ("我 們 在 1 9 9 8 年 喜 歡 New York 的 音 樂 。", "我們在1998年喜歡New York的音樂。"),
         ("中華人民共和國/ns 今天發表了新的聲明。/o", "中華人民共和國 今天發表了新的聲明。"),
     ],
@@ -386,3 +409,28 @@ def test_half_an_emoji_is_a_malformed_sentence_and_a_whole_one_is_a_word(read):
     with pytest.raises(FwberkeleyError, match=r"line 1: U\+D83D is half of a character"):
         read(text)
     assert shown(read(text, skip_malformed=True)) == ["", "他 😀"]
+
+
+def test_a_named_format_keeps_its_tokens_and_tags_of_speech_vouch_for_them(read):
+    spaced = "學 生 喜 歡 音 樂"
+    assert shown(read(spaced.replace(" ", "/ "), format=Format.DELIMITED)) == [spaced]
+    assert shown(read(spaced.replace(" ", "/n ") + "/n", ignore_tags=True)) == [spaced]
+
+
+def test_characters_with_labels_keep_their_offsets_in_the_line():
+    line = "學/O 生/O 喜/O 歡/O 音/B-ART 樂/I-ART"
+    (sentence,) = read_sentences([line], InputOptions(), MODEL, lambda text: [["學生", "喜歡", "音樂"]])
+    assert [line[each.start : each.end] for each in sentence.origin.excerpts()] == ["學/O 生", "喜/O 歡", "音/B-ART 樂"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["# sent_id = 1", "1\t他\tPN", "2\t走\tVV", "3\t。\tPU"], [TAGGED]),
+        (["他 PN", "走 VV", "。 PU"], [TAGGED]),
+        (["", "好", "他/ 走/ 了/ 。"], ["", "好", "他 走 了 。"]),
+    ],
+)
+def test_a_pipes_first_lines_fix_its_format_only_if_they_show_one(monkeypatch, lines, expected):
+    monkeypatch.setattr("fwberkeley.input.inputs.open_lines", lambda path, encoding: (1, enumerate(lines, 1)))
+    assert shown(read_sentences("-", InputOptions(), MODEL)) == expected

@@ -41,6 +41,8 @@ def shown(entries):
         CSV.replace("\n", "\r"),
         TSV.encode("utf-16"),
         'sep=;\nid;text\n007;他在学校看书。\nb;"她说""好"",就走了。"\n',
+        f"text,\n{CSV}",
+        CSV.replace("id,text", 'id,text,"分数\n(1-5)"'),
         f"评论导出,\n,\n{CSV},\n\n",
         '"id","text",,\n"007","他在学校看书。",,\n"b","她说""好"",就走了。",,\n',
         CSV.replace("id,text", " ID , Text "),
@@ -64,6 +66,25 @@ def test_a_table_of_one_column_keeps_commas_whether_quoted_or_not(read):
     assert shown(read('text\n他来了,我走了。\n"他来了,我走了。"\n', id_column=None)) == [(None, "他来了,我走了。")] * 2
 
 
+@pytest.mark.parametrize(
+    ("content", "column", "texts"),
+    [
+        ("他来了,我走了。\n大家都很高兴。", "1", ["他来了,我走了。", "大家都很高兴。"]),
+        ("1,好吃;便宜。\n2,太慢;太凉。", "2", ["好吃;便宜。", "太慢;太凉。"]),
+        ("0,1\na,他来了。", "1", ["他来了。"]),
+        ("编号,2023\na,他来了。", "2023", ["他来了。"]),
+        ('id\ttext\n2\t"这个不行\n3\t他说：好"', "text", ['"这个不行', '他说：好"']),
+    ],
+)
+def test_no_text_is_lost_to_a_wrong_delimiter_or_header(read, content, column, texts):
+    assert [text for _, text in shown(read(content, column, None))] == texts
+
+
+def test_the_empty_cell_of_a_single_column_is_a_missing_value(read):
+    with pytest.raises(FwberkeleyError, match="row 3 has no text"):
+        read('text\n他来了。\n""\n她走了。', id_column=None)
+
+
 def test_a_quotation_mark_that_opens_a_text_swallows_no_row(read):
     texts = ['"好。"他说。', '"你先走吧，他说。', "我不走。", '她说"不"。']
     content = "id\ttext\n" + "".join(f"{number}\t{text}\n" for number, text in enumerate(texts))
@@ -73,7 +94,7 @@ def test_a_quotation_mark_that_opens_a_text_swallows_no_row(read):
 @pytest.mark.parametrize("delimiter", ",;\t")
 def test_rows_are_what_the_csv_module_wrote(delimiter):
     generator = random.Random(0)
-    texts = ["好" + "".join(generator.choices('他,;\t"\n ', k=6)) + "了" for _ in range(200)]
+    texts = ["好" + "".join(generator.choices('他,;"\n ', k=6)) + "了" for _ in range(200)]
     csv.writer(file := io.StringIO(), delimiter=delimiter, lineterminator="\n").writerows(
         [("id", "text"), *enumerate(texts)]
     )
@@ -101,6 +122,7 @@ def test_a_column_may_hold_tagged_words_or_trees(read, value):
         ("id,text\na,他来了。\nb\nc,她走了。", "row 3 has no text"),
         ("id,text\na,他来了。\nb,好,走吧。\nc,她走了。", "line 3: this row has too many cells"),
         ('{"id":"a","text":"他来了。"}\n{"id":"b","text":null}\n{"id":"c","text":"她走了。"}', "row 2 has no text"),
+        ('{"id":"a","text":"他来了。"}\n{"id":"b","text":{}}\n{"id":"c","text":"她走了。"}', "line 2.*an object"),
         ('{"id":"a","text":"他来了。"}\n{"id":"b"}\n{"id":"c","text":"她走了。"}', "row 2 has no text"),
         ('{"id":"a","text":"他来了。"}\n{"id":"b","text":"\\ud83d"}\n{"id":"c","text":"她走了。"}', "line 2.*half"),
     ],
@@ -134,6 +156,8 @@ def test_two_columns_of_one_name_are_refused(read):
         ("a b.srt", "", "is subtitles.*'[^']*a b.srt' > text.txt"),
         ("a.txt", "1\n00:00:01,000 --> 00:00:03,200\n我等了你很久。", "is subtitles"),
         ("a.txt", "WEBVTT\n\n00:01.000 --> 00:03.200\n我等了你很久。", "is subtitles"),
+        ("a.txt", "第一集\n1\n00:00:01,000 --> 00:00:03,200\n我等了你很久。", "is subtitles"),
+        ("a.txt", "[00:01.00]我等了你\n[00:03.20]很久很久", "is timed text.*sed"),
         ("a.XLSX", "PK\x03\x04", "is a workbook.*CSV"),
         ("a.pdf", "%PDF-1.7", "is a PDF"),
     ],

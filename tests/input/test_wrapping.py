@@ -54,6 +54,34 @@ def test_wrapped_paragraphs_and_headings_of_any_length_stay_apart():
     assert all(text.endswith(("。", "一天")) for text in found)
 
 
+def test_text_that_is_wrapped_at_two_widths_is_joined_at_both_but_not_to_a_long_title():
+    title = "学校附近的图书馆在暑假期间向所有公众开放的情况和一些读者的看法"
+    assert texts([title, *wrapped(PROSE * 3, 41), "", *wrapped(PROSE * 3, 22)]) == [title, PROSE * 3, "", PROSE * 3]
+
+
+@pytest.mark.parametrize(("first", "rest"), [("　　", "　　"), ("", "    ")])
+def test_indentation_does_not_part_a_sentence(first, rest):
+    head, others = PROSE[: 26 - len(first)], wrapped(PROSE[26 - len(first) :], 26 - len(rest))
+    assert texts([first + head, *(rest + line for line in others)]) == [PROSE]
+
+
+def test_a_page_number_is_not_glued_into_the_text():
+    lines = wrapped(PROSE * 2, 22)
+    assert "7" in texts([*lines[:2], "", "7", "", "\f" + lines[2], *lines[3:]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "刚刚！教育部发布重要通知事关高考\n学生家长注意！下周起调整上学时间\n房价还会涨吗？专家给出了最新回答",
+        "味道很好！送餐速度也很快\n包装很严实，没有洒出来。\n太难吃了！以后再也不点了\n分量很足，价格也实惠。",
+        "（一）考生须携带身份证，提前入场\n（二）不得携带手机。\n（三）考试结束后，请有序离开考场\n（四）保持安静。",
+    ],
+)
+def test_a_few_separate_lines_of_one_width_are_not_joined(text):
+    assert texts(text.split("\n")) == text.split("\n")
+
+
 def test_wrapped_text_from_ocr_loses_its_spaces_too():
     assert texts([" ".join(line) for line in wrapped(PROSE, 22)]) == [PROSE]
 
