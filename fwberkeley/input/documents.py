@@ -38,6 +38,9 @@ _KINDS = [
     _Kind("Markdown", ".md .markdown", r"---\n\w+: ", _PANDOC),
     _Kind("subtitles", ".srt .vtt .ass .ssa", r"WEBVTT|\[Script Info]|(?:.*\n){1,3}[\d:,.]+ -->", _PYSUBS),
     _Kind("timed text", ".lrc .sbv", r"(?:\[(?:\d\d:\d\d|ti:|ar:).*\n){2}|[\d:.]{8,},[\d:.]{8,}\n", _SED),
+    _Kind(
+        "labelled for fastText", "", "__label__", "Delete the labels: sed -E 's/__label__[^ ]* *//g' {file} > text.txt"
+    ),
     _Kind("a formatted document", ".docx .odt .rtf .epub .rst .tex", r"\{\\rtf", _PANDOC),
     _Kind("a PDF", ".pdf", "%PDF-", "Extract its text: pdftotext {file} text.txt"),
     _Kind("a workbook", ".xlsx .xls .ods", None, "Save it as CSV, and name the text's column with --column."),

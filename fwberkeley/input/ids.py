@@ -9,6 +9,7 @@ from fwberkeley.input.spacing import is_word
 from fwberkeley.treebank.cells import tab_cells
 
 _ANY_ID = re.compile(r"[A-Za-z0-9_.:#-]+|[^\s，。！？]{1,200}[0-9]")
+_YEARS = range(1000, 2100)
 _NUMBER = re.compile(r"[0-9]{1,9}$")
 
 
@@ -30,7 +31,7 @@ def id_column_of(texts: Sequence[str]) -> IdColumn | None:
     """Return the column of ids that these lines have, or None. One stray tab makes no column."""
     candidates = [id for id, _ in map(IdColumn(counts_up=True).split, texts) if id and not id.isascii()]
     numbers = [int(found[0]) for found in map(_NUMBER.search, candidates) if found]
-    steps = sum(number + 1 == following for number, following in pairwise(numbers))
+    steps = sum(number + 1 == following for number, following in pairwise(numbers) if number not in _YEARS)
     column = IdColumn(counts_up=steps > 0 and 2 * steps >= len(numbers) - 1)
     has_id = [id is not None and "\t" not in text for id, text in map(column.split, texts)]
     is_stray = sum(has_id) == 1 and not has_id[0] and len(texts) > 2

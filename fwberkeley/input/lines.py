@@ -31,7 +31,7 @@ _TAG_STYLES = [
 ]
 # Every style above needs one of these. It spares untagged lines five matches for each token.
 TAG_SEPARATOR = re.compile(r"[/／_#|(]")
-_PEOPLES_DAILY_NUMBER = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}/m")
+_PEOPLES_DAILY_NUMBER = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}(?:/m)?")
 _COMPOUND = re.compile(r"(?<!\S)\[(?!/)([^][]+/[A-Za-z0-9]+)]/?[A-Za-z]*(?!\S)")  # as in [城市/n 图书馆/n]nt
 _LIST = re.compile(r"\s*[\[(](?=\S)(.*\S)[\])]\s*")
 _DELIMITERS = [re.compile(each) for each in (" [/|｜](?: |$)", "[/|｜](?: |$)", "[/|｜]", ", ")]

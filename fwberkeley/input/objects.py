@@ -34,7 +34,7 @@ def rows_of_object(given: Any, options: InputOptions, model: ModelProfile) -> li
         raise FwberkeleyError(f"This is a table. Name the text's column with column=..., from {columns}.")
     if isinstance(given, Mapping):
         return [Row(number, value, key) for number, (key, value) in enumerate(given.items(), 1)]
-    items = [given] if hasattr(given, "label") else list(_values(given))
+    items = [given] if _is_tree(given) else list(_values(given))
     sample = [item for item in items[:_ITEMS_TO_JUDGE] if not is_missing(item)]
     if sample and all(isinstance(item, Mapping) for item in sample):
         raise FwberkeleyError(f"These are records. Name the text's key with column=..., from {list(sample[0])}.")
@@ -192,7 +192,7 @@ def _is_text(value: Any, model: ModelProfile) -> bool:
 
 
 def _is_tree(value: Any) -> bool:
-    return hasattr(value, "label")
+    return callable(getattr(value, "label", None))  # a table's row may have a field of that name
 
 
 def _is_token_list(value: Any) -> bool:

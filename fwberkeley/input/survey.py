@@ -21,9 +21,9 @@ from fwberkeley.treebank.cells import columns_of
 from fwberkeley.treebank.notations import opens_treebank
 from fwberkeley.treebank.tagsets import ALSO_WORDS, CTB_TAGS, UNIVERSAL_TAGS
 
-# After any markup: a node within a node, or a failed parse.
+# After any markup: a node within a node, or a failed parse. Chinese after the last bracket shows a kaomoji.
 _TREE = re.compile(
-    r"""\s*+ (?:<[^<>]*>\s*+)* \( \s*+ (?:
+    r"""\s*+ (?:<[^<>]*>\s*+)* (?! .*\) [^()<\n]*[^\x00-\x7f\s] [^()\n]*(?:\n|$) ) \( \s*+ (?:
         [A-Za-z][^\s()]* \s*+ \(_\s
       | (?:[A-Za-z][^\s()]*\s*+)? \( \s*+ (?: [A-Za-z][^\s()]*\s+[^\s)] | [A-Z]\w*\( )
       | \(\)\) \s*(?:\n|$)
@@ -169,7 +169,11 @@ def _is_all_tagged(text: str, usual: Format, model: ModelProfile) -> bool:
     """Tell whether a line is several tagged words. In running text, only known tags show that."""
     tokens = split_tags(text.split())
     if usual in UNSEGMENTED:
-        return len(tokens) > 1 and all(tag and _is_known_tag(tag, model) for _, tag in tokens)
+        return (
+            len(tokens) > 1
+            and all(tag and _is_known_tag(tag, model) for _, tag in tokens)
+            and tokens[-1][1] not in ALSO_WORDS
+        )
     return len(tokens) > 1 and all(tag and _is_tag_on(word, tag, model) for word, tag in tokens)
 
 

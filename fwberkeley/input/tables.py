@@ -197,7 +197,9 @@ def _split(texts: Iterable[str], delimiter: str) -> Iterator[list[str]]:
         cells = None
         if '"' in line and len(delimiter) == 1:
             with suppress(csv.Error):
-                cells = next(csv.reader(chain([line], lines()), delimiter=delimiter, strict=True))
+                cells = next(
+                    csv.reader(chain([line], lines()), delimiter=delimiter, skipinitialspace=True, strict=True)
+                )
         took_whole_rows = (
             delimiter == "\t" and cells and len(taken) > 1 and all(text.count("\t") == len(cells) - 1 for text in taken)
         )

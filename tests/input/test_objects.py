@@ -69,6 +69,7 @@ def test_a_table_gives_the_texts_and_ids_of_its_columns(table):
         (FRAME[["text"]], r"a table.*\['text'\]"),
         (FRAME.to_dict("records"), r"records.*\['key', 'text'\]"),
         (FRAME.to_numpy().tolist(), r"dict\(pairs\)"),
+        (FRAME.assign(label="好").itertuples(), "whole sentences"),
         (FRAME.to_numpy(), r"dict\(pairs\)"),
         ([("他來了。", "正面"), ("我們走吧。", "負面")], "whole sentences"),
         ({"text": TEXTS, "label": ["正面", "負面"]}, "whole sentences"),

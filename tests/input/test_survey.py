@@ -325,6 +325,7 @@ def test_a_line_that_clearly_has_another_format_is_read_in_its_own(read, usual, 
             '"好吃的很",',
             "好/不好/都行/。",
             "((T_T ))好難過",
+            "((O_O ;)嚇死了",
             "(( _ _ ))..zzz",
             "外觀/A 性能/B !/D",
             "味道不錯,5",
@@ -371,7 +372,7 @@ def test_a_column_that_looks_like_ids_is_read_as_ids(read, text, ids):
     assert [each.id for each in read(text)] == ids
 
 
-@pytest.mark.parametrize("first", ["他出生於1990", "他買了iPhone15", "價格100"])
+@pytest.mark.parametrize("first", ["他出生於1990", "他畢業於2011", "他買了iPhone15", "價格100"])
 def test_text_that_ends_in_a_number_is_never_dropped_as_an_id(read, first):
     text = f"{first}\t他在北京長大。\n我畢業於2012\t我在上海工作。"
     with pytest.raises(FwberkeleyError, match=r"a table.*--format raw"):

@@ -42,6 +42,7 @@ def shown(entries):
         TSV.encode("utf-16"),
         'sep=;\nid;text\n007;他在学校看书。\nb;"她说""好"",就走了。"\n',
         f"text,\n{CSV}",
+        'id, text\n007, "他在学校看书。"\nb, "她说""好"",就走了。"\n',
         CSV.replace("id,text", 'id,text,"分数\n(1-5)"'),
         f"评论导出,\n,\n{CSV},\n\n",
         '"id","text",,\n"007","他在学校看书。",,\n"b","她说""好"",就走了。",,\n',
