@@ -67,18 +67,25 @@ def as_texts(rows: list[Row], options: InputOptions, model: ModelProfile) -> lis
 def lines_of_rows(rows: Iterable[Row], options: InputOptions) -> Iterator[InputLine]:
     """Yield the lines of each row's text, under that row's number and id. A line break ends a line, as in a file."""
     for number, value, id, fault in rows:
-        id, fault = _id_text(id), "this value is an object, and no text" if isinstance(value, Mapping) else fault
-        is_apart = id is not None or options.column is not None
+        if any(isinstance(each, Mapping) for each in (value if isinstance(value, list) else [value])):
+            fault = "this value holds an object, and not text"
         if fault or is_missing(value):
-            yield InputLine(number, "", "", 0, id, True, fault or _missing(number))
-            continue
-        text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
-        whole = is_apart and options.one_tree_per_line
-        column = 0
-        for typed in [text] if whole else io.StringIO(text, newline="").readlines() or [""]:
-            line = InputLine.of(number, typed.rstrip("\r\n"), column)
-            yield line._replace(id=id, is_apart=not column) if is_apart else line
-            column += len(typed)
+            yield InputLine(number, "", "", 0, _id_text(id), True, fault or _missing(number))
+        else:
+            text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
+            yield from _lines_of_text(text, number, _id_text(id), options)
+
+
+def _lines_of_text(text: str, number: int, id: str | None, options: InputOptions) -> Iterator[InputLine]:
+    """Yield the lines of one item. A blank line within a table's cell only parts its paragraphs."""
+    is_cell = options.column is not None
+    is_apart, column = id is not None or is_cell, 0
+    is_one_line = (is_apart and options.one_tree_per_line) or (is_cell and not text.strip())
+    for typed in [text] if is_one_line else io.StringIO(text, newline="").readlines() or [""]:
+        is_gap = is_cell and not is_one_line and not typed.strip()
+        if not is_gap:
+            yield InputLine.of(number, typed.rstrip("\r\n"), column)._replace(id=id, is_apart=is_apart)
+        is_apart, column = is_gap, column + len(typed)
 
 
 def sentences_of_rows(rows: list[Row], options: InputOptions, model: ModelProfile) -> Iterator[Sentence | InputError]:

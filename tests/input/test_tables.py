@@ -104,10 +104,10 @@ def test_rows_are_what_the_csv_module_wrote(delimiter):
 
 
 def test_a_cell_of_several_lines_is_one_sentence_under_one_tree_per_line(read):
-    content = 'id,text\n1,"他来了。\n她走了。"\n'
+    content = 'id,text\n1,"他来了。\n\n她走了。"\n'
     assert shown(read(content)) == [("1", "他来了。"), ("1", "她走了。")]
     (entry,) = read(content, one_tree_per_line=True)
-    assert entry.is_one_sentence and entry.text == "他来了。\n她走了。"
+    assert entry.is_one_sentence and entry.text == "他来了。\n\n她走了。"
 
 
 @pytest.mark.parametrize("value", ["他/PN 来/VV", [["他", "PN"], ["来", "VV"]], "(IP (PN 他) (VV 来))"])
@@ -123,7 +123,7 @@ def test_a_column_may_hold_tagged_words_or_trees(read, value):
         ("id,text\na,他来了。\nb\nc,她走了。", "row 3 has no text"),
         ("id,text\na,他来了。\nb,好,走吧。\nc,她走了。", "line 3: this row has too many cells"),
         ('{"id":"a","text":"他来了。"}\n{"id":"b","text":null}\n{"id":"c","text":"她走了。"}', "row 2 has no text"),
-        ('{"id":"a","text":"他来了。"}\n{"id":"b","text":{}}\n{"id":"c","text":"她走了。"}', "line 2.*an object"),
+        ('{"id":"a","text":"他来了。"}\n{"id":"b","text":[{}]}\n{"id":"c","text":"她走了。"}', "line 2.*an object"),
         ('{"id":"a","text":"他来了。"}\n{"id":"b"}\n{"id":"c","text":"她走了。"}', "row 2 has no text"),
         ('{"id":"a","text":"他来了。"}\n{"id":"b","text":"\\ud83d"}\n{"id":"c","text":"她走了。"}', "line 2.*half"),
     ],
