@@ -20,7 +20,7 @@ from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import TreeReader, Trees
 from fwberkeley.treebank.normalise import normalise
 from fwberkeley.workers.machine import cores
-from fwberkeley.workers.threads import one_blas_thread
+from fwberkeley.workers.threads import CoreShare, one_blas_thread
 from fwberkeley.writing.drafts import drafting
 from fwberkeley.writing.files import check_output
 
@@ -67,7 +67,9 @@ def train_grammar(
     else:
         corpus = TreeReader(encoding, skip_malformed, "-keepFunctionLabels" in flags, for_training=True).stream(trees)
     with drafting(path, replace=force) as draft, one_blas_thread():
-        shutil.copyfile(trainer.train_grammar(corpus, options, draft.work, path.name, cores(jobs)), draft.path)
+        shutil.copyfile(
+            trainer.train_grammar(corpus, options, draft.work, path.name, CoreShare(cores(jobs))), draft.path
+        )
     return path
 
 

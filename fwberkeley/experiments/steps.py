@@ -55,7 +55,7 @@ def parse_test(
 ) -> None:
     model = StoredModel.from_steps(parts, tagger, kinds)
     request = replace(request, product=tuple(product), as_typed=True)
-    _write_parses(context, parse_input(model, test, tree_input(given), request, context.threads))
+    _write_parses(context, parse_input(model, test, tree_input(given), request, context.threads.now()))
 
 
 def splice_test(context: JobContext, test: Path, boundaries: Path, parts: list[Path], engine: Engine) -> None:
@@ -64,12 +64,14 @@ def splice_test(context: JobContext, test: Path, boundaries: Path, parts: list[P
     sentences = [replace(Sentence.of(tree), marks=tuple(phrases)) for tree, phrases in zip(trees, marks)]
     request = Request(Method.SPLICE, Boundaries.MARKS, engine=engine, as_typed=True)
     model = StoredModel.from_steps(parts)
-    _write_parses(context, parse_input(model, sentences, InputOptions(), request, context.threads))
+    _write_parses(context, parse_input(model, sentences, InputOptions(), request, context.threads.now()))
 
 
 def tag_test(context: JobContext, test: Path, parts: list[Path], tagger: Tagger, kinds: tuple[Kind, ...]) -> None:
     model = StoredModel.from_steps(parts, tagger, kinds)
-    tagged = run(TagTask(model, as_typed=True), test, tree_input(Given.TAGS), Machines(context.threads), unformatted)
+    tagged = run(
+        TagTask(model, as_typed=True), test, tree_input(Given.TAGS), Machines(context.threads.now()), unformatted
+    )
     write_lines(context.folder / BOUNDARIES, column_file(load_trees(test), (parse.marks for _, parse in tagged)))
 
 

@@ -15,6 +15,7 @@ from fwberkeley.support.hashing import code_hash, file_hash, fingerprint
 from fwberkeley.support.progress import Report, log, progress
 from fwberkeley.support.scratch import scratch_folder
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import require_space, write_lines
 
 Corpus = Iterable[SpanTree] | Path
@@ -25,14 +26,14 @@ _LONG_RUN_SECONDS = 120
 _fast_engine_mentioned = False
 
 
-def train_grammar(corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int) -> Path:
+def train_grammar(corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: CoreShare) -> Path:
     """Train a grammar, and return its path among the checkpoints in `work`. `name` labels the progress bar."""
     grammars = dict(_finished_cycles(corpus, options, work, name, threads))
     return grammars[max(grammars)]
 
 
 def train_best_grammar(
-    corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int, dev_f1: Callable[[Path], float]
+    corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: CoreShare, dev_f1: Callable[[Path], float]
 ) -> tuple[Path, dict[int, float]]:
     """Train until a cycle, from the second on, is no better on dev. Return the best grammar and each cycle's F1."""
     scores: dict[int, float] = {}
@@ -53,7 +54,7 @@ def best_cycle(scores: dict[int, float]) -> int:
 
 
 def _finished_cycles(
-    corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: int
+    corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: CoreShare
 ) -> Generator[tuple[int, Path], None, None]:
     """Train, and yield the number and grammar of each finished cycle, those of an earlier run included."""
     classes = Classes()

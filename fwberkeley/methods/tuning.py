@@ -11,7 +11,7 @@ from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import counted
 from fwberkeley.treebank.tree import SpanTree, flat_tree
-from fwberkeley.workers.threads import map_on_threads
+from fwberkeley.workers.threads import CoreShare, map_on_threads
 
 # Only ablations use a weight of 0, which keeps the span model from pruning the chart.
 _WEIGHTS = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
@@ -29,7 +29,9 @@ class WeightGrid:
     threshold: tuple[float, ...] = _THRESHOLDS
 
 
-def tune(guide: Guide, dev: Sequence[SpanTree], given: Given, grid: WeightGrid, threads: int) -> tuple[Weights, float]:
+def tune(
+    guide: Guide, dev: Sequence[SpanTree], given: Given, grid: WeightGrid, threads: CoreShare
+) -> tuple[Weights, float]:
     """Return the best weights that coordinate ascent finds on the dev trees, and their F1."""
     choices: dict[str, tuple[float, ...]] = vars(grid)
     best = replace(_START, **{name: values[0] for name, values in choices.items() if len(values) == 1})

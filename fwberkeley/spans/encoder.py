@@ -13,7 +13,7 @@ from fwberkeley.learning.torch_setup import batches_by_length, one_torch_thread
 from fwberkeley.support.errors import require_extra
 from fwberkeley.support.progress import Report
 from fwberkeley.treebank.tree import unescape_word
-from fwberkeley.workers.threads import map_on_threads
+from fwberkeley.workers.threads import CoreShare, map_on_threads
 
 _PIECES_IN_A_WORD, _WORDS_AT_ONCE = 8, 60  # so that a window always fits in 512 pieces
 _PIECES_IN_A_BATCH = 1000
@@ -54,7 +54,7 @@ class Encoder:
         self._tokenizer, self._tokenizing = tokenizer, threading.Lock()
         self.size: int = config.hidden_size
 
-    def encode(self, sentences: Sequence[Sequence[str]], report: Report, threads: int) -> list[Tensor]:
+    def encode(self, sentences: Sequence[Sequence[str]], report: Report, threads: CoreShare) -> list[Tensor]:
         """Return, for each sentence, a vector for each word, between two rows of zeros for its edges."""
         results, batches = self._prepare(sentences)
         for number, _ in enumerate(map_on_threads(self._fill, batches, threads), 1):

@@ -11,6 +11,7 @@ from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.workers.threads import CoreShare
 
 
 class SpanTagger:
@@ -21,7 +22,12 @@ class SpanTagger:
 
     @staticmethod
     def train(
-        train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
+        train: Sequence[SpanTree],
+        dev: Sequence[SpanTree],
+        folder: Path,
+        options: TaggerOptions,
+        threads: CoreShare,
+        work: Path,
     ) -> None:
         from fwberkeley.spans.training import train_span_model  # only this needs torch
 

@@ -24,6 +24,7 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import Report, progress
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import write_bytes, write_json
 
 _AUGMENTED = 0.5  # the share of gold trees that have phrases swapped in each epoch
@@ -82,7 +83,7 @@ def train_span_model(
     folder: Path,
     seed: int,
     pin: EncoderPin | None,
-    threads: int,
+    threads: CoreShare,
 ) -> None:
     """Train a span model, and write its weights, graphs and vocabulary into `folder`.
 

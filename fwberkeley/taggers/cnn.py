@@ -24,6 +24,7 @@ from fwberkeley.support.progress import Report, progress
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions, from_labels, to_labels
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import write_json
 
 _DIMENSIONS, _HIDDEN = 50, 200
@@ -79,7 +80,12 @@ class CnnTagger:
 
     @staticmethod
     def train(
-        train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
+        train: Sequence[SpanTree],
+        dev: Sequence[SpanTree],
+        folder: Path,
+        options: TaggerOptions,
+        threads: CoreShare,
+        work: Path,
     ) -> None:
         windows = {kind: window_size(train, kind) for kind in options.kinds}
         with repeatable(options.seed), progress("Training the boundary CNN") as report:

@@ -9,6 +9,7 @@ from fwberkeley.learning.crfsuite import Crf, Features, train_crf
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions, from_labels, to_labels
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.workers.threads import CoreShare
 
 _FILE = "boundaries.crfsuite"
 _LANDMARKS = {"P": "P", "CC": "CC", "DEC": "DEC", "DEG": "DEG", "LC": "LC", "PU": "PU", "VV": "V", "VA": "V", "VC": "V"}
@@ -24,7 +25,12 @@ class CrfTagger:
 
     @staticmethod
     def train(
-        train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
+        train: Sequence[SpanTree],
+        dev: Sequence[SpanTree],
+        folder: Path,
+        options: TaggerOptions,
+        threads: CoreShare,
+        work: Path,
     ) -> None:
         found = _without_rare_labels([outermost_phrases(tree, options.kinds) for tree in train])
         examples = ((_features(t.words, t.tags), to_labels(phrases, len(t))) for t, phrases in zip(train, found))

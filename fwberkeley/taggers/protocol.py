@@ -9,6 +9,7 @@ from fwberkeley.function_phrases.find import KINDS, Kind, Phrase
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.workers.threads import CoreShare
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,17 @@ class BoundaryTagger(Protocol):
 
     @staticmethod
     def train(
-        train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
+        train: Sequence[SpanTree],
+        dev: Sequence[SpanTree],
+        folder: Path,
+        options: TaggerOptions,
+        threads: CoreShare,
+        work: Path,
     ) -> None:
-        """Train a tagger and write its files into `folder`. They must be the same for any number of `threads`."""
+        """Train a tagger and write its files into `folder`. They must not depend on `threads.now()`.
+
+        Checkpoints go into the folder `work`. The same call finds them there after a kill, and no other call does.
+        """
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
         """Return the outermost phrases of a sentence, from left to right. Several threads may call this at once."""

@@ -12,6 +12,7 @@ from fwberkeley.support.reading import Line, read_lines
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import write_lines
 
 BUILT_IN_RULES = Path(__file__).with_name("rules.txt")
@@ -39,7 +40,12 @@ class RuleTagger:
 
     @staticmethod
     def train(
-        train: Sequence[SpanTree], dev: Sequence[SpanTree], folder: Path, options: TaggerOptions, threads: int
+        train: Sequence[SpanTree],
+        dev: Sequence[SpanTree],
+        folder: Path,
+        options: TaggerOptions,
+        threads: CoreShare,
+        work: Path,
     ) -> None:
         """Copy the rule tables into `folder`, so that the model keeps its results when the built-in one changes."""
         paths = [options.rules, BUILT_IN_RULES] if options.rules else [BUILT_IN_RULES]

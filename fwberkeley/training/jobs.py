@@ -17,7 +17,7 @@ from fwberkeley.support.locks import locked
 from fwberkeley.support.progress import log, progress, silence_worker
 from fwberkeley.training.provenance import versions
 from fwberkeley.workers.pools import check_code
-from fwberkeley.workers.threads import first_finished, one_blas_thread
+from fwberkeley.workers.threads import CoreShare, first_finished, one_blas_thread
 from fwberkeley.writing.drafts import discard_workspace, drafting
 
 
@@ -27,7 +27,7 @@ class JobContext:
 
     folder: Path
     work: Path
-    threads: int
+    threads: CoreShare
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _run(step: Callable[..., None], folder: Path, threads: int) -> None:
             discard_workspace(folder)
         else:
             with drafting(folder, folder=True) as draft, one_blas_thread():
-                step(JobContext(draft.path, draft.work, threads))
+                step(JobContext(draft.path, draft.work, CoreShare(threads)))
 
 
 def _run_in_worker(step: Callable[..., None], folder: Path, expected_code: str) -> float:

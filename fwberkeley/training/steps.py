@@ -33,6 +33,7 @@ from fwberkeley.training.provenance import versions
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import copy_file, write_bytes, write_json, write_lines
 
 # The number has a file of its own, so that other grammars are trained again only if it changes.
@@ -54,7 +55,9 @@ def tree_input(given: Given) -> InputOptions:
 def train_tagger(context: JobContext, train: Path, dev: Path | None, tagger: Tagger, options: TaggerOptions) -> None:
     log.info("Training the %s tagger.", tagger)
     dev_trees = load_trees(dev) if dev else []
-    TAGGERS[tagger].load_class().train(load_trees(train), dev_trees, context.folder, options, context.threads)
+    TAGGERS[tagger].load_class().train(
+        load_trees(train), dev_trees, context.folder, options, context.threads, context.work
+    )
 
 
 def train_segmenter(context: JobContext, train: Path) -> None:
@@ -134,7 +137,7 @@ def assemble(context: JobContext, baseline: Path, others: list[Path], train: Pat
 
 
 def _choose_method(
-    model: StoredModel, dev: Path, engine: Engine, threads: int
+    model: StoredModel, dev: Path, engine: Engine, threads: CoreShare
 ) -> tuple[Method, dict[str, dict[str, float]]]:
     """Return the default method, and the dev scores behind the choice.
 
@@ -152,9 +155,9 @@ def _choose_method(
     return challenger, scores
 
 
-def _dev_f1(model: StoredModel, dev: Path, given: Given, request: Request, threads: int) -> float:
+def _dev_f1(model: StoredModel, dev: Path, given: Given, request: Request, threads: CoreShare) -> float:
     gold = load_trees(dev)
-    parses = parse_input(model, dev, tree_input(given), replace(request, as_typed=True), threads)
+    parses = parse_input(model, dev, tree_input(given), replace(request, as_typed=True), threads.now())
     with muted():
         return bracket_f1(gold, [parse.tree for _, parse in counted(parses, len(gold), "Parsing the dev trees")])
 

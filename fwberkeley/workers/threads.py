@@ -6,7 +6,9 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -20,12 +22,35 @@ WAIT_SECONDS = 0.2
 _limiting_blas = threading.Lock()
 
 
-def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Apply the function to each item on several threads, and yield the results in order.
+@dataclass(frozen=True)
+class CoreShare:
+    """How many cores a piece of work may keep busy: always `most`, or as many as a scheduler grants it through `file`.
 
-    Only `threads + 1` results exist at a time, so each may be large.
+    `most` is the same throughout a run. What is granted changes as other jobs start and end, so no result may depend
+    on it. A share can be sent to another process of this machine.
     """
-    pool, pending = ThreadPoolExecutor(threads), deque[Future[Result]]()
+
+    most: int
+    file: Path | None = None
+
+    def now(self) -> int:
+        """Return the cores granted at this moment, from 1 to `most`. It takes microseconds, so ask again often."""
+        return self.file.stat().st_size if self.file else self.most
+
+    def grant(self, cores: int) -> None:
+        """Set the share. It is kept as the size of the file, which a reader never sees half changed."""
+        assert self.file
+        with self.file.open("ab") as file:
+            file.truncate(max(1, min(cores, self.most)))
+
+
+def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: CoreShare) -> Iterator[Result]:
+    """Apply the function to each item on as many threads as the share allows, and yield the results in order.
+
+    Only one result more than there are threads exists at a time, so each may be large.
+    """
+    size = threads.now()
+    pool, pending = ThreadPoolExecutor(size), deque[Future[Result]]()
 
     def oldest() -> Result:
         first_finished([pending[0]])
@@ -33,8 +58,13 @@ def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item], th
 
     try:
         for item in items:
+            if (granted := threads.now()) != size:
+                while pending:
+                    yield oldest()
+                pool.shutdown()
+                size, pool = granted, ThreadPoolExecutor(granted)
             pending.append(pool.submit(function, item))
-            if len(pending) > threads:
+            if len(pending) > size:
                 yield oldest()
         while pending:
             yield oldest()

@@ -12,6 +12,7 @@ from fwberkeley.methods.tuning import WeightGrid, tune
 from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.models.tasks import guide_of
 from fwberkeley.spans.decoding import span_index
+from fwberkeley.workers.threads import CoreShare
 
 SEEN, UNSEEN = SAMPLE_TREES[0:20:2], SAMPLE_TREES[1::4]
 USUAL, ALONE = Weights(0.9, 0.9, 0.4), Weights(1, 1, 0.4)
@@ -105,7 +106,7 @@ def test_guided_keeps_given_tags_even_if_the_grammar_cannot_use_them(guide):
 
 def test_tuning_may_choose_a_weight_of_one_but_never_drops_the_grammar(guide):
     assert max(WeightGrid().other_spans) == max(WeightGrid().function_words) == 1
-    weights, f1 = tune(guide, UNSEEN, Given.TAGS, WeightGrid(function_words=(1.0,)), 2)
+    weights, f1 = tune(guide, UNSEEN, Given.TAGS, WeightGrid(function_words=(1.0,)), CoreShare(2))
     assert weights.use_grammar
-    assert f1 > tune(guide, UNSEEN, Given.TAGS, WeightGrid((0.0,), (0.0,)), 2)[1]
-    assert not tune(guide, UNSEEN, Given.TAGS, WeightGrid((1.0,), (1.0,)), 2)[0].use_grammar
+    assert f1 > tune(guide, UNSEEN, Given.TAGS, WeightGrid((0.0,), (0.0,)), CoreShare(2))[1]
+    assert not tune(guide, UNSEEN, Given.TAGS, WeightGrid((1.0,), (1.0,)), CoreShare(2))[0].use_grammar

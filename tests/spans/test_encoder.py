@@ -14,6 +14,7 @@ from fwberkeley.spans import training
 from fwberkeley.spans.encoder import Encoder
 from fwberkeley.spans.model import GRAPHS, SpanModel
 from fwberkeley.support.stored import StoredFiles
+from fwberkeley.workers.threads import CoreShare
 
 TREES = SAMPLE_TREES[1::4]
 WORDS = TREES[0].words
@@ -36,7 +37,7 @@ def one_epoch(monkeypatch):
 
 def trained(folder, encoder, threads=1):
     folder.mkdir()
-    training.train_span_model(TREES, TREES[:5], [], folder, 2, EncoderPin.of(str(encoder)), threads)
+    training.train_span_model(TREES, TREES[:5], [], folder, 2, EncoderPin.of(str(encoder)), CoreShare(threads))
     return folder
 
 

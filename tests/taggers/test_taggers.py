@@ -16,6 +16,7 @@ from fwberkeley.support.errors import InputError
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.cnn import best_path, log_partition
 from fwberkeley.taggers.protocol import TaggerOptions
+from fwberkeley.workers.threads import CoreShare
 
 TRAIN, DEV, TEST = SAMPLE_TREES[0::2] + SAMPLE_TREES[1::4], SAMPLE_TREES[3::8], SAMPLE_TREES[7::8]
 NEEDS_GENSIM = pytest.mark.skipif(sys.version_info >= (3, 14), reason="gensim has no wheel for this Python")
@@ -24,7 +25,9 @@ NEEDS_GENSIM = pytest.mark.skipif(sys.version_info >= (3, 14), reason="gensim ha
 def trained(folder, name, kinds=KINDS, **options):
     folder.mkdir(exist_ok=True)
     tagger_class = TAGGERS[name].load_class()
-    tagger_class.train(TRAIN, DEV, folder, TaggerOptions(kinds, **{"seed": 2} | options), 1)
+    work = folder.with_name(f"{folder.name}-work")
+    work.mkdir(exist_ok=True)
+    tagger_class.train(TRAIN, DEV, folder, TaggerOptions(kinds, **{"seed": 2} | options), CoreShare(1), work)
     return tagger_class(StoredFiles.in_folders([folder]), kinds)
 
 

@@ -14,7 +14,7 @@ from fwberkeley.support.progress import log
 from fwberkeley.workers import machine
 from fwberkeley.workers.machine import Machines, processes_that_fit
 from fwberkeley.workers.ordered_map import Workers
-from fwberkeley.workers.threads import map_on_threads
+from fwberkeley.workers.threads import CoreShare, map_on_threads
 
 SENTENCE_SIZE, MANY = 40, 5000
 # Worker processes cannot import this module, so each item is an expression that says what to do.
@@ -143,8 +143,25 @@ def test_the_default_number_of_cores_fits_the_containers_quota(monkeypatch):
 
 def test_map_on_threads_keeps_the_order_and_holds_few_results():
     begun = []
-    mapped = map_on_threads(lambda item: begun.append(item) or -item, count(), 2)
+    mapped = map_on_threads(lambda item: begun.append(item) or -item, count(), CoreShare(2))
     assert list(islice(mapped, 50)) == [-item for item in range(50)]
     wait_for(lambda: len(begun) >= 52)
     assert len(begun) == 52
     mapped.close()
+
+
+def test_map_on_threads_takes_the_cores_that_it_is_granted_while_it_runs(tmp_path):
+    share, meeting = CoreShare(3, tmp_path / "share"), threading.Barrier(3, timeout=30)
+    share.grant(1)
+
+    def items():
+        yield from "ab"
+        share.grant(5)
+        yield from "CDE"
+
+    def work(item):
+        if item.isupper():
+            meeting.wait()
+        return item
+
+    assert "".join(map_on_threads(work, items(), share)) == "abCDE" and share.now() == 3

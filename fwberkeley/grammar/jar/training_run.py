@@ -17,7 +17,7 @@ from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import file_hash, fingerprint
 from fwberkeley.support.progress import Report
-from fwberkeley.workers.threads import next_from
+from fwberkeley.workers.threads import CoreShare, next_from
 from fwberkeley.writing.files import write_bytes, write_lines
 
 STAGES = ("splitting", "merging", "smoothing")
@@ -95,7 +95,7 @@ class TrainingRun:
     scratch: Path
     checkpoints: Checkpoints
     done: int
-    threads: int
+    threads: CoreShare
     report: Report
     _events: queue.Queue[int | BaseException | None] = field(default_factory=queue.Queue)
     _abandoned: bool = False

@@ -16,6 +16,7 @@ from fwberkeley.grammar.jar.jvm import Classes, calling_java, field_value
 from fwberkeley.grammar.jar.training_run import TrainingRun
 from fwberkeley.grammar.options import TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.workers.threads import CoreShare
 
 # This tree's probability is far below the smallest double.
 LONG_TREE = f"(ROOT (IP {' '.join(f'(NP (NN 词{number}))' for number in range(200))}))"
@@ -27,7 +28,7 @@ class MidTraining:
     def __init__(self, trees, smoothed):
         self.classes = classes = Classes()
         flags = read_flags(classes, TrainerOptions())
-        self.ours = ours = FastTrainer(TrainingRun(classes, flags, trees, None, None, 0, 2, None))
+        self.ours = ours = FastTrainer(TrainingRun(classes, flags, trees, None, None, 0, CoreShare(2), None))
         for begin in (ours.split, ours.merge, ours.split, *[ours.start_smoothing] * smoothed):
             begin()
             for _ in range(12):

@@ -13,7 +13,7 @@ from fwberkeley.grammar.compiled.training.rules import Rules
 from fwberkeley.grammar.compiled.training.treebank import FlatTreebank, Shard, cut_into_shards
 from fwberkeley.grammar.compiled.vectors import aligned_zeros
 from fwberkeley.grammar.tables import Array
-from fwberkeley.workers.threads import map_on_threads
+from fwberkeley.workers.threads import CoreShare, map_on_threads
 
 Result = TypeVar("Result")
 
@@ -60,12 +60,12 @@ class ShardChart:
 class EStep:
     """Sums expectations over a treebank's shards, always in the same order, so that threads change no result."""
 
-    def __init__(self, treebank: FlatTreebank, classes: WordClasses, threads: int) -> None:
+    def __init__(self, treebank: FlatTreebank, classes: WordClasses, threads: CoreShare) -> None:
         self._shared = cut_into_shards(treebank, classes.of_leaf, shared=True)
         # The loss from a merge is not linear in outside scores, so it needs every node by itself.
         self._unshared = cut_into_shards(treebank, classes.of_leaf, shared=False)
         # Fresh memory would cost a page fault for every few dozen nodes, at every iteration.
-        self._threads, self._idle_buffers = threads, [np.empty(0)] * threads
+        self._threads, self._idle_buffers = threads, [np.empty(0)] * threads.most
         self._charts: list[ShardChart] = []
         self._layout: LexiconLayout | None = None
 

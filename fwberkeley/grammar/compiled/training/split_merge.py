@@ -13,6 +13,7 @@ from fwberkeley.grammar.compiled.training.lexicon import Lexicon, LexiconLayout,
 from fwberkeley.grammar.compiled.training.rules import Rules
 from fwberkeley.grammar.compiled.training.treebank import FlatTreebank
 from fwberkeley.grammar.tables import Array
+from fwberkeley.workers.threads import CoreShare
 
 _ITERATIONS_BETWEEN_PRUNINGS = 4
 
@@ -20,7 +21,9 @@ _ITERATIONS_BETWEEN_PRUNINGS = 4
 class SplitMergeTrainer(ABC):
     """Trains `rules` and `lexicon` a cycle at a time. `word_prior` smooths word counts when merges are chosen."""
 
-    def __init__(self, treebank: FlatTreebank, word_classes: WordClasses, word_prior: float, threads: int) -> None:
+    def __init__(
+        self, treebank: FlatTreebank, word_classes: WordClasses, word_prior: float, threads: CoreShare
+    ) -> None:
         self.e_step, self._word_prior = EStep(treebank, word_classes, threads), word_prior
         unsplit = np.ones(len(treebank.labels), np.int64)
         counts = np.bincount(treebank.rule[treebank.rule >= 0]).astype(float).reshape(-1, 1, 1, 1)
