@@ -11,6 +11,7 @@ from fwberkeley.corpora.splits import hold_out
 from fwberkeley.experiments.settings import NamedFiles, Settings, named_files, train_sizes_from
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.models.taggers import Tagger, check_taggers, trainable_taggers
 from fwberkeley.support.forks import check_not_forked
@@ -85,6 +86,8 @@ def train(
     engine: Engine | str = Recipe.engine,
     seed: int = Recipe.seed,
     encoder: str | None = None,
+    fine_tune: bool = Recipe.fine_tune,
+    device: Device | str = Recipe.device,
     rules: PathLike | None = None,
     extra_text: PathLike | None = None,
     jobs: int | None = None,
@@ -106,6 +109,8 @@ def train(
         engine: The stock trainer, or the compiled one.
         seed: The random seed.
         encoder: A pretrained encoder for the span model: a hub name or a folder.
+        fine_tune: Train the encoder too, and keep its weights in the model folder.
+        device: Where the networks train: `cpu`, `cuda`, or `auto` for a GPU if there is one.
         rules: A file of rules for the rule tagger to try before its own.
         extra_text: A file of `word/TAG` text for the CNN's word vectors.
         jobs: The cores to use, by default all.
@@ -121,7 +126,7 @@ def train(
     from fwberkeley.training.plan import drafting_model, train_model
 
     check_not_forked()
-    recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text, Tagger.named(tagger))
+    recipe = _recipe(cycles, seed, engine, phrases, encoder, fine_tune, device, rules, extra_text, Tagger.named(tagger))
     check_taggers([recipe.tagger], recipe)
     folder = check_output(output, [trees, dev, silver, rules, extra_text], folder=True)
     reader = TreeReader(encoding, skip_malformed, for_training=True)
@@ -156,6 +161,8 @@ def experiment(
     system: NamedFiles = (),
     train_sizes: str | Iterable[int] | None = None,
     encoder: str | None = None,
+    fine_tune: bool = Recipe.fine_tune,
+    device: Device | str = Recipe.device,
     rules: PathLike | None = None,
     extra_text: PathLike | None = None,
     jobs: int | None = None,
@@ -186,7 +193,7 @@ def experiment(
     """
     from fwberkeley.experiments.run import run_experiment
 
-    recipe = _recipe(cycles, seed, engine, phrases, encoder, rules, extra_text)
+    recipe = _recipe(cycles, seed, engine, phrases, encoder, fine_tune, device, rules, extra_text)
     compared = trainable_taggers() if taggers is None else Tagger.several(taggers, "--taggers")
     sizes = train_sizes_from(train_sizes) if train_sizes else ()
     outside = named_files(boundaries, "--boundaries"), named_files(system, "--system")
@@ -201,6 +208,8 @@ def _recipe(
     engine: str,
     phrases: str | Iterable[str],
     encoder: str | None,
+    fine_tune: bool,
+    device: str,
     rules: PathLike | None,
     extra_text: PathLike | None,
     tagger: Tagger = Recipe.tagger,
@@ -212,6 +221,8 @@ def _recipe(
         kinds=Kind.several(phrases, "--phrases"),
         tagger=tagger,
         encoder=EncoderPin.of(str(encoder)) if encoder else None,
+        fine_tune=bool(fine_tune),
+        device=Device.named(device),
         rules=Path(rules) if rules else None,
         extra_text=Path(extra_text) if extra_text else None,
     )

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.learning.device import Device
 from fwberkeley.training.recipe import Recipe
 
 Command = Callable[..., Any]
@@ -75,6 +76,10 @@ model_training = together(
     grammar_training,
     phrases,
     click.option("--encoder", metavar="NAME", help="A pretrained encoder for the span model: a hub name or a folder."),
+    click.option("--fine-tune", is_flag=True, help="Train the encoder too, and keep its weights in the model."),
+    click.option(
+        "--device", type=OneOf(Device), default=Recipe.device.value, help="Where networks train; auto is a GPU, if any."
+    ),
     click.option("--rules", type=FILE, help="Rules to try before the built-in ones."),
     click.option("--extra-text", type=FILE, help="More word/TAG text for the CNN's word vectors."),
 )

@@ -65,7 +65,7 @@ class SeedPlan:
 
     def _on_all_sentences(self) -> Iterator[System]:
         model, settings = self._model, self._settings
-        systems = SystemFactory(model.with_recipe(tagger=Tagger.SPAN, encoder=None), self._test)
+        systems = SystemFactory(model.with_recipe(tagger=Tagger.SPAN, encoder=None, fine_tune=False), self._test)
         self.grammars["baseline"] = model.baseline() / BASELINE_GRAMMAR
         self.grammars["ALL_MODEL"] = model.phrase_grammar() / PHRASE_GRAMMAR
         yield systems.baseline()

@@ -126,7 +126,9 @@ class SystemFactory:
             yield self._guided(name, title, self.model.weights(search, (Given.TAGS,)), Given.TAGS)
 
     def span_model_alone_and_guided(self, given: Given) -> list[System]:
-        suffix, addition = ("-encoder", ", pretrained encoder") if self.model.recipe.encoder else ("", "")
+        recipe = self.model.recipe
+        title = ", fine-tuned encoder" if recipe.fine_tune else ", pretrained encoder"
+        suffix, addition = ("-encoder", title) if recipe.encoder else ("", "")
         alone = self.model.weights(WeightGrid(_ALONE, _ALONE))
         return [
             replace(self._guided(f"span-alone{suffix}", f"Span model alone{addition}", alone, given), engine=None),

@@ -1,7 +1,7 @@
 """The taggers that a model can have."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pkgutil import resolve_name
 
@@ -46,10 +46,16 @@ class TaggerType:
         return resolve_name(f"fwberkeley.{self.code}")
 
     def options_from(self, options: TaggerOptions) -> TaggerOptions:
-        """Return only the options that this tagger reads, so that a change to another does not train it again."""
+        """Return only the options that this tagger reads, so that a change to another does not train it again.
+
+        The device is settled here, so that a training that began on one never goes on on another.
+        """
         own = {self.own_option: getattr(options, self.own_option)} if self.own_option else {}
-        seed, silver = options.seed if self.is_neural else 0, options.silver if self.has_span_model else None
-        return replace(TaggerOptions(options.kinds, seed, silver=silver), **own)
+        if self.is_neural:
+            own |= {"seed": options.seed, "device": options.device.settled()}
+        if self.has_span_model:
+            own |= {"silver": options.silver, "fine_tune": options.fine_tune}
+        return TaggerOptions(options.kinds, **own)
 
 
 TAGGERS = {

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from fwberkeley.function_phrases.find import KINDS, Kind, Phrase
+from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.treebank.tree import SpanTree
@@ -22,6 +23,8 @@ class TaggerOptions:
     extra_text: Path | None = None  # more tagged text for word vectors
     encoder: EncoderPin | None = None
     silver: Path | None = None  # model-labelled trees, for the span model
+    fine_tune: bool = False  # whether the encoder learns along with the span model
+    device: Device = Device.CPU
 
 
 class BoundaryTagger(Protocol):

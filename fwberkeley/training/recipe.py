@@ -5,8 +5,10 @@ from pathlib import Path
 
 from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.models.taggers import TAGGERS, Tagger
+from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.taggers.protocol import TaggerOptions
 
 
@@ -26,9 +28,15 @@ class Recipe:
     rules: Path | None = None
     extra_text: Path | None = None
     silver: Path | None = None
+    fine_tune: bool = False
+    device: Device = Device.AUTO
 
     def __post_init__(self) -> None:
         self.trainer_options()  # which checks them
+        if self.fine_tune and not self.encoder:
+            raise FwberkeleyError("--fine-tune needs an encoder, such as --encoder google-bert/bert-base-chinese.")
+        if self.device == Device.CUDA:
+            self.device.settled()  # which refuses it if there is no GPU
 
     def trainer_options(self) -> TrainerOptions:
         """Return the grammar trainer's options. If the cycles are to be chosen, they hold the most to try."""
@@ -36,5 +44,6 @@ class Recipe:
         return TrainerOptions(cycles, self.seed, self.engine)
 
     def tagger_options(self) -> TaggerOptions:
-        options = TaggerOptions(self.kinds, self.seed, self.rules, self.extra_text, self.encoder, self.silver)
+        data = self.rules, self.extra_text, self.encoder, self.silver
+        options = TaggerOptions(self.kinds, self.seed, *data, self.fine_tune, self.device)
         return TAGGERS[self.tagger].options_from(options)

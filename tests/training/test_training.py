@@ -93,6 +93,8 @@ def test_only_force_replaces_a_model_and_it_spares_other_files(data, crf_model, 
         ({"phrases": "pp,np"}, "--phrases takes"),
         ({"cycles": 9}, "--cycles takes"),
         ({"rules": __file__}, "--rules is for --tagger rules"),
+        ({"device": "tpu"}, "--device takes one of auto, cpu, cuda"),
+        ({"fine_tune": True}, "--fine-tune needs an encoder"),
         ({"jobs": 0}, "--jobs"),
     ],
 )

@@ -127,6 +127,7 @@ def _settings(run: FinishedRun) -> dict[str, Any]:
         "train sizes": list(settings.train_sizes) or None,
         "encoder": recipe.encoder.name if recipe.encoder else None,
         "encoder version": recipe.encoder.version if recipe.encoder else None,
+        "encoder fine-tuned": True if recipe.fine_tune else None,
         "rules": file_hash(recipe.rules) if recipe.rules else None,
         "extra_text": file_hash(recipe.extra_text) if recipe.extra_text else None,
         "tagger of RUN/model": settings.model_recipe.tagger,

@@ -1,0 +1,37 @@
+"""Choose where the networks train. Only `settled` imports torch."""
+
+import os
+from importlib.metadata import version
+
+from fwberkeley.support.choices import Choice
+from fwberkeley.support.errors import FwberkeleyError
+
+
+class Device(Choice):
+    """The processor that a network trains on."""
+
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+    def settled(self) -> "Device":
+        """Return `CPU` or `CUDA`. `AUTO` is the GPU if there is one, and `CUDA` is refused if there is none."""
+        if self == Device.CPU:
+            return self
+        if _has_gpu():
+            return Device.CUDA
+        if self == Device.CUDA:
+            raise FwberkeleyError(
+                f"--device cuda needs an NVIDIA GPU and a build of torch for it, but torch {version('torch')} finds "
+                "none here. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES, or use --device cpu."
+            )
+        return Device.CPU
+
+
+def _has_gpu() -> bool:
+    # Importing torch takes seconds and 200 MB, which a process that only plans the jobs can often do without.
+    if version("torch").endswith("+cpu") or os.environ.get("CUDA_VISIBLE_DEVICES") == "":
+        return False
+    import torch
+
+    return torch.cuda.is_available()
