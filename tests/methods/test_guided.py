@@ -11,6 +11,7 @@ from fwberkeley.methods.guided import Given, Guide, Weights
 from fwberkeley.methods.tuning import WeightGrid, tune
 from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.models.tasks import guide_of
+from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.spans.decoding import span_index
 from fwberkeley.workers.threads import CoreShare
 
@@ -110,3 +111,13 @@ def test_tuning_may_choose_a_weight_of_one_but_never_drops_the_grammar(guide):
     assert weights.use_grammar
     assert f1 > tune(guide, UNSEEN, Given.TAGS, WeightGrid((0.0,), (0.0,)), CoreShare(2))[1]
     assert not tune(guide, UNSEEN, Given.TAGS, WeightGrid((1.0,), (1.0,)), CoreShare(2))[0].use_grammar
+
+
+@pytest.mark.parametrize("given", list(Given))
+def test_tuning_by_bisection_finds_what_decoding_with_every_weight_does(guide, given):
+    dev, grid = UNSEEN[:25], WeightGrid(function_words=(0.4,), threshold=(0.45,))
+    marginals = list(guide.marginals([Sentence(tree.words, tree.tags if given == "tags" else None) for tree in dev]))
+    every = [Weights(0.4, weight, 0.45) for weight in grid.other_spans]
+    naive = {each: bracket_f1(dev, [guide.decode(one, each).tree for one in marginals]) for each in every}
+    weights, f1 = tune(guide, dev, given, grid, CoreShare(1))
+    assert f1 == naive[weights] == max(naive.values()) > min(naive.values())
