@@ -21,6 +21,8 @@ from fwberkeley.writing.files import write_json
 
 _MODEL, _LEXICON = "segmenter.crfsuite", "segmenter.json"
 _FOLDS = 10
+# CRFsuite has one core, so a large treebank gets fewer iterations. The last 40 add under 0.1 to the word F1.
+_ITERATIONS, _WORDS_OVER_ALL_ITERATIONS = (60, 100), 100_000_000
 _CLAUSE_MARKS = frozenset(",;:")
 _FEWEST_TREES_FOR_AN_ENDER = 10
 _NEVER_IN_A_WORD = re.compile(r"""[.,!?;、「」『』()\[\]{}《》〈〉【】〔〕〖〗"⋯—#]|--|//""")
@@ -57,7 +59,9 @@ class Segmenter:
         # Each sentence sees a word list made without it; otherwise the CRF learns that the list is never wrong.
         lists = [set(everything - each) for each in folds]
         examples = (_example(tree, lists[number % _FOLDS]) for number, tree in enumerate(trees))
-        train_crf(examples, folder / _MODEL, "Training the segmenter", iterations=100, penalties=(0.1, 0.03))
+        fewest, most = _ITERATIONS
+        iterations = min(max(fewest, _WORDS_OVER_ALL_ITERATIONS // everything.total()), most)
+        train_crf(examples, folder / _MODEL, "Training the segmenter", iterations, penalties=(0.1, 0.03))
         write_json(folder / _LEXICON, {"enders": _clause_enders(trees, everything), "words": sorted(everything)})
 
     def sentences(self, text: str) -> Iterator[list[str]]:
