@@ -93,14 +93,17 @@ def wait_for(condition, seconds=120):
 
 
 @contextmanager
-def dask_cluster():
+def dask_cluster(*worker_options):
     """Yield the address of a cluster on this machine, and its processes: the scheduler, and then two workers."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = str(probe.getsockname()[1])
     address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = [["scheduler", "--port", port], *[["worker", address, "--nthreads", "1", "--no-nanny"]] * 2]
+    commands = [
+        ["scheduler", "--port", port],
+        *[["worker", address, "--nthreads", "1", "--no-nanny", *worker_options]] * 2,
+    ]
     members = [subprocess.Popen([*dask, *command, *local], stderr=subprocess.DEVNULL) for command in commands]
     try:
         yield address, members

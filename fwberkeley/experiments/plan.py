@@ -15,9 +15,12 @@ from fwberkeley.methods.guided import Given
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, PHRASE_GRAMMAR
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.support.progress import log
+from fwberkeley.training.costs import DataSize
 from fwberkeley.training.jobs import Job, JobFile
 from fwberkeley.training.plan import ModelPlan
+from fwberkeley.treebank.loading import PACKED
 
+PACKED_TRAIN = f"train{PACKED}"
 # The grammars of a product get seeds that no run with `--seeds` will use as well.
 _PRODUCT_SEED_STEP = 1000
 
@@ -28,8 +31,8 @@ class ExperimentPlan:
     The number of cycles is chosen once, with the first seed.
     """
 
-    def __init__(self, data: dict[str, Path], settings: Settings, outside: OutsideSystems) -> None:
-        first = ModelPlan(settings.model_recipe, data["train.mrg"], data["dev.mrg"])
+    def __init__(self, data: dict[str, Path], settings: Settings, outside: OutsideSystems, size: DataSize) -> None:
+        first = ModelPlan(settings.model_recipe, data[PACKED_TRAIN], data["dev.mrg"], size)
         self.model = first.model()
         if settings.product > 1 and first.recipe.trainer_options().cycles < FEWEST_PRODUCT_CYCLES:
             log.warning("Leaving out the product of grammars: it needs %d cycles or more.", FEWEST_PRODUCT_CYCLES)
@@ -90,7 +93,8 @@ class SeedPlan:
 
     def _on_one_kind(self, kind: Kind) -> Iterator[System]:
         """Yield the systems for one kind of phrase. As in the paper, they train on the sentences that hold it."""
-        train, dev = (self._sentences_with(kind, part) for part in ("train", "dev"))
+        train = _sentences_with(kind, "train", self._model.train) / steps.PACKED_TREES
+        dev = _sentences_with(kind, "dev", self._model.dev) / steps.TREES
         model = replace(_variant(self._model, kinds=(kind,)), train=train, dev=dev, label=kind)
         self.grammars[f"{kind.upper()}_BASELINE"] = model.baseline() / BASELINE_GRAMMAR
         self.grammars[f"{kind.upper()}_MODEL"] = model.phrase_grammar() / PHRASE_GRAMMAR
@@ -107,7 +111,9 @@ class SeedPlan:
         model = self._model
         if size:
             sample = Job(f"{size}-train-trees", steps.sample_sentences, {"trees": model.train, "size": size})
-            model = replace(_variant(model), train=sample / steps.TREES, label=str(size))
+            model = replace(
+                _variant(model), train=sample / steps.PACKED_TREES, size=model.size.of_sample(size), label=str(size)
+            )
         systems = SystemFactory(model, self._test)
         taggers = [tagger for tagger in self._settings.taggers if tagger in (Tagger.CRF, Tagger.CNN)]
         return [systems.baseline(), *map(systems.splice, taggers)]
@@ -117,9 +123,9 @@ class SeedPlan:
         self.grammars[f"baseline-{number}"] = job / BASELINE_GRAMMAR
         return job
 
-    def _sentences_with(self, kind: Kind, part: str) -> JobFile:
-        job = Job(f"{kind}-{part}-trees", steps.select_sentences, {"trees": self._data[f"{part}.mrg"], "kind": kind})
-        return job / steps.TREES
+
+def _sentences_with(kind: Kind, part: str, trees: Path | JobFile) -> Job:
+    return Job(f"{kind}-{part}-trees", steps.select_sentences, {"trees": trees, "kind": kind})
 
 
 def _variant(model: ModelPlan, **changes: Any) -> ModelPlan:

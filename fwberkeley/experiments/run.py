@@ -11,7 +11,7 @@ from typing import Any
 from fwberkeley.corpora.prepared import part_files
 from fwberkeley.corpora.splits import Split, seen_in_training
 from fwberkeley.experiments.outside import OutsideSystems
-from fwberkeley.experiments.plan import ExperimentPlan
+from fwberkeley.experiments.plan import PACKED_TRAIN, ExperimentPlan
 from fwberkeley.experiments.report.page import write_report
 from fwberkeley.experiments.report.scores import FinishedRun
 from fwberkeley.experiments.settings import Settings
@@ -26,14 +26,16 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import file_hash, fingerprint
 from fwberkeley.support.progress import log, muted
 from fwberkeley.support.reading import read_lines
+from fwberkeley.training.costs import DataSize
 from fwberkeley.training.held_out import HeldOut, usable_text
-from fwberkeley.training.jobs import FinishedJobs, run_side_by_side
+from fwberkeley.training.jobs import FinishedJobs
 from fwberkeley.training.recipe import Recipe
+from fwberkeley.training.scheduler import run_jobs
 from fwberkeley.treebank.folders import JSON_SUFFIXES
 from fwberkeley.treebank.loading import TreeReader
-from fwberkeley.workers.pools import job_executor
+from fwberkeley.treebank.packed import pack
 from fwberkeley.writing.drafts import Draft, check_whole, drafting, inspecting
-from fwberkeley.writing.files import check_output, write_json, write_lines
+from fwberkeley.writing.files import check_output, write_bytes, write_json, write_lines
 
 RUN_FORMAT = 1
 _MARKER, _MODEL, _RESULTS = "run.json", "model", "results.json"
@@ -71,9 +73,11 @@ def run_experiment(
         outside_inputs = _store_inputs(root / "inputs", outside.files(split["test"]))
         recipe = replace(recipe, rules=inputs.get("rules.txt"), extra_text=inputs.get("extra_text.txt"))
         settings = replace(settings, recipe=recipe)
-        plan = ExperimentPlan(inputs | outside_inputs, settings, outside)
-        with job_executor(jobs, scheduler) as (executor, at_once):
-            finished = run_side_by_side(plan.jobs(), root, executor, at_once)
+        packed = inputs["train.mrg"].with_name(PACKED_TRAIN)
+        write_bytes(packed, pack(split["train"]))
+        size = DataSize.of(split["train"], max(split["dev"], split["test"], key=len))
+        plan = ExperimentPlan({**inputs, **outside_inputs, PACKED_TRAIN: packed}, settings, outside, size)
+        finished = run_jobs(plan.jobs(), root, jobs, scheduler, is_experiment=True)
         for name, source in _files_to_publish(plan, finished, inputs).items():
             (draft.path / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, draft.path / name)
@@ -134,7 +138,7 @@ def _store_inputs(folder: Path, contents: dict[str, list[str]]) -> dict[str, Pat
 def _files_to_publish(plan: ExperimentPlan, finished: FinishedJobs, inputs: dict[str, Path]) -> dict[str, Path]:
     """Map each name in the run folder to the job's file that is copied there."""
     files = {f"data/{path.name}": path for path in inputs.values()}
-    files |= {f"{_MODEL}/{path.name}": path for path in finished.folders[plan.model].iterdir()}
+    files |= {f"{_MODEL}/{path.name}": path for path in finished.files_of(plan.model)}
     for seed in plan.seeds:
         within = "" if seed is plan.seeds[0] else f"seed-{seed.seed}/"
         for name, system in seed.systems.items():

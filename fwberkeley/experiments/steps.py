@@ -19,28 +19,35 @@ from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.models.taggers import Tagger
 from fwberkeley.models.tasks import TagTask
+from fwberkeley.support.progress import muted
 from fwberkeley.support.reading import read_lines
 from fwberkeley.training.jobs import JobContext
 from fwberkeley.training.steps import tree_input
-from fwberkeley.treebank.loading import load_trees
+from fwberkeley.treebank.loading import PACKED, load_trees
+from fwberkeley.treebank.packed import pack
 from fwberkeley.treebank.tree import NO_PARSE, SpanTree
 from fwberkeley.workers.machine import Machines
-from fwberkeley.writing.files import copy_file, write_json, write_lines
+from fwberkeley.writing.files import copy_file, write_bytes, write_json, write_lines
 
 TREES, FALLBACKS, BOUNDARIES = "trees.mrg", "fallbacks.json", "boundaries.bieo"
+PACKED_TREES = f"trees{PACKED}"
 
 
 def select_sentences(context: JobContext, trees: Path, kind: Kind) -> None:
     """Write the trees that hold a kind of phrase. A small dev set may have none, and is then kept whole."""
     everything = load_trees(trees)
-    write_lines(context.folder / TREES, holding(everything, kind) or everything)
+    chosen = holding(everything, kind) or everything
+    if trees.suffix == PACKED:
+        write_bytes(context.folder / PACKED_TREES, pack(chosen))
+    else:
+        write_lines(context.folder / TREES, chosen)
 
 
 def sample_sentences(context: JobContext, trees: Path, size: int) -> None:
     """Write a random sample of the trees. A smaller sample is a part of any larger one."""
     everything = load_trees(trees)
     order = np.random.default_rng(0).permutation(len(everything))
-    write_lines(context.folder / TREES, (everything[index] for index in sorted(order[:size])))
+    write_bytes(context.folder / PACKED_TREES, pack([everything[index] for index in sorted(order[:size])]))
 
 
 def parse_test(
@@ -55,7 +62,7 @@ def parse_test(
 ) -> None:
     model = StoredModel.from_steps(parts, tagger, kinds)
     request = replace(request, product=tuple(product), as_typed=True)
-    _write_parses(context, parse_input(model, test, tree_input(given), request, context.threads.now()))
+    _write_parses(context, parse_input(model, test, tree_input(given), request, context.parsers()))
 
 
 def splice_test(context: JobContext, test: Path, boundaries: Path, parts: list[Path], engine: Engine) -> None:
@@ -64,15 +71,15 @@ def splice_test(context: JobContext, test: Path, boundaries: Path, parts: list[P
     sentences = [replace(Sentence.of(tree), marks=tuple(phrases)) for tree, phrases in zip(trees, marks)]
     request = Request(Method.SPLICE, Boundaries.MARKS, engine=engine, as_typed=True)
     model = StoredModel.from_steps(parts)
-    _write_parses(context, parse_input(model, sentences, InputOptions(), request, context.threads.now()))
+    _write_parses(context, parse_input(model, sentences, InputOptions(), request, context.parsers()))
 
 
 def tag_test(context: JobContext, test: Path, parts: list[Path], tagger: Tagger, kinds: tuple[Kind, ...]) -> None:
     model = StoredModel.from_steps(parts, tagger, kinds)
-    tagged = run(
-        TagTask(model, as_typed=True), test, tree_input(Given.TAGS), Machines(context.threads.now()), unformatted
-    )
-    write_lines(context.folder / BOUNDARIES, column_file(load_trees(test), (parse.marks for _, parse in tagged)))
+    tagged = run(TagTask(model, as_typed=True), test, tree_input(Given.TAGS), Machines(context.parsers()), unformatted)
+    with muted():
+        marks = [parse.marks for _, parse in tagged]
+    write_lines(context.folder / BOUNDARIES, column_file(load_trees(test), marks))
 
 
 def take_boundaries(context: JobContext, boundaries: Path) -> None:
@@ -93,6 +100,7 @@ def load_boundaries(path: Path, gold: Sequence[SpanTree]) -> list[list[Phrase]]:
 
 
 def _write_parses(context: JobContext, results: Iterable[Parsed]) -> None:
-    parses = [parse for _, parse in results]
+    with muted():  # the report counts the fallbacks
+        parses = [parse for _, parse in results]
     write_lines(context.folder / TREES, (parse.tree for parse in parses))
     write_json(context.folder / FALLBACKS, Counter(parse.fallback for parse in parses if parse.fallback))

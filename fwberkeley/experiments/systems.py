@@ -14,8 +14,10 @@ from fwberkeley.models.manifest import BASELINE_GRAMMAR
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.scoring.gold import Tagging
+from fwberkeley.training import costs
 from fwberkeley.training.jobs import Job, JobFile
 from fwberkeley.training.plan import ModelPlan
+from fwberkeley.workers.scheduling import Cost
 
 _ABOUT_TAGS = {Tagging.GOLD: "", Tagging.OWN: ", own tags", Tagging.NONE: ", no tags"}
 _SILENT, _ALONE = (0.0,), (1.0,)
@@ -97,7 +99,7 @@ class SystemFactory:
         title, request = f"Splice, {name} boundaries", Request(Method.SPLICE)
         system = self._system(f"splice-{tagger}", title, request, [*parts, model.phrase_grammar()], tagger=tagger)
         arguments = {"test": self.test, "parts": parts, "tagger": tagger, "kinds": kinds}
-        tagging = Job(f"tag-{system.name}", steps.tag_test, arguments)
+        tagging = Job(f"tag-{system.name}", steps.tag_test, arguments, self._cost(Engine.FAST, tagger))
         return replace(system, tagging=tagging, tagger_title=f"{name[0].upper()}{name[1:]} tagger", kinds=kinds)
 
     def outside_splice(self, tagger: str, boundaries: Path, is_partial: bool = False) -> System:
@@ -112,7 +114,7 @@ class SystemFactory:
         return System(
             name,
             f"Splice, {tagger} boundaries (outside{only})",
-            Job(f"parse-{name}", steps.splice_test, arguments),
+            Job(f"parse-{name}", steps.splice_test, arguments, self._cost(recipe.engine)),
             kind=self.kind,
             is_outside=True,
             tagging=Job(f"tag-{name}", steps.take_boundaries, {"boundaries": boundaries}),
@@ -123,22 +125,26 @@ class SystemFactory:
 
     def ablations(self) -> Iterator[System]:
         for name, (title, search) in _ABLATIONS.items():
-            yield self._guided(name, title, self.model.weights(search, (Given.TAGS,)), Given.TAGS)
+            yield self._guided(name, title, self.model.weights(Given.TAGS, search), Given.TAGS)
 
     def span_model_alone_and_guided(self, given: Given) -> list[System]:
         recipe = self.model.recipe
         title = ", fine-tuned encoder" if recipe.fine_tune else ", pretrained encoder"
         suffix, addition = ("-encoder", title) if recipe.encoder else ("", "")
-        alone = self.model.weights(WeightGrid(_ALONE, _ALONE))
+        alone = self.model.weights(given, WeightGrid(_ALONE, _ALONE))
         return [
             replace(self._guided(f"span-alone{suffix}", f"Span model alone{addition}", alone, given), engine=None),
-            self._guided(f"guided{suffix}", f"Guided{addition}", self.model.weights(), given),
+            self._guided(f"guided{suffix}", f"Guided{addition}", self.model.weights(given), given),
         ]
 
     def _guided(self, name: str, title: str, tuning: Job, given: Given) -> System:
         parts = [self.model.baseline(), self.model.tagger(), tuning]
         system = self._system(name, title, Request(Method.GUIDED), parts, given, self.model.recipe.tagger)
         return replace(system, tuning=tuning)
+
+    def _cost(self, engine: Engine | None, tagger: Tagger | None = None) -> Cost:
+        has_encoder = tagger == Tagger.SPAN and bool(self.model.recipe.encoder)
+        return costs.of_parsing(self.model.size, engine or Engine.FAST, has_encoder)
 
     def _system(
         self,
@@ -154,5 +160,5 @@ class SystemFactory:
         request = request.on(recipe.engine)
         model = {"parts": parts, "tagger": tagger, "kinds": recipe.kinds, "product": list(product)}
         arguments = {"test": self.test, "given": given, **model, "request": request}
-        parsing = Job(f"parse-{name}", steps.parse_test, arguments)
+        parsing = Job(f"parse-{name}", steps.parse_test, arguments, self._cost(request.engine, tagger))
         return System(name, title, parsing, given, self.kind, engine=request.engine)

@@ -1,4 +1,4 @@
-"""Choose where the networks train. Only `settled` imports torch."""
+"""Choose where the networks train. Torch is imported only to ask about the GPU."""
 
 import os
 from importlib.metadata import version
@@ -35,3 +35,10 @@ def _has_gpu() -> bool:
     import torch
 
     return torch.cuda.is_available()
+
+
+def free_gpu_memory() -> int:
+    """Return the bytes that are free on the GPU. Asking takes some of them for as long as this process lives."""
+    import torch
+
+    return torch.cuda.mem_get_info()[0]

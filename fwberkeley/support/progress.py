@@ -3,11 +3,14 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
 
 log = logging.getLogger("fwberkeley")
 
@@ -16,7 +19,7 @@ Report = Callable[[float, str], None]
 """Takes the share of the work that is done, from 0 to 1, and what is happening now."""
 
 _SECONDS_BETWEEN_LINES = 15
-_bars_allowed = True
+_parent: Report | None = None
 _summary: Report | None = None
 _is_muted = ContextVar("is_muted", default=False)
 log.addFilter(lambda record: not (_is_muted.get() and record.levelno == logging.WARNING))
@@ -33,11 +36,10 @@ def muted() -> Iterator[None]:
         _is_muted.reset(token)
 
 
-def silence_worker() -> None:
-    """Turn off this process's bars and notes, since those of several workers would overwrite each other."""
-    global _bars_allowed
-    _bars_allowed = False
-    log.setLevel(logging.ERROR)
+def send_progress_to(parent: Report) -> None:
+    """Pass all of this worker process's progress on, since the bars of several workers would overwrite each other."""
+    global _parent
+    _parent = parent
 
 
 def counted(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
@@ -62,7 +64,7 @@ def on_one_line(title: str) -> Iterator[None]:
 
 
 def _has_bars() -> bool:
-    return _bars_allowed and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
 
 
 @contextmanager
@@ -84,14 +86,53 @@ def progress(title: str) -> Iterator[Report]:
             last_line = time.monotonic()
             log.info("%s: %s", title, describe(done, status))
 
+    if parent := _parent:
+        yield lambda done, status: parent(done, describe(done, status))
+        return
     if not _has_bars():
         yield write_line
         return
 
+    with _bars() as bar:
+        task = bar.add_task(title, total=1, status="starting")
+        yield lambda done, status: bar.update(task, completed=done, status=describe(done, status))
+
+
+@contextmanager
+def progress_of_several() -> Iterator[Callable[[str, Mapping[str, tuple[float, str]]], None]]:
+    """Yield a function that shows a heading, and the share that is done and the status of each of several jobs."""
+    if summary := _summary:
+        yield lambda heading, rows: summary(0, heading)
+        return
+    last_lines = time.monotonic()
+
+    def write_lines(heading: str, rows: Mapping[str, tuple[float, str]]) -> None:
+        nonlocal last_lines
+        if rows and time.monotonic() - last_lines >= _SECONDS_BETWEEN_LINES * len(rows):
+            last_lines = time.monotonic()
+            log.info("%s. Running:%s", heading, "".join(f"\n  {name}: {status}" for name, (_, status) in rows.items()))
+
+    if not _has_bars():
+        yield write_lines
+        return
+    with _bars() as bars:
+        top, tasks = bars.add_task("", total=None, status=""), dict[str, "TaskID"]()
+
+        def draw(heading: str, rows: Mapping[str, tuple[float, str]]) -> None:
+            bars.update(top, description=heading)
+            for name in tasks.keys() - rows.keys():
+                bars.remove_task(tasks.pop(name))
+            for name, (done, status) in rows.items():
+                if name not in tasks:
+                    tasks[name] = bars.add_task(f"  {name}", total=1, status=status)
+                bars.update(tasks[name], completed=done, status=status)
+
+        yield draw
+
+
+def _bars() -> "Progress":
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(20), TextColumn("{task.fields[status]}")
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=1, status="starting")
-        yield lambda done, status: bar.update(task, completed=done, status=describe(done, status))
+    return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)

@@ -1,24 +1,27 @@
-"""Run a graph of jobs, keeping each result under a hash of all that went into it.
+"""Describe a graph of jobs, and keep each result under a hash of all that went into it.
 
 The hash covers the code, the libraries and the *contents* of the input files, so a change redoes exactly the jobs that
 depend on it.
 """
 
-import time
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor, Future
-from dataclasses import dataclass, is_dataclass
-from functools import partial
+from dataclasses import dataclass, field, is_dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from fwberkeley.support.hashing import code_hash, content_hash, fingerprint
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.support.hashing import code_hash, content_hash, file_hash, fingerprint
 from fwberkeley.support.locks import locked
-from fwberkeley.support.progress import log, progress, silence_worker
 from fwberkeley.training.provenance import versions
-from fwberkeley.workers.pools import check_code
-from fwberkeley.workers.threads import CoreShare, first_finished, one_blas_thread
+from fwberkeley.workers.machine import processes_that_fit
+from fwberkeley.workers.scheduling import Cost
+from fwberkeley.workers.threads import CoreShare, one_blas_thread
 from fwberkeley.writing.drafts import discard_workspace, drafting
+
+_SEAL = "notes/hash.txt"
+_BYTES_FOR_A_PARSER = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -29,19 +32,24 @@ class JobContext:
     work: Path
     threads: CoreShare
 
+    def parsers(self) -> int:
+        """Return how many sentences to parse at once. Unlike a thread that trains, each parser needs its own memory."""
+        return min(self.threads.now(), processes_that_fit(None, _BYTES_FOR_A_PARSER))
+
 
 @dataclass(frozen=True)
 class Job:
     """A named call of `step(context, **arguments)`.
 
     An argument may be another job, which becomes the path of its folder, or `job / name`, which becomes the path of a
-    file in it. Equal jobs run once. Slow ones are started first.
+    file in it. Equal jobs run once. One that `may_refuse` a file or a name that the user gave starts before all others.
     """
 
     name: str
     step: Callable[..., None]
     arguments: Mapping[str, Any]
-    slow: bool = False
+    cost: Cost = field(default=Cost(), compare=False)
+    may_refuse: bool = field(default=False, compare=False)
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -67,12 +75,27 @@ class JobFile:
     file: str
 
 
+def with_needs(targets: Iterable[Job]) -> list[Job]:
+    """List the targets and all the jobs that they depend on, each once and after those that it needs."""
+    ordered: dict[Job, None] = {}
+
+    def add(job: Job) -> None:
+        if job not in ordered:
+            for need in job.needs():
+                add(need)
+            ordered[job] = None
+
+    for job in targets:
+        add(job)
+    return list(ordered)
+
+
 class FinishedJobs:
     """The folders, under `root`, of the jobs that are finished."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
-        self._versions = versions()
+        self._root, self._versions = root, versions()
+        self._content_hash = cache(content_hash)  # most jobs read the same treebank
         self.folders: dict[Job, Path] = {}
 
     def resolve(self, value: Any) -> Any:
@@ -83,88 +106,52 @@ class FinishedJobs:
             return self.folders[value.job] / value.file
         return self.folders[value] if isinstance(value, Job) else value
 
-    def call_for(self, job: Job) -> tuple[Path, Callable[..., None]]:
-        """Return the job's folder, which is named by the hash of its arguments, and its step with those filled in."""
+    def files_of(self, job: Job) -> list[Path]:
+        """Return the files that a job wrote, without its notes."""
+        return list(filter(Path.is_file, self.folders[job].iterdir()))
+
+    def call_for(self, job: Job) -> tuple[Path, Callable[[CoreShare], None]]:
+        """Return the job's folder, which is named by the hash of its arguments, and the call that fills it."""
         arguments = {name: self.resolve(value) for name, value in job.arguments.items()}
-        key = fingerprint(self._versions, job.step.__name__, _contents(arguments))
-        return self._root / job.name / key, partial(job.step, **arguments)
+        folder = self._root / job.name / fingerprint(self._versions, job.step.__name__, self._contents(arguments))
+        return folder, partial(_run, partial(job.step, **arguments), folder, code_hash())
+
+    def _contents(self, value: Any) -> Any:
+        """Return `value` as plain data, with each path replaced by the hash of its contents."""
+        if isinstance(value, Path):
+            return self._content_hash(value)
+        if is_dataclass(value):
+            value = vars(value)
+        if isinstance(value, dict):
+            return {name: self._contents(each) for name, each in value.items()}
+        return list(map(self._contents, value)) if isinstance(value, list | tuple) else value
 
 
-def run_here(targets: Iterable[Job], root: Path, threads: int) -> FinishedJobs:
-    """Run the targets and the jobs that they need in this process, one after another, each with all threads."""
-    finished = FinishedJobs(root)
-    for job in _with_needs(targets):
-        folder, step = finished.call_for(job)
-        if folder.exists():
-            log.info("Keeping %s from an earlier run.", job.name)
-        _run(step, folder, threads)
-        finished.folders[job] = folder
-    return finished
+def is_intact(folder: Path) -> bool:
+    """Return whether a job's folder exists, and holds just what the job wrote."""
+    return (folder / _SEAL).is_file() and (folder / _SEAL).read_bytes() == _seal_of(folder)
 
 
-def run_side_by_side(targets: Iterable[Job], root: Path, executor: Executor, at_once: int) -> FinishedJobs:
-    """Run the targets and the jobs that they need on an executor, `at_once` at a time, each on one thread."""
-    finished = FinishedJobs(root)
-    waiting = sorted(_with_needs(targets), key=lambda job: not job.slow)
-    running: dict[Future[float], tuple[Job, Path]] = {}
-    total, kept = len(waiting), 0
-    with progress("Experiment") as report:
-        while waiting or running:
-            job = next((job for job in waiting if all(need in finished.folders for need in job.needs())), None)
-            if job and len(running) < at_once:
-                waiting.remove(job)
-                folder, step = finished.call_for(job)
-                if folder.exists():
-                    _run(step, folder, 1)  # only clears up
-                    finished.folders[job] = folder
-                    kept += 1
-                else:
-                    running[executor.submit(_run_in_worker, step, folder, code_hash())] = job, folder
-                continue
-            names = ", ".join(job.name for job, _ in running.values())
-            report(0, f"{len(finished.folders)}/{total} jobs done; running {names}")
-            for future in first_finished(running.keys()):
-                job, folder = running.pop(future)
-                finished.folders[job] = folder
-                log.info("[%d/%d] %s took %.0f s.", len(finished.folders), total, job.name, future.result())
-    log.info("Ran %d jobs, and kept %d from earlier runs.", total - kept, kept)
-    return finished
+def _seal_of(folder: Path) -> bytes:
+    files = [file for file in folder.rglob("[!.]*") if file.is_file() and file != folder / _SEAL]
+    return fingerprint({file.relative_to(folder).as_posix(): file_hash(file) for file in files}).encode()
 
 
-def _run(step: Callable[..., None], folder: Path, threads: int) -> None:
-    """Run the step unless its folder exists. The lock is for a cluster, which may run a job twice at once."""
+def _run(step: Callable[..., None], folder: Path, expected_code: str, threads: CoreShare) -> None:
+    """Run the step unless its folder is intact. The lock is for a worker of an earlier run that has yet to stop."""
+    if code_hash() != expected_code:
+        raise FwberkeleyError(
+            "A worker has another version of fwberkeley than this command. Install the same one wherever jobs run, "
+            "and run the command again."
+        )
     folder.parent.mkdir(parents=True, exist_ok=True)
     with locked(folder.with_name(f".{folder.name}.lock")):
-        if folder.exists():
+        if is_intact(folder):
             discard_workspace(folder)
-        else:
-            with drafting(folder, folder=True) as draft, one_blas_thread():
-                step(JobContext(draft.path, draft.work, CoreShare(threads)))
-
-
-def _run_in_worker(step: Callable[..., None], folder: Path, expected_code: str) -> float:
-    """Run the step on one thread, and return the seconds that it took."""
-    check_code(expected_code)
-    silence_worker()
-    started = time.monotonic()
-    _run(step, folder, 1)
-    return time.monotonic() - started
-
-
-def _with_needs(targets: Iterable[Job]) -> list[Job]:
-    """List the targets and all the jobs that they depend on, each after those that it needs."""
-    ordered: list[Job] = []
-    for job in targets:
-        ordered += [*_with_needs(job.needs()), job]
-    return list(dict.fromkeys(ordered))
-
-
-def _contents(value: Any) -> Any:
-    """Return `value` as plain data, with each path replaced by the hash of its contents."""
-    if isinstance(value, Path):
-        return content_hash(value)
-    if is_dataclass(value):
-        value = vars(value)
-    if isinstance(value, dict):
-        return {name: _contents(each) for name, each in value.items()}
-    return list(map(_contents, value)) if isinstance(value, list | tuple) else value
+            return
+        if folder.exists():
+            shutil.rmtree(folder)
+        with drafting(folder, folder=True) as draft, one_blas_thread():
+            step(JobContext(draft.path, draft.work, threads))
+            (draft.path / _SEAL).parent.mkdir(exist_ok=True)
+            (draft.path / _SEAL).write_bytes(_seal_of(draft.path))

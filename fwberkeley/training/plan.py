@@ -15,14 +15,18 @@ from fwberkeley.models.manifest import BASELINE_GRAMMAR, files_of_model
 from fwberkeley.models.taggers import TAGGERS
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.scratch import scratch_folder
-from fwberkeley.training import steps
+from fwberkeley.training import costs, steps
+from fwberkeley.training.costs import DataSize
 from fwberkeley.training.held_out import HeldOut, usable_text
-from fwberkeley.training.jobs import Job, JobFile, run_here
+from fwberkeley.training.jobs import Job, JobFile
 from fwberkeley.training.recipe import Recipe
+from fwberkeley.training.scheduler import run_jobs
 from fwberkeley.training.silver import usable_silver
+from fwberkeley.treebank.loading import PACKED
+from fwberkeley.treebank.packed import pack
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.writing.drafts import Draft, drafting, inspecting
-from fwberkeley.writing.files import write_lines
+from fwberkeley.writing.files import write_bytes, write_lines
 
 FULL_SEARCH = WeightGrid()
 
@@ -37,6 +41,7 @@ class ModelPlan:
     recipe: Recipe
     train: Path | JobFile
     dev: Path | JobFile
+    size: DataSize
     label: str = ""
     cycles_from: Job | None = None
 
@@ -44,41 +49,50 @@ class ModelPlan:
         return replace(self, recipe=replace(self.recipe, **changes))
 
     def model(self) -> Job:
-        others = [self.tagger(), self.segmenter(), self.phrase_grammar()]
-        if TAGGERS[self.recipe.tagger].has_span_model:
-            others.append(self.weights())
         # The tagger comes first: a mistake in its options should not wait for two grammars.
-        parts = {"others": others, "baseline": self.baseline()}
-        arguments = {**parts, "train": self.train, "dev": self.dev, "recipe": self.recipe}
-        return Job(self._name("model"), steps.assemble, arguments)
+        parts = {"others": [self.tagger(), self.segmenter(), self.phrase_grammar()], "baseline": self.baseline()}
+        # With a span model, other jobs find the scores that choose the default method, so that this one is quick.
+        inputs = list(Given) if TAGGERS[self.recipe.tagger].has_span_model else []
+        tuned = {"weights": list(map(self.weights, inputs)), "scored": [self._baseline_scores()] if inputs else []}
+        arguments = {**parts, **tuned, "train": self.train, "dev": self.dev, "recipe": self.recipe}
+        return Job(self._name("model"), steps.assemble, arguments, costs.of_parsing(self.size, self.recipe.engine))
 
     def tagger(self) -> Job:
-        recipe, tagger_type = self.recipe, TAGGERS[self.recipe.tagger]
-        data = {"train": self.train, "dev": self.dev if tagger_type.is_neural else None}
-        arguments = {**data, "tagger": recipe.tagger, "options": recipe.tagger_options()}
-        return Job(self._name(f"{recipe.tagger}-tagger"), steps.train_tagger, arguments, tagger_type.has_span_model)
+        tagger, options = self.recipe.tagger, self.recipe.tagger_options()
+        data = {"train": self.train, "dev": self.dev if TAGGERS[tagger].is_neural else None}
+        arguments, cost = {**data, "tagger": tagger, "options": options}, costs.of_tagger(self.size, tagger, options)
+        may_refuse = bool(options.rules or options.extra_text or options.encoder)
+        return Job(self._name(f"{tagger}-tagger"), steps.train_tagger, arguments, cost, may_refuse)
 
     def segmenter(self) -> Job:
-        return Job(self._name("segmenter"), steps.train_segmenter, {"train": self.train})
+        return Job(self._name("segmenter"), steps.train_segmenter, {"train": self.train}, costs.of_segmenter(self.size))
 
     def baseline(self) -> Job:
         if self.recipe.cycles is None and self.cycles_from is None:
             arguments = {"train": self._grammar_trees(), "dev": self.dev, "options": self.recipe.trainer_options()}
-            return Job(self._name("baseline-grammar"), steps.choose_cycles, arguments, slow=True)
+            cost = costs.of_choosing_cycles(self.size, self.recipe.engine)
+            return Job(self._name("baseline-grammar"), steps.choose_cycles, arguments, cost)
         return self._grammar("baseline-grammar", marked=())
 
     def phrase_grammar(self) -> Job:
         return self._grammar("phrase-grammar", marked=self.recipe.kinds)
 
-    def weights(self, search: WeightGrid = FULL_SEARCH, inputs: tuple[Given, ...] = tuple(Given)) -> Job:
+    def weights(self, given: Given, search: WeightGrid = FULL_SEARCH) -> Job:
         model = {"parts": [self.baseline(), self.tagger()], "tagger": self.recipe.tagger}
-        arguments = {**model, "dev": self.dev, "search": search, "inputs": inputs}
-        return Job(self._name("guided-weights"), steps.tune_weights, arguments)
+        arguments = {**model, "dev": self.dev, "search": search, "given": given}
+        cost = costs.of_tuning(self.size, bool(self.recipe.encoder))
+        return Job(self._name(f"weights-for-{given}"), steps.tune_weights, arguments, cost)
+
+    def _baseline_scores(self) -> Job:
+        arguments = {"baseline": self.baseline(), "dev": self.dev, "engine": self.recipe.engine}
+        cost = costs.of_parsing(self.size, self.recipe.engine)
+        return Job(self._name("baseline-on-dev"), steps.score_baseline, arguments, cost)
 
     def _grammar(self, name: str, marked: tuple[Kind, ...]) -> Job:
         chosen = (self.cycles_from or self.baseline()) / steps.CHOSEN_CYCLES if self.recipe.cycles is None else None
         arguments = {"train": self._grammar_trees(), "marked": marked, "options": self.recipe.trainer_options()}
-        return Job(self._name(name), steps.train_for_cycles, {**arguments, "chosen_cycles": chosen})
+        cost = costs.of_grammar(self.size, self.recipe.engine, self.recipe.cycles)
+        return Job(self._name(name), steps.train_for_cycles, {**arguments, "chosen_cycles": chosen}, cost)
 
     def _grammar_trees(self) -> list[Path | JobFile]:
         return [self.train, self.recipe.silver] if self.recipe.silver else [self.train]
@@ -105,21 +119,23 @@ def train_model(
     held_out: HeldOut,
     recipe: Recipe,
     draft: Draft,
-    threads: int,
+    cores: int,
 ) -> None:
     """Train a model into the draft. Each finished job is a checkpoint, so the same call goes on after a kill."""
     for tree in train:
         check_unmarked(tree)  # now, and not after the first grammar
     with scratch_folder() as scratch:
-        write_lines(scratch / "train.mrg", train)
-        write_lines(scratch / "dev.mrg", dev)
+        files = scratch / f"train{PACKED}", scratch / "dev.mrg"
+        write_bytes(files[0], pack(train))
+        write_lines(files[1], dev)
         if silver:
-            write_lines(scratch / "silver.mrg", usable_silver(silver, train, held_out))
-            recipe = replace(recipe, silver=scratch / "silver.mrg")
+            silver = usable_silver(silver, train, held_out)
+            write_bytes(scratch / f"silver{PACKED}", pack(silver))
+            recipe = replace(recipe, silver=scratch / f"silver{PACKED}")
         if recipe.extra_text:
             write_lines(scratch / "extra_text.txt", usable_text(recipe.extra_text, held_out))
             recipe = replace(recipe, extra_text=scratch / "extra_text.txt")
-        job = ModelPlan(recipe, scratch / "train.mrg", scratch / "dev.mrg").model()
-        finished = run_here([job], draft.work, threads).folders[job]
-    for file in finished.iterdir():
+        job = ModelPlan(recipe, *files, DataSize.of(train, dev, silver)).model()
+        finished = run_jobs([job], draft.work, cores)
+    for file in finished.files_of(job):
         shutil.copyfile(file, draft.path / file.name)

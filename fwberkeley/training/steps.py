@@ -4,8 +4,10 @@ What a step records beside those goes into `notes/`.
 """
 
 import json
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.function_phrases.mark import marked_treebank
@@ -24,7 +26,7 @@ from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.models.tasks import guide_of
 from fwberkeley.scoring.brackets import bracket_f1
 from fwberkeley.segmenting.segmenter import Segmenter
-from fwberkeley.support.hashing import file_hash
+from fwberkeley.support.hashing import lines_hash
 from fwberkeley.support.progress import counted, log, muted
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions
@@ -33,7 +35,6 @@ from fwberkeley.training.provenance import versions
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree
-from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import copy_file, write_bytes, write_json, write_lines
 
 # The number has a file of its own, so that other grammars are trained again only if it changes.
@@ -42,7 +43,7 @@ _DEV_F1 = "notes/dev-f1.json"
 
 
 def dev_scores(folder: Path) -> dict[str, float]:
-    """Return the dev F1 that a job noted: by cycle for a grammar, and by input (`Given`) for guided weights."""
+    """Return the dev F1 that a job noted: by cycle for a grammar, and by input (`Given`) for a method."""
     path = folder / _DEV_F1
     return json.loads(path.read_bytes()) if path.exists() else {}
 
@@ -69,7 +70,7 @@ def choose_cycles(context: JobContext, train: list[Path], dev: Path, options: Tr
     """Train the baseline grammar with the number of cycles, up to `options.cycles`, that is best on dev."""
 
     def score(grammar: Path) -> float:
-        return _dev_f1(StoredModel.open(grammar), dev, Given.TAGS, Request(engine=options.engine), context.threads)
+        return _dev_f1(StoredModel.open(grammar), dev, Given.TAGS, Request(engine=options.engine), context)
 
     log.info("Training the baseline grammar.")
     grammar, scores = train_best_grammar(
@@ -98,31 +99,61 @@ def train_for_cycles(
 
 
 def tune_weights(
-    context: JobContext, parts: list[Path], dev: Path, tagger: Tagger, search: WeightGrid, inputs: tuple[Given, ...]
+    context: JobContext, parts: list[Path], dev: Path, tagger: Tagger, search: WeightGrid, given: Given
 ) -> None:
-    """Choose the guided method's weights on dev, for each of `inputs`."""
-    log.info("Setting the guided method's weights on dev.")
-    guide, trees = guide_of(StoredModel.from_steps(parts, tagger)), load_trees(dev)
-    weights, scores = {}, {}
-    for given in inputs:
-        best, scores[given] = tune(guide, trees, given, search, context.threads)
-        weights[given] = asdict(best)
-    write_json(context.folder / GUIDED_WEIGHTS, weights)
+    """Choose the guided method's weights on dev, for one kind of input."""
+    log.info("Setting the guided method's weights on dev, from %s.", given)
+    best, f1 = tune(guide_of(StoredModel.from_steps(parts, tagger)), load_trees(dev), given, search, context.threads)
+    write_json(context.folder / GUIDED_WEIGHTS, {given: asdict(best)})
+    write_json(_note(context, _DEV_F1), {given: f1})
+
+
+def score_baseline(context: JobContext, baseline: Path, dev: Path, engine: Engine) -> None:
+    """Note the baseline's dev F1 for each kind of input."""
+    model, request = StoredModel.open(baseline / BASELINE_GRAMMAR), Request(engine=engine)
+    known = _known_baseline_scores(baseline)
+    scores = {
+        given: known[given] if given in known else _dev_f1(model, dev, given, request, context) for given in Given
+    }
     write_json(_note(context, _DEV_F1), scores)
 
 
-def assemble(context: JobContext, baseline: Path, others: list[Path], train: Path, dev: Path, recipe: Recipe) -> None:
-    """Gather the parts into a model folder, and choose its default method."""
+def assemble(
+    context: JobContext,
+    others: list[Path],
+    baseline: Path,
+    weights: list[Path],
+    scored: list[Path],
+    train: Path,
+    dev: Path,
+    recipe: Recipe,
+) -> None:
+    """Gather the parts into a model folder, and choose its default method.
+
+    `weights` are the folders of `tune_weights`, and `scored` any of `score_baseline`.
+    """
     model = StoredModel.from_steps([baseline, *others], recipe.tagger, recipe.kinds)
-    method, scores = _choose_method(model, dev, recipe.engine, context.threads)
+    known = {
+        Method.BASELINE: _merged([_known_baseline_scores(baseline), *map(dev_scores, scored)]),
+        Method.GUIDED: _merged(map(dev_scores, weights)),
+    }
+
+    def f1(method: Method, given: Given) -> float:
+        if given in known.get(method, {}):
+            return known[method][given]
+        return _dev_f1(model, dev, given, Request(method).on(recipe.engine), context)
+
+    method, scores = _choose_method(Method.GUIDED if weights else Method.SPLICE, f1)
     for name, path in model.files.paths.items():
         copy_file(path, context.folder / name)
-    if model.span_model():  # so that the guided method needs no Java, wherever the folder goes
+    if weights:
+        by_input = _merged(json.loads((folder / GUIDED_WEIGHTS).read_bytes()) for folder in weights)
+        write_json(context.folder / GUIDED_WEIGHTS, by_input)
+        # So that the guided method needs no Java, wherever the folder goes.
         tables = tables_of(GrammarFile.read(baseline / BASELINE_GRAMMAR))
         write_bytes(context.folder / tables_name(BASELINE_GRAMMAR), tables.to_bytes())
-    data = {"train": file_hash(train), "dev": file_hash(dev)}
-    if recipe.silver:
-        data["silver"] = file_hash(recipe.silver)
+    files = {"train": train, "dev": dev, "silver": recipe.silver}
+    data = {name: lines_hash(load_trees(file)) for name, file in files.items() if file}
     Manifest(
         method=method,
         tagger=recipe.tagger,
@@ -137,17 +168,15 @@ def assemble(context: JobContext, baseline: Path, others: list[Path], train: Pat
 
 
 def _choose_method(
-    model: StoredModel, dev: Path, engine: Engine, threads: CoreShare
+    challenger: Method, f1: Callable[[Method, Given], float]
 ) -> tuple[Method, dict[str, dict[str, float]]]:
     """Return the default method, and the dev scores behind the choice.
 
-    It is the baseline, unless guiding or splicing beats that both with tags and from words alone.
+    It is the baseline, unless the challenger beats that both with tags and from words alone.
     """
-    challenger = Method.GUIDED if model.span_model() else Method.SPLICE
     scores: dict[str, dict[str, float]] = {}
     for given in Given:
-        theirs = _dev_f1(model, dev, given, Request(Method.BASELINE, engine=engine), threads)
-        ours = _dev_f1(model, dev, given, Request(challenger).on(engine), threads)
+        theirs, ours = f1(Method.BASELINE, given), f1(challenger, given)
         scores[given] = {Method.BASELINE: theirs, challenger: ours}
         log.info("Dev F1 from %s: baseline %.2f, %s %.2f.", given, theirs, challenger, ours)
         if ours <= theirs:
@@ -155,9 +184,19 @@ def _choose_method(
     return challenger, scores
 
 
-def _dev_f1(model: StoredModel, dev: Path, given: Given, request: Request, threads: CoreShare) -> float:
+def _known_baseline_scores(baseline: Path) -> dict[str, float]:
+    """Return the baseline's dev F1 with tags, under that name, if choosing its cycles has found it already."""
+    by_cycle = dev_scores(baseline)
+    return {Given.TAGS: max(by_cycle.values())} if by_cycle else {}
+
+
+def _merged(parts: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    return {name: value for part in parts for name, value in part.items()}
+
+
+def _dev_f1(model: StoredModel, dev: Path, given: Given, request: Request, context: JobContext) -> float:
     gold = load_trees(dev)
-    parses = parse_input(model, dev, tree_input(given), replace(request, as_typed=True), threads.now())
+    parses = parse_input(model, dev, tree_input(given), replace(request, as_typed=True), context.parsers())
     with muted():
         return bracket_f1(gold, [parse.tree for _, parse in counted(parses, len(gold), "Parsing the dev trees")])
 

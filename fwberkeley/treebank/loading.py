@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     import nltk
 
 Trees = Union[PathLike, Iterable[Union["nltk.Tree", SpanTree, str]]]  # noqa: UP007
+PACKED = ".packed"  # the suffix of a file from `packed.pack`
 Found = LocatedTree | InputError
 # A label is taken for a phrase's, over a word that lost its tag, if it is a phrase's so many times as often as a tag.
 _PHRASES_PER_LOST_TAG = 5
@@ -198,7 +199,11 @@ class _LostTags:
 
 
 def load_trees(trees: Trees) -> list[SpanTree]:
-    """Read all the trees of a list, or of UTF-8 files such as those that we wrote ourselves."""
+    """Read all the trees of a list, or of files that we wrote ourselves: in UTF-8, or packed."""
+    if isinstance(trees, Path) and trees.suffix == PACKED:
+        from fwberkeley.treebank.packed import unpack  # which imports NumPy
+
+        return unpack(trees.read_bytes())
     return TreeReader("utf-8").all(trees)
 
 

@@ -34,10 +34,11 @@ def cores(jobs: int | None = None) -> int:
 
 def processes_that_fit(jobs: int | None, bytes_each: int) -> int:
     """Return `jobs` if it is given, or else as many processes of this size as the cores and the memory allow."""
-    return cores(jobs) if jobs else max(1, min(cores(), _free_memory() // bytes_each))
+    return cores(jobs) if jobs else max(1, min(cores(), free_memory() // bytes_each))
 
 
-def _free_memory() -> int:
+def free_memory() -> int:
+    """Return the bytes that this process and those that it starts may still take."""
     import psutil
 
     own = psutil.Process().memory_info().rss

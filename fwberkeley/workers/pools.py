@@ -20,10 +20,10 @@ from fwberkeley.support.errors import FwberkeleyError, require_extra
 from fwberkeley.support.hashing import code_hash
 from fwberkeley.support.progress import log
 from fwberkeley.support.scratch import scratch_folder
-from fwberkeley.workers.threads import one_blas_thread
+from fwberkeley.workers.threads import WAIT_SECONDS, one_blas_thread
 
 ChunkFunction = Callable[[list[Any]], Any]
-_WORKER_ENVIRONMENT = {
+WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # each worker keeps to one core
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # loky would take a Java heap for a leak
     "PYTHONSAFEPATH": "1",  # or a user's `random.py` in the working folder would hide Python's own
@@ -90,15 +90,14 @@ def _function_in(folder: Path) -> ChunkFunction:
 @contextmanager
 def cluster_pool(function: ChunkFunction, address: str) -> Iterator[Pool]:
     """Run the function on a Dask cluster, whose workers may come and go."""
-    with _cluster_client(address) as client:
+    with cluster_client(address) as client:
         # As a task's result, the function can be made again if the workers that have it are lost.
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of the task's size
             sent = client.submit(pickle.loads, pickle.dumps(function), pure=False)
 
         @lru_cache(maxsize=1)
         def threads_at(second: int) -> int:
-            client.wait_for_workers(1, _SECONDS_FOR_A_WORKER)
-            return max(1, sum(client.nthreads().values()))
+            return sum(worker["nthreads"] for worker in running_workers(client).values())
 
         # Dask's own futures fail when the scheduler is lost, where those of its executor may never finish.
         submit = partial(client.submit, _run_on_cluster, code_hash(), sent, pure=False)
@@ -106,31 +105,24 @@ def cluster_pool(function: ChunkFunction, address: str) -> Iterator[Pool]:
 
 
 def _run_on_cluster(parents_code: str, function: ChunkFunction, chunk: list[Any]) -> Any:
-    check_code(parents_code)
+    _check_code(parents_code)
     with one_blas_thread():
         return function(chunk)
-
-
-@contextmanager
-def job_executor(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
-    """Yield the cluster's executor, or else local processes, and how many jobs to give it at a time."""
-    if scheduler:
-        with _cluster_client(scheduler) as client:
-            yield client.get_executor(pure=False), sys.maxsize
-    else:
-        with _processes(jobs) as pool:
-            yield pool, jobs
 
 
 @contextmanager
 def _processes(size: int) -> Iterator[Executor]:
     """Start worker processes, which are killed when the block ends, or when this process does."""
     # Loky starts fresh interpreters, as the JVM needs, without importing the user's script again in each.
+    from multiprocessing import resource_tracker
+
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(size, initializer=_follow_parent, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT)
+    if sys.platform != "win32":
+        resource_tracker.ensure_running()  # starting this later would lift the block on interrupts
+    pool = ProcessPoolExecutor(size, initializer=follow_parent, initargs=(os.getpid(),), env=WORKER_ENVIRONMENT)
     try:
-        with _interrupts_blocked():
+        with interrupts_blocked():
             pool.submit(int)  # the first task starts all the processes
         yield pool
     except (BrokenExecutor, MemoryError):
@@ -143,14 +135,11 @@ def _processes(size: int) -> Iterator[Executor]:
 
 
 @contextmanager
-def _interrupts_blocked() -> Iterator[None]:
+def interrupts_blocked() -> Iterator[None]:
     """Block Ctrl-C for the processes that start within the block, or each would print a traceback as it loads."""
     if sys.platform == "win32":
         yield
         return
-    from multiprocessing import resource_tracker
-
-    resource_tracker.ensure_running()  # starting this later would lift the block
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -158,7 +147,7 @@ def _interrupts_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _follow_parent(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """Make this worker leave Ctrl-C to its parent, and exit as soon as the parent is gone."""
     import psutil
 
@@ -176,7 +165,7 @@ def _follow_parent(parent: int) -> None:
 
 
 @contextmanager
-def _cluster_client(address: str) -> Iterator[Any]:
+def cluster_client(address: str) -> Iterator[Any]:
     """Connect to a Dask scheduler, and report the cluster's faults within the block as errors of ours."""
     require_extra("cluster", "distributed")
     from distributed import Client, KilledWorker
@@ -193,15 +182,48 @@ def _cluster_client(address: str) -> Iterator[Any]:
             except Exception as error:  # Dask has several ways to say that it cannot import a function
                 raise FwberkeleyError(_OTHER_VERSION) from error
             for each in hashes:
-                check_code(each)
+                _check_code(each)
             yield client
     except KilledWorker:
-        raise FwberkeleyError(f"Workers of the cluster at {address} died, most often for lack of memory.") from None
+        raise FwberkeleyError(
+            f"Workers of the cluster at {address} died, most often for lack of memory. Start them again with a higher "
+            "limit, such as `dask worker --memory-limit 2GB`."
+        ) from None
     except (CancelledError, CommClosedError, TimeoutError) as error:
         raise FwberkeleyError(f"The cluster at {address} has no workers, or was lost: {error}") from None
 
 
-def check_code(expected: str) -> None:
+def running_workers(client: Any) -> dict[str, dict[str, Any]]:
+    """Return the cluster's workers that take work, by address. Wait a while for one, and then say why there is none."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_WORKER
+    while True:
+        workers = client.run_on_scheduler(_describe_workers)
+        if running := {address: each for address, each in workers.items() if each["status"] == "running"}:
+            return running
+        if time.monotonic() < deadline:
+            time.sleep(WAIT_SECONDS)
+        elif limits := [each["memory_limit"] for each in workers.values() if each["status"] == "paused"]:
+            raise FwberkeleyError(
+                f"Dask has paused all its workers, as they are near their memory limit of {max(limits) >> 20} MB. "
+                "Start them again with a higher one, such as `dask worker --memory-limit 2GB`."
+            )
+        else:
+            raise TimeoutError(f"none came within {_SECONDS_FOR_A_WORKER} seconds.")
+
+
+def _describe_workers(dask_scheduler: Any) -> dict[str, dict[str, Any]]:
+    return {
+        address: {
+            "host": worker.host,
+            "nthreads": worker.nthreads,
+            "memory_limit": worker.memory_limit or 0,
+            "status": worker.status.name,
+        }
+        for address, worker in dask_scheduler.workers.items()
+    }
+
+
+def _check_code(expected: str) -> None:
     """Raise an error unless this process has the code with this hash, as results could otherwise differ."""
     if code_hash() != expected:
         raise FwberkeleyError(_OTHER_VERSION)

@@ -9,13 +9,15 @@ from helpers import write
 
 import fwberkeley
 from fwberkeley.training import jobs
-from fwberkeley.training.jobs import Job, run_here, run_side_by_side
+from fwberkeley.training.jobs import Job
+from fwberkeley.training.scheduler import run_jobs
 
 ONE_JOB = """
 import sys
 from pathlib import Path
-from fwberkeley.training.jobs import Job, run_here
-run_here([Job("say", lambda context: print("ran"), {})], Path(sys.argv[1]), 1)
+from fwberkeley.training.jobs import Job
+from fwberkeley.training.scheduler import run_jobs
+run_jobs([Job("say", lambda context: print("ran"), {})], Path(sys.argv[1]), 1)
 """
 
 
@@ -31,7 +33,7 @@ def test_a_job_is_redone_only_if_the_contents_of_its_inputs_or_the_libraries_cha
     def run(text):
         first = Job("count", count_lines, {"text": write(tmp_path / "text", text)})
         second = Job("double", double, {"count": first / "count"})
-        result = run_here([second], tmp_path / "jobs", 1).resolve(second / "double").read_text()
+        result = run_jobs([second], tmp_path / "jobs", 1).resolve(second / "double").read_text()
         return result, *(len(list(tmp_path.glob(f"jobs/{name}/[!.]*"))) for name in ("count", "double"))
 
     assert [run(text) for text in ("a\nb", "a\nb", "c\nd", "e")] == [("4", 1, 1), ("4", 1, 1), ("4", 2, 1), ("2", 3, 2)]
@@ -67,14 +69,25 @@ def test_a_job_killed_just_after_publishing_is_kept_and_its_workspace_goes(tmp_p
     job = Job("job", step, {})
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
         patched.setattr("fwberkeley.writing.drafts._discard_checkpoints", die)
-        run_here([job], tmp_path, 1)
+        run_jobs([job], tmp_path, 1)
     assert list(tmp_path.rglob("*.partial"))
     monkeypatch.delattr(jobs, "JobContext")  # which every step needs
-    finished = run_side_by_side([job], tmp_path, None, 1) if side_by_side else run_here([job], tmp_path, 1)
+    finished = run_jobs([job], tmp_path, 1, is_experiment=side_by_side)
     assert finished.resolve(job / "result").read_text() == "done"
     assert not list(tmp_path.rglob("*.partial"))
 
 
 def test_a_worker_with_other_code_is_refused():
     with pytest.raises(fwberkeley.FwberkeleyError, match="another version"):
-        jobs._run_in_worker(None, None, "some other hash")
+        jobs._run(None, None, "some other hash", None)
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda file: file.write_text("7"), Path.unlink, lambda file: write(file.with_name("more"), "")]
+)
+def test_a_finished_job_whose_files_have_changed_is_done_again(tmp_path, caplog, damage):
+    job = Job("count", count_lines, {"text": write(tmp_path / "text", "a\nb")})
+    file = run_jobs([job], tmp_path / "jobs", 1).resolve(job / "count")
+    damage(file)
+    assert run_jobs([job], tmp_path / "jobs", 1).files_of(job) == [file] and file.read_text() == "2"
+    assert "files of count have changed" in caplog.text
