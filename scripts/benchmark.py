@@ -3,40 +3,42 @@
 .venv/bin/python scripts/benchmark.py training data
 """
 
-import io
-import os
-import subprocess
 import sys
-import tarfile
-import tempfile
-import threading
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import fmean
 
+import benchmark_training
 import click
-import psutil
 from llvmlite.binding import get_host_cpu_features
+from measuring import (
+    CHECKOUT,
+    OURS,
+    SCRATCH,
+    SHORT_SENTENCE,
+    Cost,
+    data_argument,
+    measure,
+    medians,
+    parse_stock,
+    released,
+    watch,
+    write_input,
+    write_sentences,
+)
 
 import fwberkeley
 from fwberkeley.function_phrases.find import orphans
-from fwberkeley.grammar.jar.fetching import ensure_jar
-from fwberkeley.grammar.jar.java import find_java
 from fwberkeley.models.manifest import BASELINE_GRAMMAR
 from fwberkeley.support.reading import read_lines
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree, flat_tree, unescape_word
 from fwberkeley.workers.machine import cores
-from fwberkeley.writing.files import write_lines
 
-OURS = [sys.executable, "-m", "fwberkeley"]
 FAST, GUIDED = ["--method", "baseline", "--engine", "fast"], ["--method", "guided"]
 SYSTEMS = {
     "fast": FAST,
@@ -45,107 +47,15 @@ SYSTEMS = {
     "guided-one-core": [*GUIDED, "--jobs", "1"],
     "jar": ["--method", "baseline"],
 }
-CHECKOUT, RELEASE = Path(__file__).resolve().parents[1], "a2e425a"
-SHORT_SENTENCE = "我在图书馆借了历史和地理的书。"
 ONE_CALL = f"""
 import statistics, timeit, fwberkeley
 model = fwberkeley.load("zh")
 print(1000 * statistics.median(timeit.repeat(lambda: model.parse([{SHORT_SENTENCE!r}]), number=1, repeat=300)))
 """
-# A command of a few seconds feels every hiccup of the machine, which a long one averages out.
-RUNS, LONG_RUN_SECONDS = 3, 40
-_scratch = tempfile.TemporaryDirectory()
-SCRATCH = Path(_scratch.name)
-data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 model_argument = click.argument("model", type=click.Path(exists=True, path_type=Path))
 text_option = click.option(
     "--text", type=click.Path(exists=True, path_type=Path), help="Raw sentences, one a line.  [default: DATA's]"
 )
-
-
-@dataclass(frozen=True)
-class Cost:
-    """Wall time, CPU time in all and in the first process, and the peak resident memory of the largest process."""
-
-    seconds: float
-    cpu_seconds: float
-    parent_cpu_seconds: float
-    megabytes: int
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.2f} s ({self.cpu_seconds:.1f} s of CPU), {self.megabytes} MB"
-
-    def beside(self, other: "Cost") -> str:
-        return f"{self}, {other.seconds / self.seconds:.2f} times faster"
-
-
-def start(*command: object, source: Path = CHECKOUT) -> psutil.Popen:
-    """Start a command that finds fwberkeley in the `source` folder."""
-    environment = os.environ | {"PYTHONPATH": str(source), "PYTHONSAFEPATH": "1", "PYTHONDONTWRITEBYTECODE": ""}
-    return psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment)
-
-
-def measure(*command: object, source: Path = CHECKOUT, stop_after: float | None = None) -> Cost:
-    started = time.perf_counter()
-    process = start(*command, source=source)
-    if stop_after:
-        timer = threading.Timer(stop_after, process.kill)
-        timer.daemon = True
-        timer.start()
-    (SCRATCH / "stdout").write_bytes(process.stdout.read())
-    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # its own CPU time can be read until it is reaped
-    seconds, own = time.perf_counter() - started, process.cpu_times()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status and not stop_after:
-        raise click.ClickException(f"This failed: {' '.join(map(str, command))}")
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, own.user + own.system, usage.ru_maxrss >> 10)
-
-
-def medians(commands: Sequence[Callable[[], Cost]]) -> list[Cost]:
-    """Return each command's median cost. They take turns, so that a slow spell of the machine hits all alike."""
-    rounds = [[command() for command in commands]]
-    if max(cost.seconds for cost in rounds[0]) < LONG_RUN_SECONDS:
-        rounds += [[command() for command in commands] for _ in range(RUNS - 1)]
-    return [sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2] for costs in zip(*rounds)]
-
-
-@cache
-def released() -> Path:
-    """Return a copy of the last release's source, with its kernels compiled."""
-    folder = SCRATCH / "release"
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=CHECKOUT, capture_output=True, check=True).stdout
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    for source in (folder, CHECKOUT):
-        measure(*OURS, "parse", "zh", write_input("short.txt", [SHORT_SENTENCE]), source=source)
-    return folder
-
-
-def stock(main_class: str) -> list[object]:
-    return [find_java().executable, "-cp", ensure_jar(), f"edu.berkeley.nlp.PCFGLA.{main_class}"]
-
-
-def train_stock(trees: Path, cycles: int, seed: int = 2, stop_after: float | None = None) -> Cost:
-    flags = "-path", trees, "-out", SCRATCH / "stock.gr", "-treebank", "SINGLEFILE", "-SMcycles", cycles
-    return measure(*stock("GrammarTrainer"), *flags, "-randSeed", seed, stop_after=stop_after)
-
-
-def train_fast(trees: Path, cycles: int, seed: int = 2, jobs: int | None = None) -> Cost:
-    options = "--engine", "fast", "--cycles", cycles, "--seed", seed, "--jobs", cores(jobs), "--force"
-    return measure(*OURS, "train-grammar", trees, "-o", SCRATCH / "fast.gr", *options)
-
-
-def write_input(name: str, lines: Iterable[object]) -> Path:
-    write_lines(SCRATCH / name, lines)
-    return SCRATCH / name
-
-
-def write_sentences(trees: list[SpanTree], format: str) -> Path:
-    """Write the trees' sentences in one of the two formats that the stock parser reads as well."""
-    if format == "words":
-        return write_input("input", (" ".join(tree.words) for tree in trees))
-    rows = ("".join(f"{word}\t{tag}\n" for word, tag in zip(tree.words, tree.tags)) for tree in trees)
-    return write_input("input", rows)
 
 
 def parse_ours(model: Path, sentences: Path, format: str, *options: str, source: Path = CHECKOUT) -> Cost:
@@ -153,56 +63,9 @@ def parse_ours(model: Path, sentences: Path, format: str, *options: str, source:
     return measure(*OURS, "parse", model, sentences, "--format", format, "-o", output, *options, source=source)
 
 
-def parse_stock(grammar: Path, sentences: Path, format: str, *flags: object) -> Cost:
-    files = "-inputFile", sentences, "-outputFile", SCRATCH / "stock.mrg"
-    return measure(*stock("BerkeleyParser"), "-gr", grammar, *files, *flags, *["-useGoldPOS"] * (format == "conll"))
-
-
-@click.group()
+@click.group(commands=benchmark_training.COMMANDS)
 def main() -> None:
     """DATA is a folder from `fwberkeley prepare`."""
-
-
-@main.command()
-@data_argument
-@click.option("--cycles", default=4)
-def training(data: Path, cycles: int) -> None:
-    """The fast engine against `java -cp`."""
-    train_fast(data / "dev.mrg", 1)  # Numba compiles once for each installation
-    slow = train_stock(data / "train.mrg", cycles)
-    print(f"stock: {slow}")
-    for jobs in dict.fromkeys([cores(), 1]):
-        (fast,) = medians([partial(train_fast, data / "train.mrg", cycles, jobs=jobs)])
-        print(f"fast, --jobs {jobs}: {fast.beside(slow)}")
-
-
-@main.command()
-@data_argument
-@click.option("--cycles", default=6)
-@click.option("--stock-seconds", default=60.0, help="The stock run takes hours; its peak so far is a lower bound.")
-def scaling(data: Path, cycles: int, stock_seconds: float) -> None:
-    """Ten times the trees."""
-    tenfold = SCRATCH / "tenfold.mrg"
-    tenfold.write_bytes((data / "train.mrg").read_bytes() * 10)
-    once, ten = train_fast(data / "train.mrg", cycles), train_fast(tenfold, cycles)
-    print(f"fast: once {once}; tenfold {ten}; {ten.seconds / once.seconds:.1f} times as long", flush=True)
-    print(f"stock: tenfold, stopped at {train_stock(tenfold, cycles, stop_after=stock_seconds)}")
-
-
-@main.command()
-@data_argument
-@click.option("--cycles", default=4)
-@click.option("--seeds", default=3)
-def accuracy(data: Path, cycles: int, seeds: int) -> None:
-    """Test F1 of each engine's grammars under the stock parser, with gold tags."""
-    sentences = write_sentences(load_trees(data / "test.mrg"), "conll")
-    for name, train in (("stock", train_stock), ("fast", train_fast)):
-        scores = []
-        for seed in range(2, 2 + seeds):
-            train(data / "train.mrg", cycles, seed)
-            parse_stock(SCRATCH / f"{name}.gr", sentences, "conll")
-            scores.append(fwberkeley.evaluate(data / "test.mrg", SCRATCH / "stock.mrg").f1)
-        print(f"{name}: mean {fmean(scores):.2f} of {' '.join(f'{each:.2f}' for each in scores)}", flush=True)
 
 
 @main.command()
@@ -280,12 +143,9 @@ def memory(data: Path, model: Path) -> None:
     """Peak memory of `parse`, with its workers, on ever more copies of the test set."""
     for copies in (1, 10, 100):
         sentences = write_sentences(load_trees(data / "test.mrg") * copies, "conll")
-        process, peak = start(*OURS, "parse", model, sentences, "-o", SCRATCH / "ours.mrg"), 0
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(each.memory_full_info().pss for each in [process, *process.children()]))
-            time.sleep(0.1)
-        print(f"{copies}: {peak >> 20} MB", flush=True)
+        print(
+            f"{copies}: {watch(*OURS, 'parse', model, sentences, '-o', SCRATCH / 'ours.mrg').megabytes} MB", flush=True
+        )
 
 
 def raw_sentences(data: Path, text: Path | None, count: int) -> Path:
