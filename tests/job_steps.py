@@ -4,6 +4,8 @@ import os
 import time
 from pathlib import Path
 
+import psutil
+
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.progress import log
 
@@ -38,6 +40,11 @@ def hoard(context, megabytes):
 
 def endless(context, board):
     sign(context, board, os.getpid(), ["nobody"])
+
+
+def kill_dask_worker(context):
+    psutil.Process().parent().kill()
+    time.sleep(60)
 
 
 def talk(context):

@@ -41,4 +41,7 @@ def free_gpu_memory() -> int:
     """Return the bytes that are free on the GPU. Asking takes some of them for as long as this process lives."""
     import torch
 
-    return torch.cuda.mem_get_info()[0]
+    try:
+        return torch.cuda.mem_get_info()[0]
+    except RuntimeError:  # it is full or busy, as the first job on it will say
+        return 0

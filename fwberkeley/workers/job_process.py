@@ -39,7 +39,7 @@ class JobProcess:
     """A process that ends when it is closed, or when this one does. It keeps temporary files under `scratch`."""
 
     def __init__(self, scratch: Path | None = None) -> None:
-        self.progress = 0.0, "starting"
+        self.progress = 0.0, "running"
         command = [sys.executable, "-c", _START, str(os.getpid()), *map(str, sys.path)]
         environment = os.environ | WORKER_ENVIRONMENT | ({"TMPDIR": str(scratch)} if scratch else {})
         with interrupts_blocked():
@@ -48,7 +48,7 @@ class JobProcess:
     def submit(self, pickled_call: bytes, on_note: Callable[[Note], object]) -> Future[Any]:
         """Start a call that takes no arguments. The one before it must have ended."""
         result = Future[Any]()
-        self.progress = 0.0, "starting"
+        self.progress = 0.0, "running"
         threading.Thread(target=self._converse, args=[pickled_call, on_note, result], daemon=True).start()
         return result
 

@@ -112,13 +112,15 @@ def test_no_worker_outlives_a_script_that_is_stopped(board, stop):
     stop_a_script(board, stop)
 
 
-def test_a_cluster_runs_jobs_past_a_workers_memory_limit_and_stops_them_with_the_client(tmp_path, board, monkeypatch):
+def test_a_cluster_runs_jobs_past_its_memory_limit_and_ends_orphaned_or_fatal_ones(tmp_path, board, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(job_steps.__file__).parent), prepend=os.pathsep)
     jobs = [Job(name, job_steps.hoard, {"megabytes": 400}) for name in "abc"]
-    with dask_cluster("--memory-limit", "300MB") as (address, _):
+    with dask_cluster("--nanny", "--memory-limit", "300MB") as (address, _):
         finished = run_jobs(jobs, tmp_path / "hoards", 1, address)
         assert [finished.resolve(job / "size").read_text() for job in jobs] == ["400"] * 3
         stop_a_script(board, signal.SIGKILL, address)
+        with pytest.raises(FwberkeleyError, match="lost 3 workers while they ran fatal"):
+            run_jobs([Job("fatal", job_steps.kill_dask_worker, {})], tmp_path / "fatal", 1, address)
 
 
 def test_a_cluster_whose_workers_are_all_paused_says_so(tmp_path, monkeypatch):
