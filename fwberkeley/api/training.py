@@ -11,6 +11,7 @@ from fwberkeley.corpora.splits import hold_out
 from fwberkeley.experiments.settings import NamedFiles, Settings, named_files, train_sizes_from
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.grammar.training_run import Corpus
 from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.models.taggers import Tagger, check_taggers, trainable_taggers
@@ -62,7 +63,7 @@ def train_grammar(
     options = TrainerOptions(cycles, seed, Engine.named(engine), tuple(map(str, flags)))
     flag_values = dict(pairwise(options.flags))
     path = check_output(output, [trees, flag_values.get("-in")])
-    corpus: trainer.Corpus
+    corpus: Corpus
     if flag_values.get("-treebank", "SINGLEFILE") != "SINGLEFILE" and isinstance(trees, str | os.PathLike):
         corpus = Path(trees)
     else:

@@ -1,21 +1,17 @@
 """Look up each engine's trainer and parser. They are imported on first use, since JPype and Numba are slow to load."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
 
 from fwberkeley.grammar.options import Engine, ParserModes
 from fwberkeley.grammar.parser import ChartParser, GrammarFile
+from fwberkeley.grammar.training_run import FinishedCycle, TrainingRun
 
-if TYPE_CHECKING:
-    from fwberkeley.grammar.jar.training_run import TrainingRun
-
-
-_TRAINERS = {Engine.BERKELEY: "jar.stock_trainer:train_stock", Engine.FAST: "jar.fast_trainer:train_fast"}
+_TRAINERS = {Engine.BERKELEY: "jar.stock_trainer:train_stock", Engine.FAST: "fast_trainer:train_fast"}
 _PARSERS = {Engine.BERKELEY: "jar.parser:JarParser", Engine.FAST: "fast_parser:FastParser"}
 
 
-def trainer_of(engine: Engine) -> Callable[["TrainingRun"], None]:
+def trainer_of(engine: Engine) -> Callable[[TrainingRun], Iterator[FinishedCycle]]:
     return resolve_name(f"{__package__}.{_TRAINERS[engine]}")
 
 

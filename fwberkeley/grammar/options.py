@@ -6,6 +6,7 @@ from fwberkeley.support.choices import Choice
 from fwberkeley.support.errors import FwberkeleyError
 
 FAST_ENGINE_HINT = "This will take a while. --engine fast trains the same kind of grammar many times faster."
+NO_TREES_LEFT = "The flags -maxL and -trfr leave no trees to train on."
 # The parser has pruning thresholds for this many levels, and crashes on a deeper grammar.
 MOST_CYCLES = 8
 # The product parser crashes on shallower grammars.
@@ -42,6 +43,26 @@ class TrainerOptions:
             raise FwberkeleyError(f"--cycles takes a number from 0 to {MOST_CYCLES}, not {self.cycles}.")
         if not 0 <= self.seed < 2**30:
             raise FwberkeleyError(f"--seed takes a number from 0 to {2**30 - 1}, not {self.seed}.")
+
+
+@dataclass(frozen=True)
+class StockSettings:
+    """The values of the stock trainer's flags that both engines honour, with the stock defaults."""
+
+    cycles: int  # -SMcycles
+    seed: int  # -randSeed
+    iterations: tuple[int, int, int] = (50, 20, 10)  # of EM after splitting, merging and smoothing
+    merged_share: float = 0.5  # -mergingPercentage
+    merges_tags_apart: bool = False  # -sep
+    share_of_trees: float = 1.0  # -trfr
+    most_words: int = 10_000  # -maxL
+    branches_left: bool = True  # -b RIGHT, which binarises from the right
+    horizontal: int = 0  # -hor
+    vertical: int = 1  # -ver
+    lowercase: bool = False
+    rare_limit: int = 20  # -rare
+    unknown_word_prior: float = 0.5  # -sm1
+    rare_word_prior: float = 0.1  # -sm2
 
 
 @dataclass(frozen=True)

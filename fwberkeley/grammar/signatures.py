@@ -1,8 +1,11 @@
 """Compute an unknown word's signature, the class by which a `.gr` scores it, as the jar does but without Java."""
 
+import re
 from collections.abc import Callable, Container, Iterator
 from unicodedata import category
 
+SINGLE_FILE_SCHEME = 5
+_HAN = re.compile("[\u4e00-\u9fa5]+")
 _ENGLISH_ENDINGS = ("ed", "ing", "ion", "er", "est", "ly", "ity", "y", "al")
 
 
@@ -30,6 +33,8 @@ def _class_of(character: str) -> str:
 
 
 def _english_features(word: str, is_first: bool, known: Container[str]) -> Iterator[str]:
+    if _HAN.fullmatch(word):  # most words, and they have no features
+        return
     shape, lowered = _WordShape(word), word.lower()
     not_lower = sum(map(shape.classes.count, "ATx"))
     if shape.is_capitalised and is_first and not_lower == 1:

@@ -28,7 +28,8 @@ def test_a_killed_training_goes_on_to_the_same_bytes(tmp_path, engine):
     source, output = write_trees(tmp_path / "t.mrg", trees), tmp_path / "out" / "X.gr"
     command = ["train-grammar", source, "-o", output, "--cycles", 3, "--engine", engine, "--", "-splitMaxIt", 20]
     with start(*command) as process:
-        wait_for(lambda: list(tmp_path.glob("out/X.gr.partial/*/cycle-1.gr")))
+        checkpoint = "cycle-1.arrays" if engine == "fast" else "cycle-1.gr"
+        wait_for(lambda: list(tmp_path.glob(f"out/X.gr.partial/*/{checkpoint}")))
         process.kill()
     assert not output.exists()
     resumed = cli(*command)
@@ -112,18 +113,18 @@ def test_a_training_that_died_after_publishing_is_finished_by_the_same_command(t
     assert [fwberkeley.train_grammar(SAMPLE_TREES[:20], tmp_path / "X.gr", cycles=1)] == list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("suffix", [".safetensors", ".random", ".gr"])
-def test_a_damaged_checkpoint_is_trained_again(tmp_path, monkeypatch, suffix):
+@pytest.mark.parametrize(("engine", "suffix"), [("fast", ".arrays"), ("berkeley", ".random"), ("berkeley", ".gr")])
+def test_a_damaged_checkpoint_is_trained_again(tmp_path, monkeypatch, engine, suffix):
     def train(name, cycles):
         flags = ["-splitMaxIt", "2", "-mergeMaxIt", "2", "-smoothMaxIt", "2"]
-        return fwberkeley.train_grammar(SAMPLE_TREES[:20], tmp_path / name, cycles=cycles, engine="fast", flags=flags)
+        return fwberkeley.train_grammar(SAMPLE_TREES[:20], tmp_path / name, cycles=cycles, engine=engine, flags=flags)
 
     with monkeypatch.context() as patched:
         patched.setattr("fwberkeley.writing.drafts._discard_checkpoints", lambda work: None)
         train("X.gr", 1).unlink()
     (checkpoint,) = tmp_path.glob(f"X.gr.partial/*/cycle-1{suffix}")
     content = bytearray(checkpoint.read_bytes())
-    content[-2] ^= 1
+    content[-2 if suffix == ".random" else len(content) // 2] ^= 1
     checkpoint.write_bytes(content)
     assert unzipped(train("X.gr", 2)) == unzipped(train("whole.gr", 2))
 

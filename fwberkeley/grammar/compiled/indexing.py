@@ -2,20 +2,54 @@
 
 import numpy as np
 
+from fwberkeley.grammar.compiled.jit import inner_loop, kernel
 from fwberkeley.grammar.tables import Array
+
+_SCRAMBLER = -0x61C8864680B583EB  # 2**64 over the golden ratio, for Fibonacci hashing
 
 
 def number_distinct(*columns: Array) -> tuple[Array, Array]:
-    """Number the distinct rows in order of first occurrence. Return each row's number, and each number's first row."""
-    keys = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        keys = keys * (int(column.max()) + 2) + column + 1
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return np.argsort(order)[inverse], first[order]
+    """Number the distinct rows in order of first occurrence. Return each row's number, and each number's first row.
+
+    No value may be below -1.
+    """
+    keys = columns[0].astype(np.int64)
+    for column in columns[1:]:
+        keys *= int(column.max(initial=0)) + 2
+        keys += column
+    return _number_keys(keys, empty_hash_table(len(keys)))
 
 
-def starts_of(sizes: Array) -> Array:
+@kernel
+def _number_keys(keys: Array, table: Array) -> tuple[Array, Array]:
+    numbers, firsts, count = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64), 0
+    for row in range(len(keys)):
+        first = first_with_key(table, keys, row)
+        if first == row:
+            numbers[row], firsts[count] = count, row
+            count += 1
+        else:
+            numbers[row] = numbers[first]
+    return numbers, firsts[:count]
+
+
+def empty_hash_table(keys: int) -> Array:
+    """Return a table for `first_with_key`, with room for this many keys."""
+    return np.zeros(2 << keys.bit_length(), np.int32)
+
+
+@inner_loop
+def first_with_key(table: Array, keys: Array, row: int) -> int:
+    """Return the first row that was looked up with the same key as this one, and note this one if there is none."""
+    place = (keys[row] * _SCRAMBLER >> 32) & (len(table) - 1)
+    while table[place] and keys[table[place] - 1] != keys[row]:
+        place = (place + 1) & (len(table) - 1)
+    if not table[place]:
+        table[place] = row + 1
+    return table[place] - 1
+
+
+def starts_of(sizes: Array | list[int]) -> Array:
     """Return where each of a series of runs with these sizes begins, followed by the total size."""
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 

@@ -1,6 +1,6 @@
 """SIMD vectors as Numba values, since Numba's own vectoriser gives up on loops as short as a rule's.
 
-They have `+`, `-`, `*`, `min` and `max`, lane by lane, which LLVM lowers to whatever the processor has. Bounds are
+They have `+`, `-`, `*`, `/`, `min` and `max`, lane by lane, which LLVM lowers to whatever the processor has. Bounds are
 checked only under `NUMBA_BOUNDSCHECK`.
 """
 
@@ -99,6 +99,7 @@ _define(operator.add, partial(ir.IRBuilder.fadd, flags=_MAY_FUSE))
 _define(operator.iadd, partial(ir.IRBuilder.fadd, flags=_MAY_FUSE))
 _define(operator.sub, partial(ir.IRBuilder.fsub, flags=_MAY_FUSE))
 _define(operator.mul, partial(ir.IRBuilder.fmul, flags=_MAY_FUSE))
+_define(operator.truediv, ir.IRBuilder.fdiv)
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 _define(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 

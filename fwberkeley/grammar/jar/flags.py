@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java
-from fwberkeley.grammar.options import MOST_CYCLES, TrainerOptions
+from fwberkeley.grammar.options import MOST_CYCLES, NO_TREES_LEFT, StockSettings, TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
 
 # With only these, every cycle is a plain split, merge and smooth, which can be resumed and sped up.
@@ -13,6 +13,12 @@ REGULAR_FLAGS = frozenset(
     "-SMcycles -randSeed -mergingPercentage -sep -splitMaxIt -splitMinIt -mergeMaxIt -mergeMinIt -smoothMaxIt -di "  # noqa: SIM905
     "-trfr -maxL -b -hor -ver -lowercase -rare -sm1 -sm2 -keepFunctionLabels -treebank".split()
 )
+# The stock trainer fails on other values of these, and a grammar that had one could not be used with the jar's tools.
+_ANNOTATIONS = {
+    "-b": ("binarization", ("LEFT", "RIGHT")),
+    "-hor": ("horizontalMarkovization", ("-1", "0", "1", "2")),
+    "-ver": ("verticalMarkovization", ("1", "2", "3")),
+}
 _OURS = {"-path": "give the trees as the first argument", "-out": "use -o"}
 
 
@@ -25,19 +31,43 @@ class StockFlags:
     irregular: tuple[str, ...]
 
     @property
-    def cycles(self) -> int:
-        return 0 if self.values.baseline else int(self.values.numSplits)
-
-    @property
     def start_grammar(self) -> Path | None:
         return Path(self.arguments[self.arguments.index("-in") + 1]) if "-in" in self.irregular else None
 
     @property
-    def iterations(self) -> tuple[int, int, int]:
-        """The numbers of EM iterations after splitting, merging and smoothing."""
-        counts = self.values.splitMaxIterations, self.values.mergeMaxIterations, self.values.smoothMaxIterations
+    def settings(self) -> StockSettings:
+        values = self.values
+        counts = values.splitMaxIterations, values.mergeMaxIterations, values.smoothMaxIterations
         split, merge, smooth = (max(1, int(count)) for count in counts)
-        return split, merge, smooth
+        return StockSettings(
+            cycles=0 if values.baseline else int(values.numSplits),
+            seed=int(values.randSeed),
+            iterations=(split, merge, smooth),
+            merged_share=float(values.mergingPercentage),
+            merges_tags_apart=bool(values.separateMergingThreshold),
+            share_of_trees=float(values.trainingFractionToKeep),
+            most_words=int(values.maxSentenceLength),
+            branches_left=str(values.binarization) == "RIGHT",
+            horizontal=int(values.horizontalMarkovization),
+            vertical=int(values.verticalMarkovization),
+            lowercase=bool(values.lowercase),
+            rare_limit=int(values.rare),
+            unknown_word_prior=float(values.smoothingParameter1),
+            rare_word_prior=float(values.smoothingParameter2),
+        )
+
+
+def fast_settings(options: TrainerOptions) -> StockSettings:
+    """Return the settings for the fast engine, and refuse what it cannot honour. Only stock flags need Java."""
+    if not options.flags:
+        return StockSettings(options.cycles, options.seed)
+    flags = read_flags(Classes(), options)
+    if flags.irregular:
+        raise FwberkeleyError(f"The fast engine cannot honour {flags.irregular[0]}. Use --engine berkeley.")
+    for name, (field, choices) in _ANNOTATIONS.items():
+        if (value := str(getattr(flags.values, field))) not in choices:
+            raise FwberkeleyError(f"{name} takes {', '.join(choices[:-1])} or {choices[-1]}, not {value}.")
+    return flags.settings
 
 
 def read_flags(classes: Classes, options: TrainerOptions) -> StockFlags:
@@ -100,7 +130,7 @@ def binarised_trees(classes: Classes, trees: Path, flags: StockFlags) -> JavaObj
         corpus.getTrainTrees(), *markovisation, values.maxSentenceLength, values.binarization, False, False
     )
     if result.isEmpty():
-        raise FwberkeleyError("The flags -maxL and -trfr leave no trees to train on.")
+        raise FwberkeleyError(NO_TREES_LEFT)
     if values.lowercase:
         reader.lowercaseWords(result)
     return result

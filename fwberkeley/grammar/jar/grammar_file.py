@@ -12,7 +12,6 @@ import numpy as np
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java, field_value
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.writing.files import write_bytes
 
 _ALLOWED_CLASSES = [
     "edu.berkeley.nlp.PCFGLA.**",
@@ -94,9 +93,9 @@ def serialise(value: JavaObject) -> bytes:
     return bytes(buffer.toByteArray())
 
 
-def save_grammar(data: JavaObject, path: Path) -> None:
-    # The lowest level, since the fast engine saves after every cycle.
-    write_bytes(path, gzip.compress(serialise(data), compresslevel=1, mtime=0))
+def grammar_bytes(data: JavaObject) -> bytes:
+    """Return a `ParserData` as a `.gr`. Higher levels of compression take several times as long, and gain little."""
+    return gzip.compress(serialise(data), compresslevel=1, mtime=0)
 
 
 def share_numbers(grammar: JavaObject) -> None:

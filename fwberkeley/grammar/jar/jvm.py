@@ -7,9 +7,10 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import jpype
 import jpype.config
@@ -20,6 +21,7 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.forks import check_not_forked, forbid_use_after_fork
 
 JavaObject = Any
+Result = TypeVar("Result")
 
 _SMALLEST_HEAP_MEGABYTES = 32
 # The throughput collector parses fastest. Capping its young generation keeps memory flat on long inputs.
@@ -85,6 +87,27 @@ def start() -> None:
                 jpype.startJVM(*options, jvmpath=str(find_java().library), interrupt=False)
         _capture_console()
         forbid_use_after_fork(_remove_jpype_hooks)
+
+
+def in_background(task: Callable[[], Result]) -> Future[Result]:
+    """Start Java and run the task on another thread. A missing jar or Java, or a bad heap size, is an error at once."""
+    check_not_forked()
+    ensure_jar()
+    if not jpype.isJVMStarted():
+        find_java()
+        _heap_option()
+    future = Future[Result]()
+
+    def run() -> None:
+        try:
+            future.set_result(task())
+        except BaseException as error:
+            future.set_exception(error)
+        if jpype.isJVMStarted():  # at the exit, Java would wait for the thread that started it
+            jpype.JClass("java.lang.Thread").detach()
+
+    threading.Thread(target=run, name="fwberkeley-java").start()
+    return future
 
 
 def _remove_jpype_hooks() -> None:

@@ -1,32 +1,79 @@
 """Run the jar's own `GrammarTrainer.main` inside this process, and steer it by the lines that it prints."""
 
 import re
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import jpype
 
-from fwberkeley.grammar.jar.flags import binarised_trees
-from fwberkeley.grammar.jar.grammar_file import load_grammar, rule_labels, save_grammar, share_numbers
+from fwberkeley.grammar.jar.flags import binarised_trees, read_flags
+from fwberkeley.grammar.jar.grammar_file import grammar_bytes, load_grammar, rule_labels, share_numbers
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java
-from fwberkeley.grammar.jar.training_run import STAGES, StopTraining, TrainingRun
+from fwberkeley.grammar.jar.stock_run import Checkpoints, StockRun, StopTraining
+from fwberkeley.grammar.options import FAST_ENGINE_HINT
 from fwberkeley.grammar.parser import GrammarFile
+from fwberkeley.grammar.training_run import STAGES, FinishedCycle, Schedule, TrainingRun
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.writing.files import copy_file, write_bytes
+from fwberkeley.support.hashing import file_hash
+from fwberkeley.support.progress import Report, log
+from fwberkeley.support.scratch import scratch_folder
+from fwberkeley.writing.files import copy_file, write_bytes, write_lines
 
 _STAGE_BEGINS = re.compile(r"After (\w+) in the (\d+)th round")
 _ITERATION_BEGINS = re.compile(r"Beginning iteration (\d+)")
 _GRAMMAR_KEY = "resumed grammar"
 _RULE_MAPS = "binaryRuleMap", "unaryRuleMap"
+# A run is long if it is on course to take this much, judged once a tenth of that has passed.
+_LONG_RUN_SECONDS = 120
+_BYTES_IN_A_WORD = 16  # with its tag and its share of the brackets
+_fast_engine_mentioned = False
 
 
-def train_stock(run: TrainingRun) -> None:
-    """Train with the jar. Announce each cycle once its checkpoint is on disk, or with irregular flags only the last."""
+def train_stock(run: TrainingRun) -> Iterator[FinishedCycle]:
+    """Train with the jar, and yield each cycle, those of an earlier run included."""
+    classes = Classes()
+    flags = read_flags(classes, run.options)
+    cycles = flags.settings.cycles
+    with scratch_folder() as scratch:
+        if isinstance(run.corpus, Path):
+            trees = run.corpus
+        else:
+            trees = scratch / "trees.mrg"
+            write_lines(trees, run.corpus)
+            run.require_space(trees.stat().st_size // _BYTES_IN_A_WORD, cycles)
+        # The jar's grammars are the same under any version of our code.
+        checkpoints = Checkpoints(run.checkpoint_folder(trees.is_file() and file_hash(trees)), classes)
+        done = 0 if flags.irregular else checkpoints.finished(cycles)
+        report = run.report if flags.irregular else _mentioning_fast_engine(run.report)
+        stock_run = StockRun(classes, flags, trees, scratch, checkpoints, done, Schedule(flags.settings, done, report))
+        yield from map(checkpoints.finished_cycle, range(1, done + 1))
+        if done < cycles or not cycles:
+            yield from stock_run.cycles_of(_run_main)
+
+
+def _mentioning_fast_engine(report: Report) -> Report:
+    started = time.monotonic()
+
+    def reporting(done: float, status: str) -> None:
+        global _fast_engine_mentioned
+        elapsed = time.monotonic() - started
+        if not _fast_engine_mentioned and elapsed > _LONG_RUN_SECONDS * max(done, 0.1):
+            _fast_engine_mentioned = True
+            log.info(FAST_ENGINE_HINT)
+        report(done, status)
+
+    return reporting
+
+
+def _run_main(run: StockRun) -> None:
+    """Run the jar's trainer. Announce each cycle once it is on disk, or with irregular flags only the last."""
     monitor = _LogMonitor(run)
     start = run.scratch / "start.gr"
     arguments = [*run.flags.arguments, "-path", str(run.trees), "-out", str(monitor.output)]
     if run.done:
         monitor.resumption = Resumption(run, start)
-        arguments += ["-in", str(start), "-SMcycles", str(run.flags.cycles - run.done)]
+        arguments += ["-in", str(start), "-SMcycles", str(run.flags.settings.cycles - run.done)]
     elif run.flags.start_grammar:
         given = GrammarFile.read(run.flags.start_grammar)
         load_grammar(Classes(), given)  # the trainer itself loads without an allow-list
@@ -39,7 +86,7 @@ def train_stock(run: TrainingRun) -> None:
 class _LogMonitor:
     """Follows the stock trainer's printed lines, to report progress, keep checkpoints and stop it before it exits."""
 
-    def __init__(self, run: TrainingRun) -> None:
+    def __init__(self, run: StockRun) -> None:
         self.output = self._saving = run.scratch / "out"
         self.resumption: Resumption | None = None
         self._run = run
@@ -54,7 +101,7 @@ class _LogMonitor:
             self._stage = STAGES.index(stage[1])
             self._cycle = self._run.done + int(stage[2])
         elif iteration := _ITERATION_BEGINS.match(line):
-            self._run.reached(self._cycle, self._stage, int(iteration[1]))
+            self._run.schedule.reached(self._cycle, self._stage, int(iteration[1]))
         elif line.startswith("Saving grammar to "):
             self._saving = self._run.scratch / Path(line.removesuffix(".")).name
         elif line == "Saving failed!":
@@ -66,11 +113,11 @@ class _LogMonitor:
     def _on_saved(self) -> None:
         run, is_final = self._run, self._saving == self.output
         if is_final or (STAGES[self._stage] == "smoothing" and not run.flags.irregular):
-            cycle = run.flags.cycles if is_final else self._cycle
+            cycle = run.flags.settings.cycles if is_final else self._cycle
             run.checkpoints.save_random(cycle)
             copy_file(self._saving, run.checkpoints.grammar(cycle))
             run.announce(cycle)
-            if cycle == run.flags.cycles:
+            if cycle == run.flags.settings.cycles:
                 raise StopTraining
         self._saving.unlink()
 
@@ -82,7 +129,7 @@ class Resumption:
     maps, which a save and a load can change. So the loaded grammar is put right before the first split.
     """
 
-    def __init__(self, run: TrainingRun, start: Path) -> None:
+    def __init__(self, run: StockRun, start: Path) -> None:
         """Write the checkpoint to `start`, the file to give to `-in`."""
         self._run = run
         self._own_numberers: JavaObject = None
@@ -91,7 +138,7 @@ class Resumption:
         data = run.checkpoints.load(run.done)
         # The trainer keeps its grammar in a local variable, but publishes this map: that is our way to reach it.
         data.getNumbs().put(_GRAMMAR_KEY, data.getGrammar())
-        save_grammar(data, start)
+        write_bytes(start, grammar_bytes(data))
 
     def on_line(self, line: str) -> None:
         run, numberer = self._run, self._run.classes["util.Numberer"]

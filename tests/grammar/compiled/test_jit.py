@@ -64,8 +64,8 @@ def test_kernels_do_not_import_scipys_blas_but_the_users_numba_code_still_can(tm
     script = """
 import sys
 import numpy as np
-from fwberkeley.grammar.compiled.training.treebank import load_numba
-load_numba()
+from fwberkeley.grammar.compiled.indexing import number_distinct
+number_distinct(np.zeros(1, int))
 print("scipy.linalg" in sys.modules)
 import numba
 print(numba.njit(lambda vector: vector @ vector)(np.ones(3)))

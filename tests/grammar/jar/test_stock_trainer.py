@@ -77,8 +77,8 @@ def test_progress_names_cycle_iteration_and_time_left(data, tmp_path, caplog, mo
 
 
 def test_a_long_run_mentions_the_fast_engine_once(data, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr("fwberkeley.grammar.trainer._LONG_RUN_SECONDS", 0)
-    monkeypatch.setattr("fwberkeley.grammar.trainer._fast_engine_mentioned", False)
+    monkeypatch.setattr("fwberkeley.grammar.jar.stock_trainer._LONG_RUN_SECONDS", 0)
+    monkeypatch.setattr("fwberkeley.grammar.jar.stock_trainer._fast_engine_mentioned", False)
     caplog.set_level("INFO", "fwberkeley")
     for name in ("a.gr", "b.gr"):
         fwberkeley.train_grammar(data / "dev.mrg", tmp_path / name, cycles=1, flags=QUICK_FLAGS)

@@ -1,131 +1,133 @@
 """The E step of EM: inside-outside over each shard of the treebank, on several threads."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.indexing import runs, starts_of
+from fwberkeley.grammar.compiled.indexing import starts_of
 from fwberkeley.grammar.compiled.training import kernels
-from fwberkeley.grammar.compiled.training.doubles import LANES
+from fwberkeley.grammar.compiled.training.floats import LANES
 from fwberkeley.grammar.compiled.training.lexicon import Lexicon, LexiconLayout, WordClasses
 from fwberkeley.grammar.compiled.training.rules import Rules
-from fwberkeley.grammar.compiled.training.treebank import FlatTreebank, Shard, cut_into_shards
-from fwberkeley.grammar.compiled.vectors import aligned_zeros
+from fwberkeley.grammar.compiled.training.shards import Shard, cut_shard, shard_bounds
+from fwberkeley.grammar.compiled.training.treebank import FlatTreebank
 from fwberkeley.grammar.tables import Array
-from fwberkeley.workers.threads import CoreShare, map_on_threads
+from fwberkeley.workers.threads import CoreShare
 
-Result = TypeVar("Result")
-
-
-class ShardScores(NamedTuple):
-    """One shard's inside and outside scores, each node's scaling factor, and each rule weight's gradient."""
-
-    inside: Array
-    outside: Array
-    scales: Array
-    uses: Array  # times the weights, these are the expected rule counts
+# The shards' counts are added up in pieces of this many weights, which stay in a core's cache meanwhile.
+_WEIGHTS_IN_A_PIECE = 1 << 15
 
 
 class ShardChart:
-    """The layout of a shard's scores under one grammar, with a place for each substate of each item."""
+    """The layout of a shard's scores under one grammar, with a place for each slot of each item."""
 
-    def __init__(self, shard: Shard, rules: Rules, layout: LexiconLayout) -> None:
-        labels = np.concatenate([layout.classes.tag[shard.leaf_class], rules.labels[shard.rule, 0]])
-        sizes = rules.substates[labels]
-        starts, leaves = starts_of(sizes), len(shard.leaf_class)
-        self.size = int(starts[-1])
-        self.buffer_size = 2 * (self.size + 2 * LANES)
-        # NO_CHILD indexes the dummy right child. It is moved clear of what the kernels write past the last node.
-        starts[-1] += LANES
-        columns = shard.rule, starts[leaves:-1], starts[shard.left], starts[shard.right]
-        self.nodes, self.batches = np.stack(columns, 1).astype(np.uint32), shard.batches
-        self.cells = np.stack([starts[:-1], sizes, layout.first_substate[labels]], 1).astype(np.int32)
-        self.leaf_cells = runs(layout.starts[shard.leaf_class], sizes[:leaves]).astype(np.int32)
-        self.roots = starts[shard.roots]
+    def __init__(self, shard: Shard, rule_labels: Array, layout: LexiconLayout) -> None:
+        leaves, self._substates = len(shard.leaf_class), layout.substates
+        parents = np.repeat(rule_labels[shard.rule, 0].astype(np.int32), LANES)
+        self._labels = np.concatenate([layout.classes.tag[shard.leaf_class], parents])
+        strides = self._substates.strides[self._labels]
+        self._starts = starts = starts_of(strides).astype(np.uint32)
+        self.size, self._roots = int(starts[-1]), starts[shard.roots]
+        self._leaves = np.stack([starts[:leaves], layout.starts[shard.leaf_class], strides[:leaves]], 1)
+        children = starts[shard.children.reshape(-1, 2 * LANES)]
+        self._batches = np.column_stack([shard.rule.astype(np.uint32), starts[leaves:-1:LANES], children])
 
-    def score(self, rules: Rules, emissions: Array, buffer: Array) -> ShardScores:
-        """Run inside-outside over the shard. The scores are written to `buffer`, which needs `buffer_size` numbers."""
-        inside, outside = buffer[: self.buffer_size].reshape(2, -1)
-        outside[:] = 0
-        inside[: len(self.leaf_cells)], inside[-LANES] = emissions[self.leaf_cells], 1
-        scales, uses = np.empty(len(self.nodes)), aligned_zeros(len(rules.weights), np.float64)
-        arguments = self.nodes, self.batches, (rules.table, rules.pairs, rules.weights)
-        kernels.inside_pass(*arguments, inside, scales)
-        np.add.at(outside, self.roots, 1.0)
-        kernels.outside_pass(*arguments, inside, scales, outside, uses)
-        return ShardScores(inside[: self.size], outside[: self.size], scales, uses)
+    def score(self, rules: Rules, weights: Array, chart: Array, uses: Array) -> None:
+        """Run `inside_outside` over the shard. `chart` has two rows of `size` numbers."""
+        arguments = self._leaves, self._batches, self._roots, rules.table, rules.pairs
+        kernels.inside_outside(*arguments, weights, chart, uses)
+
+    def items(self) -> Array:
+        """Return a row for each item: where its scores begin, its number of substates, and its first slot."""
+        substates = self._substates
+        return np.stack([self._starts[:-1], substates.sizes[self._labels], substates.first_slots[self._labels]], 1)
+
+
+class _Buffer:
+    """Memory that is used again. Fresh memory would cost a page fault for every few dozen nodes, at every iteration."""
+
+    def __init__(self) -> None:
+        self._numbers = np.empty(0, np.float32)
+
+    def shaped(self, rows: int, columns: int) -> Array:
+        if len(self._numbers) < rows * columns:
+            self._numbers = np.empty(rows * columns * 9 // 8, np.float32)
+        return self._numbers[: rows * columns].reshape(rows, columns)
 
 
 class EStep:
     """Sums expectations over a treebank's shards, always in the same order, so that threads change no result."""
 
     def __init__(self, treebank: FlatTreebank, classes: WordClasses, threads: CoreShare) -> None:
-        self._shared = cut_into_shards(treebank, classes.of_leaf, shared=True)
+        self._threads, self._helpers = threads, ThreadPoolExecutor(threads.most)
+        self._chart_buffers, self._uses = [_Buffer() for _ in range(threads.most)], _Buffer()
+        bounds, cut = shard_bounds(treebank), partial(cut_shard, treebank, classes.of_leaf)
+        self._shared = self._map(lambda number, _: cut(bounds[number], shared=True), len(bounds))
         # The loss from a merge is not linear in outside scores, so it needs every node by itself.
-        self._unshared = cut_into_shards(treebank, classes.of_leaf, shared=False)
-        # Fresh memory would cost a page fault for every few dozen nodes, at every iteration.
-        self._threads, self._idle_buffers = threads, [np.empty(0)] * threads.most
+        self._unshared = self._map(lambda number, _: cut(bounds[number], shared=False), len(bounds))
         self._charts: list[ShardChart] = []
         self._layout: LexiconLayout | None = None
 
-    def expected_counts(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> tuple[Array, Lexicon]:
-        """Return the expected count of each rule weight, and a lexicon with the expected counts of words."""
+    def expected_counts(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> tuple[Rules, Lexicon]:
+        """Return the rules and the lexicon with expected counts in place of their weights."""
+        layout, shards = lexicon.layout, len(self._shared)
+        if layout is not self._layout:  # the substates have changed
+            self._charts = self._map(lambda number, _: ShardChart(self._shared[number], rules.labels, layout), shards)
+            self._layout = layout
+        weights = np.concatenate([rules.weights, emissions])
+        uses = self._uses.shaped(shards, len(weights))
 
-        def count(chart: ShardChart, scores: ShardScores) -> tuple[Array, Array]:
-            leaves = slice(len(chart.leaf_cells))
-            posteriors = scores.inside[leaves] * scores.outside[leaves]
-            return scores.uses, np.bincount(chart.leaf_cells, posteriors, len(emissions))
+        def count(number: int, buffer: _Buffer) -> None:
+            chart = self._charts[number]
+            chart.score(rules, weights, buffer.shaped(2, chart.size), uses[number])
 
-        results = self._map_scored(count, self.charts_for(rules, lexicon.layout), rules, emissions)
-        uses, words = next(results)
-        for more_uses, more_words in results:
-            uses += more_uses
-            words += more_words
-        uses *= rules.weights
-        return uses, Lexicon(lexicon.layout, words)
+        def add_up(number: int, _: _Buffer) -> None:
+            piece = slice(number * _WEIGHTS_IN_A_PIECE, (number + 1) * _WEIGHTS_IN_A_PIECE)
+            weights[piece] *= uses[:, piece].sum(0)
+
+        self._map(count, shards)
+        self._map(add_up, -(-len(weights) // _WEIGHTS_IN_A_PIECE))
+        return replace(rules, weights=weights[: len(rules.weights)]), Lexicon(layout, weights[len(rules.weights) :])
 
     def merge_losses(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> tuple[Array, Array]:
-        """Return each substate's share of its label, and the likelihood lost by merging each even one with the next."""
-        substates = int(rules.substates.sum())
+        """Return each slot's share of its pair, and at each pair's first slot the likelihood that merging it loses."""
+        counts = sum(each.by_slot().astype(float) for each in self.expected_counts(rules, lexicon, emissions))
+        pair_counts = np.repeat(np.reshape(counts, (-1, 2)).sum(1), 2)
+        shares = np.divide(counts, pair_counts, out=np.full(len(pair_counts), 0.5), where=pair_counts > 0)
+        weights = np.concatenate([rules.weights, emissions])
+        uses = self._uses.shaped(len(self._unshared), len(weights))
 
-        def count(chart: ShardChart, scores: ShardScores) -> Array:
-            cell_substates = runs(chart.cells[:, 2], chart.cells[:, 1])
-            return np.bincount(cell_substates, scores.inside * scores.outside, substates)
-
-        counts = np.sum(list(self._map_scored(count, self.charts_for(rules, lexicon.layout), rules, emissions)), 0)
-        shares = counts / np.repeat(np.add.reduceat(counts, starts_of(rules.substates)[:-1]), rules.substates)
-
-        def loss(chart: ShardChart, scores: ShardScores) -> Array:
-            losses = np.zeros(substates)
-            kernels.add_merge_losses(chart.cells, scores.inside, scores.outside, shares, losses)
+        def loss(number: int, buffer: _Buffer) -> Array:
+            chart, losses = ShardChart(self._unshared[number], rules.labels, lexicon.layout), np.zeros(len(shares))
+            scores = buffer.shaped(2, chart.size)
+            chart.score(rules, weights, scores, uses[number])
+            kernels.add_merge_losses(chart.items(), scores, shares, losses)
             return losses
 
-        charts = (ShardChart(shard, rules, lexicon.layout) for shard in self._unshared)
-        return shares, np.sum(list(self._map_scored(loss, charts, rules, emissions)), 0)
+        return shares, np.sum(self._map(loss, len(self._unshared)), 0)
 
-    def charts_for(self, rules: Rules, layout: LexiconLayout) -> list[ShardChart]:
-        """Return a chart for each shard. They are laid out anew only when the substates have changed."""
-        if layout is not self._layout:
-            self._charts, self._layout = [ShardChart(shard, rules, layout) for shard in self._shared], layout
-        return self._charts
+    def _map(self, function: Callable[[int, _Buffer], Any], count: int) -> list[Any]:
+        """Return `function(number, buffer)` for each number below `count`. Each thread has a buffer of its own.
 
-    def _map_scored(
-        self,
-        summarise: Callable[[ShardChart, ShardScores], Result],
-        charts: Iterable[ShardChart],
-        rules: Rules,
-        emissions: Array,
-    ) -> Iterator[Result]:
-        """Score the charts on several threads, and yield `summarise(chart, scores)` for each in order."""
+        A task can take less than a millisecond. So the threads stay, and this one works too.
+        """
+        results, numbers = [None] * count, iter(range(count))
 
-        def work(chart: ShardChart) -> Result:
-            buffer = self._idle_buffers.pop()
-            try:
-                if len(buffer) < chart.buffer_size:
-                    buffer = np.empty(chart.buffer_size)
-                return summarise(chart, chart.score(rules, emissions, buffer))
-            finally:
-                self._idle_buffers.append(buffer)
+        def work(buffer: _Buffer) -> None:
+            for number in numbers:
+                results[number] = function(number, buffer)
 
-        return map_on_threads(work, charts, self._threads)
+        own, *others = self._chart_buffers[: min(self._threads.now(), count)]
+        helping = [self._helpers.submit(work, buffer) for buffer in others]
+        try:
+            work(own)
+        finally:
+            deque(numbers, 0)  # after an error or Ctrl-C, the helpers start nothing more
+        for helper in helping:
+            helper.result()
+        return results

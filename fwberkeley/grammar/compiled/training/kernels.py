@@ -1,8 +1,8 @@
 """The inner loops of the E step.
 
-A *batch* is up to eight nodes with the same rule, one in each lane of a vector. A rule's live (left, right) substate
-pairs are its *rows*, each with a weight for each parent substate. A unary rule is a binary one whose right child is a
-dummy with a single substate.
+They work on one batch of nodes at a time, and on four substates at a time. Scores come in two forms. *By substate*, a
+vector has one substate's score for each of the eight nodes. *By node*, the n-th of four vectors has four substates of
+node n in its low half, and those of node n + 4 in its high half. A unary rule's right child has the score 1.
 
 Inside scores are rescaled to sum to one at every node, so no sentence is long enough to underflow. Outside scores
 are scaled to match: at a node, inside times outside is the expected count of each substate.
@@ -12,225 +12,296 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel
-from fwberkeley.grammar.compiled.training.doubles import LANES, load, splat, splat_from, store, transpose
-from fwberkeley.grammar.compiled.vectors import aligned_zeros
+from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel, single, unsigned
+from fwberkeley.grammar.compiled.training.floats import (
+    HALF,
+    LANES,
+    FourVectors,
+    Vector,
+    high_half,
+    joined,
+    load,
+    load_half,
+    low_half,
+    splat,
+    splat_from,
+    spread,
+    store,
+    store_half,
+    transposed,
+)
+from fwberkeley.grammar.compiled.training.rules import RuleShape, rule_at
+from fwberkeley.grammar.compiled.vectors import aligned_zeros, flush_denormals, restore_denormals, short_loop
 from fwberkeley.grammar.tables import Array
 
-# The columns of a node: its rule, and where the scores of itself and of its children begin.
-_RULE, _OWN, _LEFT, _RIGHT = range(4)
+# The columns of a batch: its rule, where its first node's scores begin, and where those of each child do.
+_RULE, _OWN, _LEFT, _RIGHT = 0, 1, 2, 2 + LANES
+# The columns of a leaf: where its scores begin, where its emissions do, and how many there are.
+_EMISSIONS, _SLOTS = 1, 2
+_SMALLEST_INSIDE = 1e-36
 # The outside score of an impossible substate has no natural bound, and infinity times zero would poison a count.
-_LARGEST_OUTSIDE = 1e200
+_LARGEST_OUTSIDE = 1e30
 
 
-class RuleShape(NamedTuple):
-    """The sizes of one rule's arrays, and where they begin: a row of `Rules.table`."""
-
-    parents: int  # substates
-    lefts: int
-    rights: int
-    stride: int  # `parents`, padded to whole vectors
-    rows: int
-    first_row: int
-    first_weight: int
-    first_parent: int  # counted through the substates of all labels
-
-
-@inner_loop
-def rule_at(rules: Array, number: int) -> RuleShape:
-    row = rules[number]
-    return RuleShape(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7])
-
-
-class _NodeBatch(NamedTuple):
-    """Working memory for one batch of nodes. Each array has a vector for each substate, unless it says otherwise."""
+class _Scratch(NamedTuple):
+    """Working memory for one batch. Each array has a vector for each substate, unless it says otherwise."""
 
     left: Array
     right: Array
     parent: Array
     left_outside: Array
     right_outside: Array
-    parent_by_node: Array  # `parent`, with each block of eight transposed
     products: Array  # for each row, of its children's inside scores
     flows: Array  # for each row, its weights times the parent's outside scores
 
 
 @helper
-def _new_batch(rules: Array) -> _NodeBatch:
-    substates = rows = 0
-    for number in range(len(rules)):
-        rule = rule_at(rules, number)
-        substates, rows = max(substates, rule.parents, rule.lefts, rule.rights), max(rows, rule.rows)
-    space = aligned_zeros(6 * (substates + LANES) * LANES, np.float64).reshape(6, -1)
-    by_row = aligned_zeros(2 * (rows + 1) * LANES, np.float64).reshape(2, -1)
-    return _NodeBatch(space[0], space[1], space[2], space[3], space[4], space[5], by_row[0], by_row[1])
+def _new_scratch(table: Array) -> _Scratch:
+    slots = rows = 0
+    for number in range(len(table)):
+        rule = rule_at(table, number)
+        slots, rows = max(slots, rule.stride, rule.left_stride, rule.right_stride), max(rows, rule.rows)
+    space = aligned_zeros(5 * (slots + HALF) * LANES, np.float32).reshape(5, -1)
+    by_row = aligned_zeros(2 * (rows + 1) * LANES, np.float32).reshape(2, -1)
+    return _Scratch(space[0], space[1], space[2], space[3], space[4], by_row[0], by_row[1])
 
 
 @kernel
-def inside_pass(nodes: Array, batches: Array, grammar: tuple[Array, ...], inside: Array, scales: Array) -> None:
-    """Fill in the inside scores and scaling factors of `nodes`, in which children must come before their parents.
+def inside_outside(
+    leaves: Array, batches: Array, roots: Array, table: Array, pairs: Array, weights: Array, chart: Array, uses: Array
+) -> None:
+    """Fill in a shard's inside and outside scores, which are the rows of `chart`, and each weight's `uses`.
 
-    `batches` has each batch's first node, and then the number of nodes. Scores are read and written in whole vectors,
-    so a vector's worth of spare cells must follow the last node's.
+    `weights` has those of the rules, and then the emissions. Expected counts are `uses * weights`.
     """
-    rules, pairs, weights = grammar
-    batch = _new_batch(rules)
-    for number in range(len(batches) - 1):
-        members = range(batches[number], batches[number + 1])
-        rule = rule_at(rules, nodes[members.start, _RULE])
-        _multiply_children(nodes, members, rule, pairs, inside, batch)
-        _apply_rule(rule, weights, batch.products, batch.parent)
-        _store_rescaled(nodes, members, rule, inside, scales, batch)
+    setting = flush_denormals()
+    inside, outside, scratch = chart[0], chart[1], _new_scratch(table)
+    scales, emissions = np.empty(len(batches) * LANES, np.float32), rule_at(table, len(table) - 1)
+    first_emission = emissions.first_weight + emissions.rows * emissions.stride
+    _copy_emissions(leaves, weights[first_emission:], inside)
+    _inside_pass(batches, table, pairs, weights, inside, scales, scratch)
+    outside[:], uses[:] = 0, 0
+    for root in roots:
+        outside[root] += 1
+    _outside_pass(batches, table, pairs, weights, inside, scales, outside, uses, scratch)
+    _count_emissions(leaves, outside, uses[first_emission:])
+    restore_denormals(setting)
 
 
 @inner_loop
-def _gather(scores: Array, nodes: Array, members: range, column: int, substates: int, vectors: Array) -> None:
-    """Copy the scores that `column` of each node points to into one lane of `vectors`. Spare lanes repeat the last."""
-    for block in range(0, substates, LANES):
-        for lane in range(LANES):
-            node = min(members.start + lane, members.stop - 1)
-            store(vectors, (block + lane) * LANES, load(scores, nodes[node, column] + block))
-        transpose(vectors, block * LANES)
+def _copy_emissions(leaves: Array, emissions: Array, inside: Array) -> None:
+    for leaf in range(len(leaves)):
+        for slot in range(0, leaves[leaf, _SLOTS], HALF):
+            store_half(inside, leaves[leaf, 0] + slot, load_half(emissions, leaves[leaf, _EMISSIONS] + slot))
 
 
 @inner_loop
-def _multiply_children(
-    nodes: Array, members: range, rule: RuleShape, pairs: Array, inside: Array, batch: _NodeBatch
+def _count_emissions(leaves: Array, outside: Array, uses: Array) -> None:
+    for leaf in range(len(leaves)):
+        for slot in range(0, leaves[leaf, _SLOTS], HALF):
+            _add_half(uses, leaves[leaf, _EMISSIONS] + slot, load_half(outside, leaves[leaf, 0] + slot))
+
+
+@inner_loop
+def _inside_pass(
+    batches: Array, table: Array, pairs: Array, weights: Array, inside: Array, scales: Array, scratch: _Scratch
 ) -> None:
-    _gather(inside, nodes, members, _LEFT, rule.lefts, batch.left)
-    _gather(inside, nodes, members, _RIGHT, rule.rights, batch.right)
-    own_pairs = pairs[rule.first_row :]
-    for row in range(rule.rows):
-        left, right = load(batch.left, own_pairs[row, 0] * LANES), load(batch.right, own_pairs[row, 1] * LANES)
-        store(batch.products, row * LANES, left * right)
+    for number in range(len(batches)):
+        batch = batches[number]
+        rule = rule_at(table, batch[_RULE])
+        _multiply_children(batch, rule, pairs, inside, scratch)
+        totals = _apply_rule(rule, weights, scratch.products, scratch.parent)
+        scale = splat(single(1)) / max(totals, splat(single(_SMALLEST_INSIDE)))
+        store(scales, number * LANES, scale)
+        for slot in range(0, rule.stride, HALF):
+            a, b, c, d = _load_four(scratch.parent, slot)
+            for node, scores in enumerate(transposed((a * scale, b * scale, c * scale, d * scale))):
+                store_half(inside, batch[_OWN] + node * rule.stride + slot, low_half(scores))
+                store_half(inside, batch[_OWN] + (node + HALF) * rule.stride + slot, high_half(scores))
 
 
 @inner_loop
-def _apply_rule(rule: RuleShape, weights: Array, products: Array, parents: Array) -> None:
-    # Four parents at a time keep four chains of additions in flight. Those past the last have weights of zero.
-    for parent in range(0, rule.parents, 4):
-        a = b = c = d = splat(0.0)
+def _load_four(vectors: Array, first: int) -> FourVectors:
+    at = first * LANES
+    return load(vectors, at), load(vectors, at + LANES), load(vectors, at + 2 * LANES), load(vectors, at + 3 * LANES)
+
+
+@inner_loop
+def _store_four(vectors: Array, first: int, values: FourVectors) -> None:
+    for number, value in enumerate(values, first):
+        store(vectors, number * LANES, value)
+
+
+@inner_loop
+def _load_halves(scores: Array, low: int, high: int) -> Vector:
+    return joined(load_half(scores, low), load_half(scores, high))
+
+
+@inner_loop
+def _add_half(scores: Array, place: int, more: Vector) -> None:
+    store_half(scores, place, load_half(scores, place) + more)
+
+
+@inner_loop
+def _gather(scores: Array, places: Array, stride: int, vectors: Array) -> None:
+    """Copy the scores of the eight nodes at `places` into `vectors`, by substate."""
+    p0, p1, p2, p3, p4, p5, p6, p7 = (
+        places[0],
+        places[1],
+        places[2],
+        places[3],
+        places[4],
+        places[5],
+        places[6],
+        places[7],
+    )
+    for slot in range(0, stride, HALF):
+        short_loop()
+        a, b = _load_halves(scores, p0 + slot, p4 + slot), _load_halves(scores, p1 + slot, p5 + slot)
+        c, d = _load_halves(scores, p2 + slot, p6 + slot), _load_halves(scores, p3 + slot, p7 + slot)
+        _store_four(vectors, slot, transposed((a, b, c, d)))
+
+
+@inner_loop
+def _multiply_children(batch: Array, rule: RuleShape, pairs: Array, inside: Array, scratch: _Scratch) -> None:
+    store(scratch.right, 0, splat(single(1)))
+    _gather(inside, batch[_LEFT:], rule.left_stride, scratch.left)
+    _gather(inside, batch[_RIGHT:], rule.right_stride, scratch.right)
+    for row in range(rule.rows):
+        short_loop()
+        pair = pairs[unsigned(rule.first_row + row)]
+        store(scratch.products, row * LANES, load(scratch.left, pair[0] * LANES) * load(scratch.right, pair[1] * LANES))
+
+
+@inner_loop
+def _plus_weighted(sums: FourVectors, weights: Array, place: int, scores: Vector) -> FourVectors:
+    """Add `scores` to each of the four sums, times each of the four weights at `place`."""
+    a, b = sums[0] + splat_from(weights, place) * scores, sums[1] + splat_from(weights, place + 1) * scores
+    return a, b, sums[2] + splat_from(weights, place + 2) * scores, sums[3] + splat_from(weights, place + 3) * scores
+
+
+@inner_loop
+def _apply_rule(rule: RuleShape, weights: Array, products: Array, parents: Array) -> Vector:
+    """Fill in the parents' inside scores by substate, and return their sum."""
+    totals = zero = splat(single(0))
+    # Eight substates at a time keep the processor's adders full. The last four may be spare.
+    for slot in range(0, rule.stride, LANES):
+        low = high = zero, zero, zero, zero
         for row in range(rule.rows):
-            children, place = load(products, row * LANES), rule.first_weight + row * rule.stride + parent
-            a += splat_from(weights, place) * children
-            b += splat_from(weights, place + 1) * children
-            c += splat_from(weights, place + 2) * children
-            d += splat_from(weights, place + 3) * children
-        for substate, scores in enumerate((a, b, c, d), parent):
-            store(parents, substate * LANES, scores)
+            short_loop()
+            children, place = load(products, row * LANES), rule.first_weight + row * rule.stride + slot
+            low, high = (
+                _plus_weighted(low, weights, place, children),
+                _plus_weighted(high, weights, place + HALF, children),
+            )
+        _store_four(parents, slot, low)
+        _store_four(parents, slot + HALF, high)
+        totals += (low[0] + low[1]) + (low[2] + low[3])
+        if slot + HALF < rule.stride:
+            totals += (high[0] + high[1]) + (high[2] + high[3])
+    return totals
 
 
 @inner_loop
-def _store_rescaled(
-    nodes: Array, members: range, rule: RuleShape, inside: Array, scales: Array, batch: _NodeBatch
+def _outside_pass(
+    batches: Array,
+    table: Array,
+    pairs: Array,
+    weights: Array,
+    inside: Array,
+    scales: Array,
+    outside: Array,
+    uses: Array,
+    scratch: _Scratch,
 ) -> None:
-    """Write each node's inside scores, scaled to sum to one. What spills past them is overwritten by later nodes."""
-    totals = splat(0.0)
-    for parent in range(rule.parents):
-        totals += load(batch.parent, parent * LANES)
-    store(batch.products, 0, totals)
-    for block in range(0, rule.parents, LANES):
-        transpose(batch.parent, block * LANES)
-    for lane, node in enumerate(members):
-        scales[node] = scale = 1.0 / batch.products[lane] if batch.products[lane] > 0 else 0.0
-        for block in range(0, rule.parents, LANES):
-            store(inside, nodes[node, _OWN] + block, load(batch.parent, (block + lane) * LANES) * splat(scale))
+    for number in range(len(batches) - 1, -1, -1):
+        batch = batches[number]
+        rule = rule_at(table, batch[_RULE])
+        _multiply_children(batch, rule, pairs, inside, scratch)
+        scale = spread(load(scales, number * LANES))
+        for slot in range(0, rule.stride, HALF):
+            parents = _scaled_outside(outside, batch[_OWN] + slot, rule.stride, scale)
+            _weigh_rows(rule, rule.first_weight + slot, parents, weights, uses, scratch)
+        _pass_down(rule, pairs, scratch)
+        _scatter(outside, batch[_LEFT:], rule.left_stride, scratch.left_outside)
+        _scatter(outside, batch[_RIGHT:], rule.right_stride, scratch.right_outside)
+        store(scratch.right_outside, 0, splat(single(0)))  # which a unary rule has written to
 
 
-@kernel
-def outside_pass(
-    nodes: Array, batches: Array, grammar: tuple[Array, ...], inside: Array, scales: Array, outside: Array, uses: Array
+@inner_loop
+def _scaled_outside(outside: Array, first: int, stride: int, scale: FourVectors) -> FourVectors:
+    """Return four outside scores of each of eight nodes that lie `stride` apart, by node."""
+    most, high = splat(single(_LARGEST_OUTSIDE)), first + HALF * stride
+    return (
+        min(_load_halves(outside, first, high) * scale[0], most),
+        min(_load_halves(outside, first + stride, high + stride) * scale[1], most),
+        min(_load_halves(outside, first + 2 * stride, high + 2 * stride) * scale[2], most),
+        min(_load_halves(outside, first + 3 * stride, high + 3 * stride) * scale[3], most),
+    )
+
+
+@inner_loop
+def _weigh_rows(
+    rule: RuleShape, first: int, by_node: FourVectors, weights: Array, uses: Array, scratch: _Scratch
 ) -> None:
-    """Fill in `outside` from the roots down, and add to `uses`. Expected rule counts = `uses * weights`."""
-    rules, pairs, weights = grammar
-    batch = _new_batch(rules)
-    for number in range(len(batches) - 2, -1, -1):
-        members = range(batches[number], batches[number + 1])
-        rule = rule_at(rules, nodes[members.start, _RULE])
-        _multiply_children(nodes, members, rule, pairs, inside, batch)
-        _gather_parents(nodes, members, rule, scales, outside, batch)
-        _count_uses(rule, uses, batch)
-        _pass_down(rule, pairs, weights, batch)
-        _scatter(outside, nodes, members, _LEFT, rule.lefts, batch.left_outside)
-        _scatter(outside, nodes, members, _RIGHT, rule.rights, batch.right_outside)
-
-
-@inner_loop
-def _gather_parents(
-    nodes: Array, members: range, rule: RuleShape, scales: Array, outside: Array, batch: _NodeBatch
-) -> None:
-    """Copy the nodes' outside scores into the batch. Spare lanes get zeros, so that they count for nothing."""
-    for block in range(0, rule.parents, LANES):
-        for lane in range(LANES):
-            node = min(members.start + lane, members.stop - 1)
-            scale = splat(scales[node] if lane < len(members) else 0.0)
-            scores = min(load(outside, nodes[node, _OWN] + block) * scale, splat(_LARGEST_OUTSIDE))
-            store(batch.parent, (block + lane) * LANES, scores)
-            store(batch.parent_by_node, (block + lane) * LANES, scores)
-        transpose(batch.parent, block * LANES)
-
-
-@inner_loop
-def _add_mixtures(vectors: Array, amounts: Array, amount_step: int, totals: Array, total_step: int, rows: int) -> None:
-    """To each row's vector of `totals`, add the first eight `vectors`, weighted by that row's eight `amounts`."""
-    low = load(vectors, 0), load(vectors, 8), load(vectors, 16), load(vectors, 24)
-    high = load(vectors, 32), load(vectors, 40), load(vectors, 48), load(vectors, 56)
-    for row in range(rows):
-        first, second = load(totals, row * total_step), splat(0.0)  # two chains of additions in flight
-        for lane in range(4):
-            first += splat_from(amounts, row * amount_step + lane) * low[lane]
-            second += splat_from(amounts, row * amount_step + 4 + lane) * high[lane]
-        store(totals, row * total_step, first + second)
-
-
-@inner_loop
-def _count_uses(rule: RuleShape, uses: Array, batch: _NodeBatch) -> None:
-    """Add the batch's share to the rule's `uses`. The lanes here are parent substates, so that no vector is summed."""
-    for block in range(0, rule.parents, LANES):
-        above, own_uses = batch.parent_by_node[block * LANES :], uses[rule.first_weight + block :]
-        _add_mixtures(above, batch.products, LANES, own_uses, rule.stride, rule.rows)
-
-
-@inner_loop
-def _pass_down(rule: RuleShape, pairs: Array, weights: Array, batch: _NodeBatch) -> None:
-    for block in range(0, rule.parents, LANES):
-        above, own_weights = batch.parent[block * LANES :], weights[rule.first_weight + block :]
-        _add_mixtures(above, own_weights, rule.stride, batch.flows, LANES, rule.rows)
-    own_pairs = pairs[rule.first_row :]
+    """Add what four parent substates give to each row's `uses`, and to its flow. Their weights begin at `first`."""
+    a, b, c, d = transposed(by_node)
     for row in range(rule.rows):
-        flow, left, right = load(batch.flows, row * LANES), own_pairs[row, 0] * LANES, own_pairs[row, 1] * LANES
-        store(batch.flows, row * LANES, splat(0.0))
-        store(batch.left_outside, left, load(batch.left_outside, left) + flow * load(batch.right, right))
-        store(batch.right_outside, right, load(batch.right_outside, right) + flow * load(batch.left, left))
+        short_loop()
+        place, children = first + row * rule.stride, spread(load(scratch.products, row * LANES))
+        used = children[0] * by_node[0] + children[1] * by_node[1] + children[2] * by_node[2] + children[3] * by_node[3]
+        flow = load(scratch.flows, row * LANES) + splat_from(weights, place) * a + splat_from(weights, place + 1) * b
+        flow = flow + splat_from(weights, place + 2) * c + splat_from(weights, place + 3) * d
+        store(scratch.flows, row * LANES, flow)
+        _add_half(uses, place, low_half(used) + high_half(used))
 
 
 @inner_loop
-def _scatter(scores: Array, nodes: Array, members: range, column: int, substates: int, vectors: Array) -> None:
-    """Add each lane of `vectors` to the scores that `column` of its node points to, and reset `vectors` to zero."""
-    for block in range(0, substates, LANES):
-        transpose(vectors, block * LANES)
-        for lane, node in enumerate(members):
-            place = nodes[node, column] + block
-            store(scores, place, load(scores, place) + load(vectors, (block + lane) * LANES))
-        for lane in range(LANES):
-            store(vectors, (block + lane) * LANES, splat(0.0))
+def _pass_down(rule: RuleShape, pairs: Array, scratch: _Scratch) -> None:
+    """Add each row's flow to its children's outside scores, and reset the flows to zero."""
+    for row in range(rule.rows):
+        short_loop()
+        pair = pairs[unsigned(rule.first_row + row)]
+        flow, left, right = load(scratch.flows, row * LANES), pair[0] * LANES, pair[1] * LANES
+        store(scratch.flows, row * LANES, splat(single(0)))
+        store(scratch.left_outside, left, load(scratch.left_outside, left) + flow * load(scratch.right, right))
+        store(scratch.right_outside, right, load(scratch.right_outside, right) + flow * load(scratch.left, left))
+
+
+@inner_loop
+def _scatter(scores: Array, places: Array, stride: int, vectors: Array) -> None:
+    """Add `vectors`, which are by substate, to the scores of the eight nodes at `places`, and reset them to zero."""
+    zero = splat(single(0))
+    for slot in range(0, stride, HALF):
+        short_loop()
+        for node, more in enumerate(transposed(_load_four(vectors, slot))):
+            _add_half(scores, places[node] + slot, low_half(more))
+            _add_half(scores, places[node + HALF] + slot, high_half(more))
+        _store_four(vectors, slot, (zero, zero, zero, zero))
 
 
 @kernel
-def add_merge_losses(cells: Array, inside: Array, outside: Array, shares: Array, losses: Array) -> None:
+def add_merge_losses(items: Array, chart: Array, shares: Array, losses: Array) -> None:
     """Approximate the log-likelihood lost by merging each pair of sibling substates (Petrov et al. 2006, §2.3).
 
-    Rows of `cells` are (cell, substates, first substate), one for each node of each tree.
+    `items` has a row for each node of each tree: where its scores begin, its substates, and its first slot. `shares`
+    has each slot's share of its pair's expected count. A pair's loss is added at its first slot.
     """
-    for node in range(len(cells)):
-        cell, substates, first = cells[node, 0], cells[node, 1], cells[node, 2]
+    inside, outside = chart[0], chart[1]
+    # A logarithm for each node would take most of the time, so the likelihood ratios are multiplied up first.
+    ratios = np.ones(len(losses))
+    for item in range(len(items)):
+        start, substates, first = items[item, 0], items[item, 1], items[item, 2]
         whole = 0.0
-        for substate in range(cell, cell + substates):
-            whole += inside[substate] * outside[substate]
+        for cell in range(start, start + substates):
+            whole += np.float64(inside[unsigned(cell)]) * outside[unsigned(cell)]
         for sibling in range(0, substates - 1, 2):
-            a, b = cell + sibling, cell + sibling + 1
-            share_a, share_b = shares[first + sibling], shares[first + sibling + 1]
-            merged = (inside[a] * share_a + inside[b] * share_b) / (share_a + share_b) * (outside[a] + outside[b])
+            a, b, slot = unsigned(start + sibling), unsigned(start + sibling + 1), unsigned(first + sibling)
+            inside_a, inside_b = np.float64(inside[a]), np.float64(inside[b])
+            merged = (inside_a * shares[slot] + inside_b * shares[slot + 1]) * (np.float64(outside[a]) + outside[b])
             if merged > 0 and whole > 0:
-                rest = max(whole - inside[a] * outside[a] - inside[b] * outside[b], 0.0)
-                losses[first + sibling] += np.log(whole / (rest + merged))
+                ratios[slot] *= (max(whole - inside_a * outside[a] - inside_b * outside[b], 0.0) + merged) / whole
+                if not 1e-100 < ratios[slot] < 1e100:
+                    losses[slot], ratios[slot] = losses[slot] - np.log(ratios[slot]), 1.0
+    for slot in range(len(losses)):
+        losses[slot] -= np.log(ratios[slot])

@@ -1,190 +1,208 @@
-"""The binarised training trees as flat arrays, and their cut into shards that threads can work on alone.
+"""Annotate and binarise the training trees, all at once, into flat arrays.
 
-The cut depends on the trees alone, and shards' counts are added in order, so the grammar is the same for any number
-of threads. Within a shard, equal subtrees are stored once: their inside scores are equal, and expected counts are
-linear in outside scores, so those can be summed.
+A phrase with more than two children gets a chain of nodes labelled `@` and its own label, as in the X-bar grammar
+of Petrov et al. (2006, §2). Labels are spelled as in the stock trainer's grammars, so that the jar can parse with ours.
 """
 
-from array import array
+import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import chain, count
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.indexing import number_distinct
+from fwberkeley.grammar.compiled.indexing import number_distinct, starts_of
 from fwberkeley.grammar.compiled.jit import kernel
-from fwberkeley.grammar.compiled.training.doubles import LANES
+from fwberkeley.grammar.options import NO_TREES_LEFT, StockSettings
 from fwberkeley.grammar.tables import Array
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.treebank.tree import ROOT, SpanTree
 
-NO_CHILD = -1
-# Larger shards share more subtrees; smaller ones keep more cores busy.
-_NODES_IN_A_SHARD = 100_000
-# How many nodes of a rule are looked at to fill a batch, which keeps the time linear.
-_LOOK_AHEAD = 200
+NO_CHILD = _NO_NODE = -1
 
 
 @dataclass(frozen=True)
 class FlatTreebank:
-    """All trees' nodes in pre-order. Labels, rules and words are numbered by first occurrence, as the jar does."""
+    """All binarised trees' nodes in pre-order, so that a left child follows its parent.
+
+    Labels, rules and words are numbered by first occurrence.
+    """
 
     labels: list[str]
     rules: Array  # rows of (parent, left, right) labels; a unary rule's right is NO_CHILD
-    words: dict[str, int]  # in the order of their numbers
+    words: list[str]
     roots: Array
     label: Array
     rule: Array  # NO_CHILD at a tag
-    left: Array
     right: Array
-    height: Array
     leaves: Array  # the tags' nodes
     leaf_word: Array
-    leaf_is_first: Array  # whether the word opens its sentence
 
 
-def flatten(trees: Iterable[str]) -> FlatTreebank:
-    """Read trees as the jar prints them, in pieces that are either `(LABEL` or a word and the brackets it closes."""
-    piece_numbers: dict[str, int] = defaultdict(count().__next__)
-    numbered = array("i")
-    for text in trees:
-        numbered.extend(map(piece_numbers.__getitem__, text.split(" ")))
-    labels: dict[str, int] = {}
-    words: dict[str, int] = {}
-    meanings = []
-    for piece in piece_numbers:
-        name = piece.strip("()")
-        numbers = labels if piece.startswith("(") else words
-        meanings.append((numbers.setdefault(name, len(numbers)), piece.count(")")))
-    number, closed = np.array(meanings, np.int32)[numbered].T
-    right, height, is_root = _link_nodes(np.ascontiguousarray(closed))
-    label, roots, leaf_word = number[closed == 0], np.flatnonzero(is_root), number[closed > 0]
+class _Labelling(NamedTuple):
+    """Some names, and for each node the number of its name."""
 
-    inner, leaves = np.flatnonzero(height > 0), np.flatnonzero(height == 0)
-    left = np.where(height > 0, np.arange(1, len(label) + 1, dtype=np.int32), NO_CHILD)
-    triples = label[inner], label[inner + 1], np.where(right[inner] > 0, label[right[inner]], NO_CHILD)
-    rule_numbers, first = number_distinct(*triples)
+    names: list[str]
+    numbers: Array
+
+
+class _Nodes(NamedTuple):
+    """How the nodes of trees that are not yet binarised are linked. They are in pre-order."""
+
+    parent: Array
+    previous: Array  # sibling
+    rank: Array  # among its siblings, from 0
+    children: Array  # how many
+
+
+def flatten(trees: Iterable[SpanTree], settings: StockSettings) -> FlatTreebank:
+    """Choose, annotate and binarise normalised trees as the settings say."""
+    chosen = _chosen(list(trees), settings)
+    words = _numbered(tree.words for tree in chosen)
+    if settings.lowercase:
+        words = _renamed(words, str.lower)
+    labelling, nodes = _nodes_of(chosen)
+    labelling = _with_ancestors(labelling, nodes, settings.vertical)
+    (labels, label), right, roots, leaves = _binarised(labelling, nodes, settings)
+
+    is_inner = np.ones(len(label), bool)
+    is_inner[leaves] = False
+    inner = np.flatnonzero(is_inner)
+    triples = label[inner], label[inner + 1], np.append(label, NO_CHILD)[right[inner]]
     rule = np.full(len(label), NO_CHILD, np.int32)
-    rule[inner] = rule_numbers
-    is_first = np.zeros(len(leaves), bool)
-    is_first[np.searchsorted(leaves, roots)] = True
-    rules = np.stack([column[first] for column in triples], 1)
-    return FlatTreebank([*labels], rules, words, roots, label, rule, left, right, height, leaves, leaf_word, is_first)
+    rule[inner], first = number_distinct(*triples)
+    rules = np.stack([column[first] for column in triples], 1).astype(np.int64)
+    return FlatTreebank(labels, rules, words.names, roots, label, rule, right, leaves, words.numbers)
+
+
+def _chosen(trees: list[SpanTree], settings: StockSettings) -> list[SpanTree]:
+    if settings.share_of_trees < 1:
+        trees = trees[: math.ceil(len(trees) * max(settings.share_of_trees, 0))]
+    trees = [tree for tree in trees if len(tree) <= settings.most_words]
+    if not trees:
+        raise FwberkeleyError(NO_TREES_LEFT)
+    return trees
+
+
+def _numbered(sequences: Iterable[Sequence[Any]]) -> _Labelling:
+    """Number the items of all the sequences by first occurrence."""
+    numbers: dict[Any, int] = defaultdict(count().__next__)
+    numbered = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sequences)), np.int32)
+    return _Labelling(list(numbers), numbered)
+
+
+def _renamed(labelling: _Labelling, rename: Callable[[str], str] = str) -> _Labelling:
+    """Rename all names, join those that are then equal, and number them by first occurrence."""
+    names, new = _numbered([list(map(rename, labelling.names))])
+    numbers, first = number_distinct(new[labelling.numbers])
+    return _Labelling([names[number] for number in new[labelling.numbers[first]]], numbers)
+
+
+def _nodes_of(trees: list[SpanTree]) -> tuple[_Labelling, _Nodes]:
+    """Return the trees' nodes, without any whose only child has the same label."""
+    tags = _numbered(tree.tags for tree in trees)
+    distinct, bracket = _numbered(((0, len(tree), ROOT), *tree.brackets) for tree in trees)
+    starts, ends, phrase_names = zip(*distinct)
+    names, name_numbers = _numbered([tags.names, phrase_names])
+    first_word = np.repeat(starts_of([len(tree) for tree in trees])[:-1], [len(tree.brackets) + 1 for tree in trees])
+    start = first_word + np.take(starts, bracket)
+
+    # A bracket comes after the brackets before it, and after the tags of the words before it.
+    phrases = start + np.arange(len(start))
+    is_tag = np.ones(len(tags.numbers) + len(phrases), bool)
+    is_tag[phrases] = False
+    label, end = np.empty((2, len(is_tag)), np.int32)
+    label[phrases], label[is_tag] = name_numbers[len(tags.names) :][bracket], tags.numbers
+    end[phrases], end[is_tag] = first_word + np.take(ends, bracket), np.arange(1, len(tags.numbers) + 1)
+    is_kept = is_tag | np.append((label[:-1] != label[1:]) | (end[:-1] != end[1:]), True)
+    return _Labelling(names, label[is_kept]), _Nodes(*_link(end[is_kept]))
 
 
 @kernel
-def _link_nodes(closed: Array) -> tuple[Array, Array, Array]:
-    """Return each node's right child, its height, and whether it is a root.
+def _link(end: Array) -> Array:
+    """Return the rows of `_Nodes`, given where each node ends among the words of all trees."""
+    links = np.zeros((4, len(end)), np.int32)
+    parent, previous, rank, children = links[0], links[1], links[2], links[3]
+    for node in range(len(end)):
+        above, before = node - 1, _NO_NODE
+        while above >= 0 and end[above] < end[node]:
+            above, before = parent[above], above
+        parent[node], previous[node] = above, before if above >= 0 else _NO_NODE
+        if above >= 0:
+            rank[node] = children[above]
+            children[above] += 1
+    return links
 
-    `closed` counts the brackets that each piece of the text closes. A piece that closes none opens a node.
+
+def _extended(labelling: _Labelling, more: _Labelling, join: Callable[[str, str], str]) -> _Labelling:
+    """Join each node's name to its name in `more`, except where its number there is `_NO_NODE`."""
+    numbers, first = number_distinct(labelling.numbers, more.numbers)
+    pairs = zip(labelling.numbers[first].tolist(), more.numbers[first].tolist())
+    names = labelling.names
+    return _Labelling([join(names[a], more.names[b]) if b != _NO_NODE else names[a] for a, b in pairs], numbers)
+
+
+def _follow(links: Array, nodes: Array) -> Array:
+    """Return `links[nodes]`, with `_NO_NODE` leading to itself."""
+    return np.where(nodes == _NO_NODE, _NO_NODE, links[nodes])
+
+
+def _with_ancestors(plain: _Labelling, nodes: _Nodes, vertical: int) -> _Labelling:
+    """Add the labels of `vertical - 1` ancestors. With none, `^g` sets a phrase apart from a tag of the same name."""
+    join = "{}^{}".format
+    if vertical == 1:
+        is_phrase = (nodes.children > 0) & (nodes.parent != _NO_NODE)
+        return _extended(plain, _Labelling(["g"], np.where(is_phrase, 0, _NO_NODE)), join)
+    labelling, ancestor = plain, nodes.parent
+    for _ in range(vertical - 1):
+        labelling = _extended(labelling, _Labelling(plain.names, _follow(plain.numbers, ancestor)), join)
+        ancestor = _follow(nodes.parent, ancestor)
+    return labelling
+
+
+def _binarised(labelling: _Labelling, nodes: _Nodes, settings: StockSettings) -> tuple[_Labelling, Array, Array, Array]:
+    """Return the binarised nodes' labels and right children, and which nodes are the roots and the tags.
+
+    Each new node has one *sibling* among the old ones, from which `outward` leads on to the end of the phrase.
     """
-    nodes = (closed == 0).sum()
-    right, height, is_root = np.full(nodes, NO_CHILD, np.int32), np.zeros(nodes, np.int32), np.zeros(nodes, np.bool_)
-    path, depth, node = np.empty(nodes, np.int32), 0, 0
-    for closing in closed:
-        if closing == 0:
-            is_root[node] = depth == 0
-            if depth > 0 and path[depth - 1] != node - 1:
-                right[path[depth - 1]] = node
-            path[depth] = node
-            depth, node = depth + 1, node + 1
-        for _ in range(closing):
-            depth -= 1
-            if depth > 0:
-                height[path[depth - 1]] = max(height[path[depth - 1]], height[path[depth]] + 1)
-    return right, height, is_root
+    parent, previous, rank, children = nodes
+    later = np.flatnonzero(rank > 0)
+    from_end = children[parent[later]] - 1 - rank[later]
+    if settings.branches_left:  # the new nodes follow their phrase's own
+        place = starts_of(np.maximum(children - 1, 1))
+        above = place[parent[later]] + from_end
+        has_new = rank[later] > 1
+        siblings, new_places, right_places = later[has_new], above[has_new] + 1, place[later]
+        outward = np.full_like(previous, _NO_NODE)
+        outward[previous[later]] = later
+    else:  # a new node comes before each child but the first and the last
+        has_new = from_end > 0
+        room = np.ones(len(parent) + 1, np.int64)
+        room[later[has_new] - 1] = 2
+        place = starts_of(room[:-1])
+        above, right_places = place[previous[later]] - 1, place[later] - has_new
+        siblings, new_places, outward = previous[later[has_new]], right_places[has_new], previous
+
+    new = _chain_labels(labelling, parent, siblings, outward, settings.horizontal)
+    label, right = np.empty(place[-1], np.int32), np.full(place[-1], NO_CHILD, np.int32)
+    label[place[:-1]], label[new_places] = labelling.numbers, new.numbers + len(labelling.names)
+    right[above] = right_places
+    binarised = _renamed(_Labelling(labelling.names + new.names, label))
+    return binarised, right, place[:-1][parent == _NO_NODE], place[:-1][children == 0]
 
 
-def load_numba() -> None:
-    """Call a kernel on no data, so that the half second of a process's first call can overlap with other work."""
-    _link_nodes(np.empty(0, np.int32))
-
-
-@dataclass(frozen=True)
-class Shard:
-    """Some trees of the treebank. Items are numbered leaves first, then inner nodes by batch, then a dummy child."""
-
-    leaf_class: Array
-    rule: Array
-    left: Array
-    right: Array
-    roots: Array
-    batches: Array  # each batch's first inner node, and then the number of inner nodes
-
-
-def cut_into_shards(treebank: FlatTreebank, leaf_class: Array, *, shared: bool) -> list[Shard]:
-    """Cut the treebank into an even number of shards of about one size. With `shared`, equal subtrees are one item."""
-    nodes = len(treebank.label)
-    count = 2 * -(-nodes // (2 * _NODES_IN_A_SHARD))
-    first_trees = np.unique(np.searchsorted(treebank.roots, np.arange(count) * nodes / count, "right") - 1)
-    bounds = [*treebank.roots[first_trees], nodes]
-    return [_shard(treebank, leaf_class, first, last, shared) for first, last in pairwise(bounds)]
-
-
-def _shard(treebank: FlatTreebank, leaf_class: Array, first: int, last: int, shared: bool) -> Shard:
-    def distinct(*columns: Array) -> tuple[Array, Array]:
-        return number_distinct(*columns) if shared else (np.arange(len(columns[0])),) * 2
-
-    height, rule = treebank.height[first:last], treebank.rule[first:last]
-    item = np.full(last - first + 1, NO_CHILD)  # the extra place is where NO_CHILD points
-    left, right = (np.maximum(side[first:last] - first, NO_CHILD) for side in (treebank.left, treebank.right))
-    leaf_class = leaf_class[slice(*np.searchsorted(treebank.leaves, [first, last]))]
-    item[np.flatnonzero(height == 0)], kept = distinct(leaf_class)
-    leaf_class, items, levels = leaf_class[kept], len(kept), []
-    order = np.lexsort([rule, height])
-    for level in np.split(order, np.flatnonzero(np.diff(height[order])) + 1)[1:]:
-        numbers, kept = distinct(rule[level], item[left[level]], item[right[level]])
-        item[level] = items + numbers
-        items += len(kept)
-        levels.append(level[kept])
-    inner = np.concatenate(levels)
-    roots = treebank.roots[slice(*np.searchsorted(treebank.roots, [first, last]))] - first
-    leaves = len(leaf_class)
-    order, batches = _order_in_batches(rule[inner], np.stack([item[left[inner]], item[right[inner]]], 1) - leaves)
-    inner, item = inner[order], np.concatenate([np.arange(leaves), leaves + np.argsort(order), [NO_CHILD]])[item]
-    return Shard(leaf_class, rule[inner], item[left[inner]], item[right[inner]], item[roots], batches)
-
-
-def _order_in_batches(rule: Array, children: Array) -> tuple[Array, Array]:
-    """Order the nodes so that children come first, and nodes with the same rule fill the lanes of a batch.
-
-    Return the nodes in that order, and where each batch begins, followed by the number of nodes. Children must already
-    come first in the input. A negative child is not a node.
-    """
-    deepest_first = np.argsort(-_depths(children), kind="stable")
-    by_rule = deepest_first[np.argsort(rule[deepest_first], kind="stable")]
-    return _fill_batches(rule, children, deepest_first, by_rule, np.argsort(by_rule))
-
-
-@kernel
-def _depths(children: Array) -> Array:
-    depths = np.zeros(len(children), np.int64)
-    for node in range(len(children) - 1, -1, -1):
-        for child in children[node]:
-            if child >= 0:
-                depths[child] = max(depths[child], depths[node] + 1)
-    return depths
-
-
-@kernel
-def _fill_batches(
-    rule: Array, children: Array, deepest_first: Array, by_rule: Array, place: Array
-) -> tuple[Array, Array]:
-    """Form batches greedily: the deepest node left opens one, and takes nodes of its rule whose children are done."""
-    order, starts = np.empty(len(rule), np.int64), np.zeros(len(rule) + 1, np.int64)
-    batch_of, batches, placed = np.full(len(rule), len(rule)), 0, 0
-    for first in deepest_first:
-        if batch_of[first] < batches:
-            continue
-        for node in by_rule[place[first] : place[first] + _LOOK_AHEAD]:
-            if rule[node] != rule[first] or placed - starts[batches] == LANES:
-                break
-            is_ready = batch_of[node] > batches
-            for child in children[node]:
-                is_ready &= child < 0 or batch_of[child] < batches
-            if is_ready:
-                order[placed], batch_of[node] = node, batches
-                placed += 1
-        batches += 1
-        starts[batches] = placed
-    return order, starts[: batches + 1]
+def _chain_labels(labelling: _Labelling, parent: Array, siblings: Array, outward: Array, horizontal: int) -> _Labelling:
+    """Label each new node by its phrase and the nearest `horizontal` children outside it, or all if that is -1."""
+    phrases = _Labelling([f"@{name}" for name in labelling.names], labelling.numbers[parent[siblings]])
+    if horizontal == 0:
+        return phrases
+    outside, steps = _Labelling([""], np.zeros(len(siblings), np.int32)), 0
+    while steps != horizontal and (siblings != _NO_NODE).any():
+        more = _Labelling(labelling.names, _follow(labelling.numbers, siblings))
+        outside = _extended(outside, more, "_{1}{0}".format)
+        siblings, steps = _follow(outward, siblings), steps + 1
+    if horizontal > 0:  # the jar counts a label with an underscore, such as Sinica's V_2, as two
+        outside = _renamed(outside, lambda name: "_".join(["", *name.split("_")[1:][-horizontal:]]))
+    return _extended(phrases, outside, "{}->{}".format)

@@ -1,4 +1,4 @@
-"""What either engine's trainer is given: its settings, its checkpoints and its thread."""
+"""A run of the stock trainer: its checkpoints and its thread."""
 
 import queue
 import struct
@@ -14,16 +14,12 @@ from fwberkeley.grammar.jar.flags import StockFlags
 from fwberkeley.grammar.jar.grammar_file import load_grammar, serialise
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java
 from fwberkeley.grammar.parser import GrammarFile
+from fwberkeley.grammar.training_run import FinishedCycle, Schedule
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import file_hash, fingerprint
-from fwberkeley.support.progress import Report
-from fwberkeley.workers.threads import CoreShare, next_from
+from fwberkeley.workers.threads import next_from
 from fwberkeley.writing.files import write_bytes, write_lines
 
-STAGES = ("splitting", "merging", "smoothing")
-# An iteration costs about this much more with each cycle, and about half as much after the merge.
-_GROWTH = 2.0
-_STAGE_COST = (1.0, 0.5, 0.5)
 # Documented in `java.util.Random`: the constructor scrambles a seed with this, and the state has 48 bits.
 _SCRAMBLER = 0x5DEECE66D
 
@@ -43,6 +39,9 @@ class Checkpoints:
         """Return the path of a cycle's grammar. It is written last, so a cycle is finished if it exists."""
         return self.folder / f"cycle-{cycle}.gr"
 
+    def finished_cycle(self, cycle: int) -> FinishedCycle:
+        return FinishedCycle(cycle, lambda: self.grammar(cycle))
+
     def extra(self, cycle: int, suffix: str) -> Path:
         return self.grammar(cycle).with_suffix(suffix)
 
@@ -54,7 +53,7 @@ class Checkpoints:
         return count
 
     def seal(self, cycle: int) -> None:
-        """Note the hash of a finished cycle's files, whose indices go to kernels that check no bounds."""
+        """Note the hash of a finished cycle's files, so that damage is noticed."""
         write_bytes(self._seal(cycle), self._hash(cycle))
 
     def _is_whole(self, cycle: int) -> bool:
@@ -83,8 +82,8 @@ class Checkpoints:
 
 
 @dataclass
-class TrainingRun:
-    """One run of a trainer, of which `done` cycles are finished already.
+class StockRun:
+    """One run of the stock trainer, of which `done` cycles are finished already.
 
     Java is given only paths under `scratch`, which it can open in any locale.
     """
@@ -95,13 +94,12 @@ class TrainingRun:
     scratch: Path
     checkpoints: Checkpoints
     done: int
-    threads: CoreShare
-    report: Report
+    schedule: Schedule
     _events: queue.Queue[int | BaseException | None] = field(default_factory=queue.Queue)
     _abandoned: bool = False
 
-    def cycles_of(self, trainer: Callable[["TrainingRun"], None]) -> Iterator[tuple[int, Path]]:
-        """Run the trainer, and yield each cycle that it announces, with its grammar.
+    def cycles_of(self, trainer: Callable[["StockRun"], None]) -> Iterator[FinishedCycle]:
+        """Run the trainer, and yield each cycle that it announces.
 
         It gets a thread, since Ctrl-C cannot interrupt a call into Java. Closing the generator stops it at `check`.
         """
@@ -110,11 +108,11 @@ class TrainingRun:
             while (event := next_from(self._events)) is not None:
                 if isinstance(event, BaseException):
                     raise event
-                yield event, self.checkpoints.grammar(event)
+                yield self.checkpoints.finished_cycle(event)
         finally:
             self._abandoned = True
 
-    def _guarded(self, trainer: Callable[["TrainingRun"], None]) -> None:
+    def _guarded(self, trainer: Callable[["StockRun"], None]) -> None:
         try:
             with suppress(StopTraining), calling_java():
                 trainer(self)
@@ -132,16 +130,3 @@ class TrainingRun:
         """Raise `StopTraining` if nobody waits for the run any more."""
         if self._abandoned:
             raise StopTraining
-
-    def reached(self, cycle: int, stage: int, iteration: int) -> None:
-        """Report that an iteration of EM begins, unless `check` stops the run."""
-        self.check()
-        last, iterations = self.flags.cycles, self.flags.iterations
-        status = f"cycle {cycle}/{last}, {STAGES[stage]}, iteration {iteration + 1}/{iterations[stage]}"
-        self.report(self._cost(cycle, stage, iteration) / self._cost(last, 2, iterations[2]), status)
-
-    def _cost(self, cycle: int, stage: int, iteration: int) -> float:
-        """Estimate the work from the start of this run up to this iteration."""
-        stages = [count * cost for count, cost in zip(self.flags.iterations, _STAGE_COST)]
-        earlier_cycles = sum(_GROWTH**each for each in range(self.done + 1, cycle)) * sum(stages)
-        return earlier_cycles + _GROWTH**cycle * (sum(stages[:stage]) + iteration * _STAGE_COST[stage])

@@ -1,0 +1,135 @@
+"""Turn the fast trainer's arrays into the jar's objects, and have the jar write them as a `.gr`."""
+
+from itertools import pairwise
+
+import jpype
+import numpy as np
+
+from fwberkeley.grammar.compiled.training.lexicon import Lexicon, WordClasses
+from fwberkeley.grammar.compiled.training.rules import Rules
+from fwberkeley.grammar.compiled.training.split_merge import RULE_SMOOTHING, WORD_SMOOTHING
+from fwberkeley.grammar.compiled.training.treebank import NO_CHILD, FlatTreebank
+from fwberkeley.grammar.jar.grammar_file import grammar_bytes
+from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java, field, field_value, java_array
+from fwberkeley.grammar.options import StockSettings
+from fwberkeley.grammar.tables import Array
+
+_FILTER = 1e-30  # the stock trainer's default
+
+
+class GrammarWriter:
+    """Builds the Java grammars and lexicons of one treebank."""
+
+    def __init__(self) -> None:
+        self.classes = Classes()
+
+    def grammar_file(self, treebank: FlatTreebank, rules: Rules, lexicon: Lexicon, settings: StockSettings) -> bytes:
+        """Return the `.gr` of a finished cycle."""
+        classes = self.classes
+        with calling_java():
+            grammar, smoother = self.grammar(treebank, rules), classes["PCFGLA.smoothing.SmoothAcrossParentBits"]
+            grammar.setSmoother(smoother(RULE_SMOOTHING, grammar.splitTrees))
+            words = self.lexicon(treebank, lexicon, smoother(WORD_SMOOTHING, grammar.splitTrees), settings)
+            binarisation = classes["Binarization"].valueOf("RIGHT" if settings.branches_left else "LEFT")
+            parts = words, grammar, None, classes["util.Numberer"].getNumberers(), grammar.numSubStates
+            return grammar_bytes(classes["ParserData"](*parts, settings.vertical, settings.horizontal, binarisation))
+
+    def grammar(self, treebank: FlatTreebank, rules: Rules, noise: float = 0.0) -> JavaObject:
+        """Build the Java grammar with these rules and their history of splits. The jar adds `noise` to each weight."""
+        classes, substates = self.classes, rules.substates
+        numberer = classes["util.Numberer"].getGlobalNumberer("tags")
+        for label in treebank.labels:
+            numberer.number(label)
+        grammar = classes["Grammar"](
+            _shorts(substates.sizes), True, classes["PCFGLA.smoothing.NoSmoothing"](), None, _FILTER
+        )
+        trees = [self.split_tree(history) for history in substates.histories()]
+        grammar.splitTrees = java_array(classes["syntax.Tree"], trees)
+        unary, binary = (field_value(grammar, name) for name in ("unaryRuleCounter", "binaryRuleCounter"))
+        unary_rule, binary_rule = classes["UnaryRule"], classes["BinaryRule"]
+        for (parent, left, right), tensor in zip(rules.labels.tolist(), rules.dense()):
+            if right == NO_CHILD:
+                unary.setCount(unary_rule(parent, left), jpype.JArray.of(tensor[:, 0]))
+            else:
+                binary.setCount(binary_rule(parent, left, right), jpype.JArray.of(tensor))
+        grammar.optimize(noise)
+        return grammar
+
+    def split_tree(self, history: Array) -> JavaObject:
+        """Return a Java tree with a level for each row of a label's history, and a node for each substate in it."""
+        tree, java_list = self.classes["syntax.Tree"], jpype.JClass("java.util.ArrayList")
+        nodes = [root := tree(jpype.JShort(0), java_list())]
+        for earlier, later in pairwise(history):
+            parents, nodes = nodes, []
+            for number, parent in dict(zip(later.tolist(), earlier.tolist())).items():
+                nodes.append(tree(jpype.JShort(number), java_list()))
+                parents[parent].getChildren().add(nodes[-1])
+        return root
+
+    def lexicon(
+        self, treebank: FlatTreebank, lexicon: Lexicon, smoother: JavaObject, settings: StockSettings
+    ) -> JavaObject:
+        """Build the Java lexicon that has these counts."""
+        kind, classes, sizes = (
+            self.classes["SophisticatedLexicon"],
+            lexicon.layout.classes,
+            lexicon.layout.substates.sizes,
+        )
+        priors = [settings.unknown_word_prior, settings.rare_word_prior]
+        result = kind(_shorts(sizes), kind.DEFAULT_SMOOTHING_CUTOFF, priors, smoother, _FILTER)
+        words = list(jpype.JString("\n".join(treebank.words)).split("\n"))
+        seen, unseen = (field_value(result, name) for name in ("wordToTagCounters", "unseenWordToTagCounters"))
+        totals, rare_totals = (field_value(result, name) for name in ("tagCounter", "unseenTagCounter"))
+        for tag, counts in lexicon.by_tag():
+            own = np.flatnonzero(classes.tag == tag)
+            counts = counts * (classes.tokens[own] / counts.sum(1, float))[:, None]  # undoes float32's rounding
+            rare_counts = counts[classes.is_rare[own]].sum(0)
+            totals[tag], rare_totals[tag] = jpype.JArray.of(counts.sum(0)), jpype.JArray.of(rare_counts)
+            seen[tag] = _words_of_tag(classes, own, counts, rare_counts, words)
+            unseen[tag] = _signatures_of_tag(classes, own, counts)
+        _count_words(result, classes, words)
+        result.optimize()
+        return result
+
+
+def _shorts(numbers: Array) -> JavaObject:
+    return jpype.JArray(jpype.JShort)(numbers.tolist())
+
+
+def _words_of_tag(
+    classes: WordClasses, own: Array, counts: Array, rare_counts: Array, words: list[JavaObject]
+) -> JavaObject:
+    """Return a Java map from each word of a tag to its counts by substate, given the tag's `own` classes and `counts`.
+
+    Rare words share one distribution.
+    """
+    entries = np.flatnonzero(classes.entry_tag == classes.tag[own[0]])
+    rows, is_rare = counts[classes.entry_class[entries] - own[0]], classes.is_rare[classes.entry_class[entries]]
+    if is_rare.any():
+        rows[is_rare] = classes.entry_tokens[entries[is_rare], None] * (rare_counts / rare_counts.sum())
+    by_word = jpype.JClass("java.util.HashMap")()
+    for word, row in zip(classes.entry_word[entries].tolist(), jpype.JArray.of(rows)):
+        by_word.put(words[word], row)
+    return by_word
+
+
+def _signatures_of_tag(classes: WordClasses, own: Array, counts: Array) -> JavaObject:
+    """Return a Java map from each signature of a tag to its rare words' counts by substate, which may all be zero."""
+    by_signature = jpype.JClass("java.util.HashMap")()
+    for signature in classes.tag_signatures[classes.tag_signatures[:, 0] == classes.tag[own[0]], 1]:
+        is_its_class = classes.is_rare[own] & (classes.signature[own] == signature)
+        by_signature.put(classes.signatures[signature], jpype.JArray.of(counts[is_its_class].sum(0)))
+    return by_signature
+
+
+def _count_words(lexicon: JavaObject, classes: WordClasses, words: list[JavaObject]) -> None:
+    counter = lexicon.getWordCounter()
+    for word, count in zip(words, classes.word_counts.astype(float).tolist()):
+        counter.setCount(word, count)
+    rare_tokens = classes.tokens * classes.is_rare
+    by_signature = np.bincount(classes.signature, rare_tokens, len(classes.signatures))
+    for signature, count in zip(classes.signatures, by_signature):
+        counter.incrementCount(signature, float(count))
+    totals = {"totalTokens": classes.tokens, "totalWords": classes.tokens, "totalUnseenTokens": rare_tokens}
+    for name, tokens in totals.items():
+        field(lexicon, name).setDouble(lexicon, float(tokens.sum()))
