@@ -1,12 +1,15 @@
 """Pin a pretrained encoder's version. A span model's weights mean nothing over any other version of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Self
 
 from fwberkeley.support.errors import FwberkeleyError, require_extra
 from fwberkeley.support.hashing import file_hash, fingerprint
 
+TUNED_PREFIX = "encoder-"  # of the files in which a model folder keeps a fine-tuned encoder
 _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
 
 
@@ -44,7 +47,15 @@ class EncoderPin:
 
     def load_error(self, error: Exception) -> FwberkeleyError:
         version = f" in the pinned version {self.version}" if self.version else ""
-        return FwberkeleyError(f"Cannot load the encoder '{self.name}'{version}: {str(error).splitlines()[0]}")
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        if isinstance(error, JSONDecodeError | UnicodeError) or not isinstance(error, OSError | ValueError):
+            reason = f"one of its files may be cut off or damaged, so download it again ({reason})."
+        return FwberkeleyError(f"Cannot load the encoder '{self.name}'{version}: {reason}")
+
+
+def holds_tuned_encoder(names: Iterable[str]) -> bool:
+    """Tell whether a model with files of these names has a fine-tuned encoder among them."""
+    return any(name.startswith(TUNED_PREFIX) for name in names)
 
 
 def _folder_hash(folder: Path) -> str:

@@ -1,20 +1,27 @@
-"""Train with torch repeatably, and save weights without pickle."""
+"""Use torch repeatably, leave its global state as the caller had it, and save weights without pickle."""
 
+import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 import torch
 from safetensors.torch import save
+from torch import Tensor
 
+from fwberkeley.learning.device import Device
+from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.writing.files import write_bytes
 
-# Torch's random state belongs to the process, and a cluster worker may run several jobs in one.
-_one_at_a_time = threading.RLock()
+# Torch's random state and its flags belong to the process, and a cluster worker may run several jobs in one.
+_seeding, _on_the_gpu = threading.RLock(), threading.RLock()
 _counting = threading.Lock()
 _limited_threads: set[int] = set()
 _users_count = 1
+_generator: ContextVar[torch.Generator | None] = ContextVar("generator", default=None)
+_CUBLAS_SETTING = "CUBLAS_WORKSPACE_CONFIG"
 
 
 @contextmanager
@@ -40,24 +47,78 @@ def one_torch_thread() -> Iterator[None]:
             torch.set_num_threads(_users_count)
 
 
+def set_up_training_thread() -> None:
+    """Limit a new thread of our own to one core for good. Whoever starts it must be within `one_torch_thread`."""
+    with _counting:
+        torch.get_num_threads()  # or torch's first operation in this thread would reset the count
+        torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # Adam's averages for rare words decay into these, which some processors crawl on
+
+
 @contextmanager
-def repeatable(seed: int) -> Iterator[None]:
-    """Seed torch and limit it to one thread within the block, then restore the caller's random state and threads."""
-    with _one_at_a_time, torch.random.fork_rng(devices=[]), one_torch_thread():
-        torch.manual_seed(seed)
+def seeded(seed: int) -> Iterator[None]:
+    """Seed the generator that initialises new networks, and restore the caller's afterwards. CUDA's is not touched."""
+    with _seeding, torch.random.fork_rng(devices=[]), one_torch_thread():
+        torch.default_generator.manual_seed(seed)
         yield
 
 
+@contextmanager
+def own_generator(seed: int, device: torch.device) -> Iterator[None]:
+    """Give this thread's calls of `uniform` and `dropout` a generator of their own within the block."""
+    token = _generator.set(torch.Generator(device).manual_seed(seed))
+    try:
+        yield
+    finally:
+        _generator.reset(token)
+
+
+def uniform(*shape: int) -> Tensor:
+    """Return random numbers from 0 to 1. It must be called within `own_generator`."""
+    generator = _generator.get()
+    assert generator is not None
+    return torch.rand(shape, generator=generator, device=generator.device)
+
+
+def dropout(values: Tensor, rate: float) -> Tensor:
+    """Apply dropout within `own_generator`, and return the values as they are outside it."""
+    if _generator.get() is None or not rate:
+        return values
+    return values * (uniform(*values.shape) > rate) / (1 - rate)
+
+
+@contextmanager
+def training_on(device: Device) -> Iterator[torch.device]:
+    """Yield the torch device, with torch set up within the block so that each of its sums has a fixed order."""
+    with ExitStack() as stack:
+        stack.enter_context(one_torch_thread())
+        if device == Device.CUDA:
+            stack.enter_context(_deterministic_gpu())
+        try:
+            yield torch.device(device.value)
+        except torch.OutOfMemoryError:
+            raise FwberkeleyError(
+                "The GPU ran out of memory. Stop what else runs on it and give the same command, or use --device cpu."
+            ) from None
+
+
+@contextmanager
+def _deterministic_gpu() -> Iterator[None]:
+    with _on_the_gpu, ExitStack() as stack:
+        if _CUBLAS_SETTING not in os.environ:
+            os.environ[_CUBLAS_SETTING] = ":4096:8"
+            stack.callback(os.environ.pop, _CUBLAS_SETTING)
+        was_on = torch.are_deterministic_algorithms_enabled()
+        only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+        stack.callback(torch.use_deterministic_algorithms, was_on, warn_only=only_warned)
+        torch.use_deterministic_algorithms(True)
+        yield
+
+
+def serialised(tensors: Mapping[str, Tensor]) -> bytes:
+    """Return the tensors in the safetensors format, whatever device they are on and whatever memory they share."""
+    return save({name: value.detach().to("cpu", copy=True).contiguous() for name, value in tensors.items()})
+
+
 def save_weights(network: torch.nn.Module, path: Path) -> None:
-    write_bytes(path, save({name: value.cpu().contiguous() for name, value in network.state_dict().items()}))
-
-
-def batches_by_length(lengths: list[int], words: int, *, shuffle: bool) -> list[list[int]]:
-    """Group the indices of sentences of similar length into batches of about `words` words."""
-    noise = torch.rand(len(lengths)).tolist() if shuffle else [0.0] * len(lengths)
-    batches: list[list[int]] = []
-    for index in sorted(range(len(lengths)), key=lambda each: lengths[each] + 2 * noise[each]):
-        if not batches or (len(batches[-1]) + 1) * lengths[index] > words:
-            batches.append([])
-        batches[-1].append(index)
-    return [batches[each] for each in torch.randperm(len(batches)).tolist()] if shuffle else batches
+    write_bytes(path, serialised(network.state_dict()))

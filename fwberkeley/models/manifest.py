@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine
+from fwberkeley.learning.encoder_pin import holds_tuned_encoder
 from fwberkeley.models.request import Method
 from fwberkeley.models.taggers import Tagger
 from fwberkeley.support.errors import FwberkeleyError
@@ -16,7 +17,8 @@ from fwberkeley.writing.drafts import check_whole
 from fwberkeley.writing.files import write_json
 
 # Format 2 changed what the segmenter sees, which an earlier release would get wrong unawares.
-MODEL_FORMAT = 2
+# Format 3 is only for a folder with a fine-tuned encoder, in whose place an earlier release would load the untuned one.
+MODEL_FORMAT, _FORMAT_WITHOUT_TUNED_ENCODER = 3, 2
 MANIFEST = "manifest.json"
 BASELINE_GRAMMAR, PHRASE_GRAMMAR, GUIDED_WEIGHTS = "baseline.gr", "ALL_MODEL.gr", "guided.json"
 Value = TypeVar("Value")
@@ -37,7 +39,8 @@ class Manifest:
     files: dict[str, str]
 
     def write(self, folder: Path) -> None:
-        write_json(folder / MANIFEST, {"format": MODEL_FORMAT, "kind": "fwberkeley model", **asdict(self)})
+        format = MODEL_FORMAT if holds_tuned_encoder(self.files) else _FORMAT_WITHOUT_TUNED_ENCODER
+        write_json(folder / MANIFEST, {"format": format, "kind": "fwberkeley model", **asdict(self)})
 
     @classmethod
     def read(cls, folder: Path) -> Self:

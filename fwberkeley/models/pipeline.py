@@ -55,13 +55,16 @@ def run(
     process, source = partial(_process, task, format), " and ".join(map(source_name, paths_in(given))) or GIVEN_LIST
     profile = task.profile()  # first, since this may fill the cache that the workers will read
     with Workers(
-        partial(with_records, process) if work else process, machines, releases_lock=task.releases_lock
+        partial(with_records, process) if work else process,
+        machines,
+        releases_lock=task.releases_lock,
+        one_by_one=task.uses_jar,
     ) as workers:
         workers.expect(_least_size(given))
         entries = task.watch(read_input(given, options, profile))
         if replaces:
             entries = requiring_text(entries, f"There is no text in {source}, so {replaces} is left as it was.")
-        # A slow parser takes a sentence at a time, so that all the cores share a paragraph.
+        # For a slow parser, each sentence is an item, so that all the cores share a paragraph.
         entries = without_long_texts(entries, task.model.split_sentences, 0 if task.releases_lock else _LONG_TEXT)
         process_all = partial(workers.map, size_of=_size)
         if work:

@@ -1,103 +1,167 @@
-"""Word vectors from a frozen pretrained encoder, such as BERT."""
+"""Word vectors from a pretrained encoder such as BERT, frozen or while it is tuned."""
 
 import threading
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
-from fwberkeley.learning.encoder_pin import EncoderPin
-from fwberkeley.learning.torch_setup import batches_by_length, one_torch_thread
-from fwberkeley.support.errors import require_extra
+from fwberkeley.learning.device import Device
+from fwberkeley.learning.encoder_pin import EncoderPin, holds_tuned_encoder
+from fwberkeley.learning.pretrained import TOKENIZER_ADVICE, Pretrained
+from fwberkeley.learning.torch_setup import dropout, one_torch_thread
+from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import Report
+from fwberkeley.support.stored import StoredFiles
 from fwberkeley.treebank.tree import unescape_word
 from fwberkeley.workers.threads import CoreShare, map_on_threads
 
-_PIECES_IN_A_WORD, _WORDS_AT_ONCE = 8, 60  # so that a window always fits in 512 pieces
-_PIECES_IN_A_BATCH = 1000
+Words = Sequence[str]
+_Window = list[tuple[int, ...]]
+"""The pieces of each word in a run of words that the encoder reads at once."""
+
+_PIECES_IN_A_WORD, _PIECES_IN_A_WINDOW, _PIECES_IN_A_BATCH = 8, 480, 1024
+_SPARE_POSITIONS = 4  # for [CLS] and [SEP], and the two that RoBERTa skips
 _LAYERS_AVERAGED = 4
+_MOST_UNKNOWN_WORDS = 0.5
 
 
-class _Window(NamedTuple):
-    """A run of words that the encoder reads at once: their word pieces, and the rows that their vectors go into."""
+class Encoder(nn.Module):
+    """Gives each word the mean, over its pieces, of a transformer's top layers. Threads may share it."""
 
-    pieces: list[list[int]]
-    rows: Tensor
+    def __init__(self, pretrained: Pretrained) -> None:
+        super().__init__()
+        self.pretrained, self.model, self._tokenizer = pretrained, pretrained.model, pretrained.tokenizer
+        self.size: int = self.model.config.hidden_size
+        positions = getattr(self.model.config, "max_position_embeddings", 0) or 512
+        self._most_pieces = min(_PIECES_IN_A_WINDOW, positions - _SPARE_POSITIONS)
+        self._tokenizing, self._pieces = threading.Lock(), lru_cache(1 << 17)(self._cut)
+        # The model stays in evaluation mode, since its own dropout would draw on the whole process's generator.
+        for module in self.model.modules():
+            if isinstance(module, nn.Dropout):
+                module.register_forward_hook(lambda layer, _, values: dropout(values, layer.p))
 
+    @classmethod
+    def for_parsing(cls, pin: EncoderPin, files: StoredFiles, *, bfloat16: bool) -> Self:
+        """Load a model's own tuned encoder, or else the pinned one, onto a GPU if there is one."""
+        pretrained = Pretrained.load_tuned(pin, files) if holds_tuned_encoder(files.paths) else Pretrained.load(pin)
+        return cls(pretrained).to(Device.AUTO.settled().value, torch.bfloat16 if bfloat16 else torch.float32)
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-class Encoder:
-    """A pretrained transformer without the top quarter of its layers, since syntax is clearest just below that."""
-
-    def __init__(self, pin: EncoderPin, *, bfloat16: bool = False) -> None:
-        require_extra("encoder", "transformers")
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        revision = pin.revision()
-        try:
-            config = transformers.AutoConfig.from_pretrained(pin.name, revision=revision, trust_remote_code=False)
-            config.num_hidden_layers -= config.num_hidden_layers // 4
-            tokenizer = transformers.AutoTokenizer.from_pretrained(pin.name, revision=revision, trust_remote_code=False)
-            model = transformers.AutoModel.from_pretrained(
-                pin.name, config=config, revision=revision, trust_remote_code=False
+    def check_reads(self, sentences: Iterable[Words]) -> None:
+        """Refuse an encoder to which most of these words are unknown, since all sentences would look alike to it."""
+        is_unknown = [self._tokenizer.unk_token_id in self._pieces(word) for word in chain(*sentences)]
+        if (share := np.mean(is_unknown)) > _MOST_UNKNOWN_WORDS:
+            raise FwberkeleyError(
+                f"The encoder '{self.pretrained.pin.name}' cannot read {share:.0%} of the training words. Give one for "
+                f"Chinese, such as google-bert/bert-base-chinese. {TOKENIZER_ADVICE}"
             )
-        except (OSError, ValueError) as error:
-            raise pin.load_error(error) from None
-        self._model = model.to(best_device(), torch.bfloat16 if bfloat16 else None).eval()
-        self._tokenizer, self._tokenizing = tokenizer, threading.Lock()
-        self.size: int = config.hidden_size
 
-    def encode(self, sentences: Sequence[Sequence[str]], report: Report, threads: CoreShare) -> list[Tensor]:
-        """Return, for each sentence, a vector for each word, between two rows of zeros for its edges."""
-        results, batches = self._prepare(sentences)
-        for number, _ in enumerate(map_on_threads(self._fill, batches, threads), 1):
-            report(number / len(batches), "encoding")
+    def forward(self, sentences: Sequence[Words]) -> Tensor:
+        """Return a padded batch for training: a vector for each word, and zeros for each sentence's two edges."""
+        windows = [window for words in sentences for window in self._windows(words)]
+        is_quick = self.model.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.autocast(self.model.device.type, torch.bfloat16, enabled=is_quick):
+            states = self._states(windows, len(windows), max(map(_length, windows)))
+        vectors = _word_means(states, windows).flatten(0, 1)
+        most_words = max(map(len, windows))
+        rows = np.concatenate([most_words * row + np.arange(len(window)) for row, window in enumerate(windows)])
+        by_sentence = torch.from_numpy(rows + 1).split(list(map(len, sentences)))
+        index = nn.functional.pad(pad_sequence(list(by_sentence), batch_first=True), (1, 1))
+        return nn.functional.embedding(index.to(vectors.device), nn.functional.pad(vectors, (0, 0, 1, 0)))
+
+    def encode(
+        self, sentences: Sequence[Words], threads: CoreShare | None = None, report: Report | None = None
+    ) -> list[np.ndarray]:
+        """Return each sentence's vectors in half precision, between two rows of zeros for its edges.
+
+        They do not depend on the other sentences. Without `threads`, the work is done in the caller's thread.
+        """
+        results = [np.zeros((len(words) + 2, self.size), np.float16) for words in sentences]
+        by_width: dict[int, list[tuple[_Window, np.ndarray]]] = defaultdict(list)
+        for words, result in zip(sentences, results):
+            start = 1
+            for window in self._windows(words):
+                by_width[self._width(window)].append((window, result[start : start + len(window)]))
+                start += len(window)
+        batches = [
+            group[start : start + _most_rows(width)]
+            for width, group in by_width.items()
+            for start in range(0, len(group), _most_rows(width))
+        ]
+        filled = map_on_threads(self._fill, batches, threads) if threads else map(self._fill, batches)
+        for number, _ in enumerate(filled, 1):
+            if report:
+                report(number / len(batches), "encoding")
         return results
 
-    def encode_one(self, words: Sequence[str]) -> np.ndarray:
-        """Return one sentence's vectors, computed in the caller's thread and with no other sentence."""
-        with one_torch_thread():
-            (result,), batches = self._prepare([words])
-            for batch in batches:
-                self._fill(batch)
-            return result.float().numpy()
-
-    def _prepare(self, sentences: Sequence[Sequence[str]]) -> tuple[list[Tensor], list[list[_Window]]]:
-        """Return zeros for each sentence's vectors, and the batches of windows that will fill them."""
-        results = [torch.zeros(len(words) + 2, self.size, dtype=torch.float16) for words in sentences]
-        windows = [window for words, result in zip(sentences, results) for window in self._windows(words, result)]
-        lengths = [sum(map(len, window.pieces)) + 2 for window in windows]
-        batches = batches_by_length(lengths, _PIECES_IN_A_BATCH, shuffle=False)
-        return results, [[windows[index] for index in batch] for batch in batches]
-
-    def _windows(self, words: Sequence[str], result: Tensor) -> list[_Window]:
-        """Cut a sentence into word pieces, and into several windows if it is too long for the encoder."""
+    def _cut(self, word: str) -> tuple[int, ...]:
+        """Return a word's first pieces. Any that the model has no vector for count as unknown."""
         with self._tokenizing:
-            pieces = self._tokenizer(list(map(unescape_word, words)), add_special_tokens=False)["input_ids"]
-        pieces = [each[:_PIECES_IN_A_WORD] or [self._tokenizer.unk_token_id] for each in pieces]
-        fits_whole = sum(map(len, pieces)) <= _PIECES_IN_A_WORD * _WORDS_AT_ONCE
-        step, rows = len(words) if fits_whole else _WORDS_AT_ONCE, result[1:-1]
-        return [_Window(pieces[at : at + step], rows[at : at + step]) for at in range(0, len(words), step)]
+            pieces = self._tokenizer(unescape_word(word), add_special_tokens=False, verbose=False)["input_ids"]
+        unknown, known = self._tokenizer.unk_token_id, self.model.config.vocab_size
+        kept = pieces[: min(_PIECES_IN_A_WORD, self._most_pieces)] or [unknown]
+        return tuple(piece if piece < known else unknown for piece in kept)
 
-    def _fill(self, batch: list[_Window]) -> None:
-        """Encode the windows, and write the mean of each word's pieces into its row."""
+    def _windows(self, words: Words) -> Iterator[_Window]:
+        """Cut a sentence into word pieces, and halve it until each part fits the encoder."""
+        window = list(map(self._pieces, words))
+        if sum(map(len, window)) <= self._most_pieces:
+            yield window
+        else:
+            yield from self._windows(words[: len(words) // 2])
+            yield from self._windows(words[len(words) // 2 :])
+
+    def _width(self, window: _Window) -> int:
+        """Return the length that a window is padded to. Padding shows in the last bits, so no other window sets it."""
+        step = 32 if self.model.device.type == "cuda" else 8
+        return min(-(-_length(window) // step) * step, self._most_pieces + 2)
+
+    def _fill(self, batch: list[tuple[_Window, np.ndarray]]) -> None:
+        """Encode windows of one width, and write each one's vectors into the rows that come with it."""
+        windows, width = [window for window, _ in batch], self._width(batch[0][0])
+        # The order of a GPU's sums depends on the size of the batch, so there it is always full.
+        rows = _most_rows(width) if self.model.device.type == "cuda" else len(batch)
         with one_torch_thread(), torch.no_grad():
-            for window, states in zip(batch, self._run(batch)):
-                sizes = list(map(len, window.pieces))
-                by_word = states[1 : 1 + sum(sizes)].split(sizes)
-                window.rows[:] = torch.stack([word.mean(0) for word in by_word])
+            vectors = _word_means(self._states(windows, rows, width), windows).cpu().numpy()
+        for (window, result), own in zip(batch, vectors):
+            result[:] = own[: len(window)]
 
-    def _run(self, batch: list[_Window]) -> Tensor:
+    def _states(self, windows: list[_Window], rows: int, width: int) -> Tensor:
+        """Return a normalised vector for each piece of each window, from a batch that is padded to this shape."""
         first, last = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
-        rows = [torch.tensor([first, *(piece for word in window.pieces for piece in word), last]) for window in batch]
-        numbers = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1).to(self._model.device)
-        layers = self._model(numbers.clamp(min=0), attention_mask=numbers >= 0, output_hidden_states=True).hidden_states
-        averaged = torch.stack(layers[-_LAYERS_AVERAGED:]).float().mean(0)
-        return torch.nn.functional.layer_norm(averaged, [self.size]).cpu()
+        pieces = np.full((rows, width), -1)
+        pieces[:, 0] = first
+        for row, window in zip(pieces, windows):
+            row[1 : _length(window)] = [*chain(*window), last]
+        numbers = torch.from_numpy(pieces).to(self.model.device)
+        layers = self.model(numbers.clamp(min=0), attention_mask=numbers >= 0, output_hidden_states=True).hidden_states
+        averaged = torch.stack([layer.float() for layer in layers[-_LAYERS_AVERAGED:]]).mean(0)
+        return nn.functional.layer_norm(averaged[: len(windows)], [self.size])
+
+
+def _length(window: _Window) -> int:
+    return sum(map(len, window)) + 2
+
+
+def _most_rows(width: int) -> int:
+    return _PIECES_IN_A_BATCH // width
+
+
+def _word_means(states: Tensor, windows: list[_Window]) -> Tensor:
+    """Return the mean of each word's pieces, by window and word, with zeros as padding."""
+    sizes = np.zeros((len(windows), max(map(len, windows))), np.int64)
+    for row, window in zip(sizes, windows):
+        row[: len(window)] = list(map(len, window))
+    starts = sizes.cumsum(1) - sizes + 1 + states.shape[1] * np.arange(len(windows))[:, None]
+    counts, firsts = (torch.from_numpy(each).to(states.device) for each in (sizes, starts))
+    pieces = nn.functional.pad(states.flatten(0, 1), (0, 0, 1, 0))  # row 0 stands in past a word's last piece
+    total = torch.zeros(*sizes.shape, states.shape[2], device=states.device)
+    for offset in range(sizes.max()):
+        total = total + nn.functional.embedding((firsts + offset + 1) * (offset < counts), pieces)
+    return total / counts.clamp(min=1)[..., None]

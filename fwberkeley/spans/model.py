@@ -54,7 +54,7 @@ class SpanModel:
             from fwberkeley.spans.encoder import Encoder  # only this needs torch
 
             pin = EncoderPin(saved["encoder"], saved.get("encoder_version"))
-            self._encoder = Encoder(pin, bfloat16=wants_bfloat16())
+            self._encoder = Encoder.for_parsing(pin, files, bfloat16=wants_bfloat16())
 
     def predict(self, sentences: Sequence[Sentence], tag_first: bool = False) -> Iterator[SpanPrediction]:
         """Yield the probabilities of each sentence's tags and spans.
@@ -74,18 +74,19 @@ class SpanModel:
     def _read(self, sentences: Sequence[Sentence], tag_first: bool) -> list[_LstmOutput]:
         """Run the LSTMs over the sentences, in batches of similar length."""
         outputs: dict[int, _LstmOutput] = {}
+        vectors = self._encoder.encode([sentence.words for sentence in sentences]) if self._encoder else None
         for batch in _similar_lengths([len(sentence.words) for sentence in sentences]):
-            outputs.update(zip(batch, self._read_batch([sentences[index] for index in batch], tag_first)))
+            encoded = [padded([vectors[index] for index in batch]).astype(np.float32)] if vectors else []
+            outputs.update(zip(batch, self._read_batch([sentences[index] for index in batch], encoded, tag_first)))
         return [outputs[index] for index in range(len(sentences))]
 
-    def _read_batch(self, batch: list[Sentence], tag_first: bool) -> list[_LstmOutput]:
+    def _read_batch(self, batch: list[Sentence], encoded: list[np.ndarray], tag_first: bool) -> list[_LstmOutput]:
         vocabulary, lengths = self.vocabulary, np.array([len(sentence.words) + 2 for sentence in batch])
-        words = _padded([vocabulary.word_features(sentence.words) for sentence in batch])
-        encoded = [_padded([self._encoder.encode_one(sentence.words) for sentence in batch])] if self._encoder else []
+        words = padded([vocabulary.word_features(sentence.words) for sentence in batch])
         lower = self._network.run("read_words", words, lengths, *encoded)
 
         def read_with(tags: Sequence[Sequence[str]]) -> list[_LstmOutput]:
-            numbers = _padded([vocabulary.tag_numbers(each) for each in tags])
+            numbers = padded([vocabulary.tag_numbers(each) for each in tags])
             return list(map(self._unpadded, batch, *self._network.run("read_tags", *lower, numbers, lengths)))
 
         outputs = read_with([sentence.tags or [""] * len(sentence.words) for sentence in batch])
@@ -115,9 +116,9 @@ def _similar_lengths(lengths: list[int]) -> list[list[int]]:
     return batches
 
 
-def _padded(arrays: list[np.ndarray]) -> np.ndarray:
-    """Stack the arrays, padding each with zeros to the length of the first."""
-    result = np.zeros((len(arrays), *arrays[0].shape), arrays[0].dtype)
+def padded(arrays: list[np.ndarray], filler: int = 0) -> np.ndarray:
+    """Stack the arrays, padding each to the length of the longest."""
+    result = np.full((len(arrays), *max(each.shape for each in arrays)), filler, arrays[0].dtype)
     for row, array in zip(result, arrays):
         row[: len(array)] = array
     return result

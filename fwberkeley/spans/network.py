@@ -16,6 +16,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from fwberkeley.learning.graphs import Shapes
 from fwberkeley.learning.onnx_export import print_graphs
+from fwberkeley.learning.torch_setup import uniform
 from fwberkeley.spans.vocabulary import EDGE_FEATURES, LONGEST_WORD, UNKNOWN
 
 _WIDEST = 40  # wider spans share one vector
@@ -117,20 +118,21 @@ class SpanNetwork(nn.Module):
             part.contiguous().index_select(0, side) for part, side in zip(parts, (starts, ends, starts, ends))
         )
         widths = self.widths((ends - starts).clamp(max=_WIDEST))[:, None]
-        return self.chains(torch.relu(torch.addcmul(opening + closing + widths, first, second)))
+        # In place, since these are by far the largest tensors.
+        return self.chains(opening.add_(closing).add_(widths).addcmul_(first, second).relu_())
 
     def _drop(self, states: Tensor) -> Tensor:
         """Apply dropout in training, to the same units all along a sentence."""
         if not self.training:
             return states
-        kept = torch.rand(len(states), 1, states.shape[2], device=states.device) > self._dropout
+        kept = uniform(len(states), 1, states.shape[2]) > self._dropout
         return states * (kept / (1 - self._dropout))
 
     def _forget(self, numbers: Tensor, rate: float) -> Tensor:
         """Replace a share of the words or characters with `UNKNOWN` in training."""
         if not self.training:
             return numbers
-        return numbers.masked_fill(torch.rand(numbers.shape, device=numbers.device) < rate, UNKNOWN)
+        return numbers.masked_fill(uniform(*numbers.shape) < rate, UNKNOWN)
 
 
 def _run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Tensor | None) -> Tensor:

@@ -32,7 +32,7 @@ class SpanTagger:
         from fwberkeley.spans.training import train_span_model  # only this needs torch
 
         silver = load_trees(options.silver) if options.silver else []
-        train_span_model(train, dev, silver, folder, options.seed, options.encoder, threads)
+        train_span_model(train, silver, folder, options, threads, work)
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
         return self._phrases(next(self._model.predict([Sentence(tuple(words), tuple(tags))])))

@@ -1,196 +1,166 @@
-"""Train the span network."""
+"""Train the span network, and with it a pretrained encoder if that is to be tuned."""
 
-import copy
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
-from torch.nn.utils.rnn import pad_sequence
 
-from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.learning.graphs import export_graphs
-from fwberkeley.learning.torch_setup import batches_by_length, repeatable, save_weights
-from fwberkeley.scoring.counts import Counts
-from fwberkeley.spans.encoder import Encoder, best_device
+from fwberkeley.learning.pretrained import Pretrained
+from fwberkeley.learning.torch_setup import save_weights, seeded, training_on, uniform
+from fwberkeley.learning.trainer import Shard, Trainer
+from fwberkeley.spans.decoding import span_index
+from fwberkeley.spans.encoder import Encoder
 from fwberkeley.spans.examples import IGNORED, Augmenter, Example
-from fwberkeley.spans.model import DESCRIPTION, GRAPHS, NETWORK_MODULE, WEIGHTS
+from fwberkeley.spans.model import DESCRIPTION, GRAPHS, NETWORK_MODULE, WEIGHTS, padded
 from fwberkeley.spans.network import NetworkSizes, SpanNetwork
+from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.spans.vocabulary import EDGE, FIRST_NUMBER, UNKNOWN, Vocabulary
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import Report, progress
+from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import write_bytes, write_json
 
-_AUGMENTED = 0.5  # the share of gold trees that have phrases swapped in each epoch
-_WORDS_IN_A_DEV_BATCH = 500
+_SHARD_WORDS = 260  # the LSTMs are slower for each word with fewer, and no faster with more
 # Users give gold tags, tags from some tagger, or none, so training sees all three.
 _TAGS_CORRUPTED = 0.02
-
-
-@dataclass(frozen=True)
-class SpanSettings:
-    """The settings for training, which follow from how much data there is. They were chosen on dev data."""
-
-    epochs: int = 30
-    batch_words: int = 500
-    gold_repeats: int = 1  # in each epoch, which has every silver tree once
-    peak_learning_rate: float = 3e-3
-    dropout: float = 0.3
-    tags_hidden: float = 0.35  # the share of sentences that come without their tags
-    word_size: int = 96
-    character_size: int = 64
-
-    @classmethod
-    def of(cls, gold_words: int, silver_words: int, *, has_encoder: bool) -> Self:
-        """Return the settings for so many words of gold and silver trees."""
-        words = gold_words + silver_words
-        epochs = max(10, min(30, round((1.3e6 if has_encoder else 2.2e6) / words)))
-        if silver_words <= gold_words:
-            return cls(epochs, batch_words=min(500, words // 10))
-        # So many trees need less dropout, and show each character often enough for it to have a larger vector.
-        return cls(
-            epochs,
-            batch_words=min(800, words // 10),
-            gold_repeats=2,
-            peak_learning_rate=4e-3,
-            dropout=0.15,
-            tags_hidden=0.6,
-            word_size=64,
-            character_size=96,
-        )
-
-    def learning_rate(self, done: float) -> float:
-        """Return the rate when this share of training is done: it rises briefly, stays level, and falls to zero."""
-        return self.peak_learning_rate * min(0.1 + done * 30, 1, 1.5 * (1 - done))
-
-
-class _Data(NamedTuple):
-    gold: list[Example]
-    dev: list[Example]
-    silver: list[Example]
+_ENCODERS_SHARE_OF_THE_RATE = 1 / 50
+_CHECKPOINT = "span-checkpoint"
 
 
 def train_span_model(
-    train: Sequence[SpanTree],
-    dev: Sequence[SpanTree],
+    gold: Sequence[SpanTree],
     silver: Sequence[SpanTree],
     folder: Path,
-    seed: int,
-    pin: EncoderPin | None,
+    options: TaggerOptions,
     threads: CoreShare,
+    work: Path,
 ) -> None:
-    """Train a span model, and write its weights, graphs and vocabulary into `folder`.
-
-    Only the encoder uses several `threads`. The network trains on one, so that its weights never depend on them.
-    """
-    with repeatable(seed), progress("Training the span model") as report:
-        vocabulary = Vocabulary.of(train, silver)
-        encoder = Encoder(pin) if pin else None
-        parts = [[tree for tree in part if len(tree) <= MAX_PARSE_WORDS] for part in (train, dev, silver)]
-        if not parts[0]:
-            raise FwberkeleyError(
-                f"Every training tree is past the limit of {MAX_PARSE_WORDS} words for the span model. "
-                "Each tree should be one sentence."
-            )
-        sentences = [tree.words for part in parts for tree in part]
-        encoded = iter(encoder.encode(sentences, report, threads) if encoder else [None] * len(sentences))
-        data = _Data(*([Example.of(vocabulary, tree, next(encoded)) for tree in part] for part in parts))
-        gold_words, _, silver_words = (sum(len(example.tags) for example in part) for part in data)
+    """Train a span model, and write its weights, graphs and vocabulary into `folder`. Checkpoints go into `work`."""
+    pin, parts = options.encoder, [[tree for tree in part if len(tree) <= MAX_PARSE_WORDS] for part in (gold, silver)]
+    if not parts[0]:
+        raise FwberkeleyError(
+            f"Every training tree is past the limit of {MAX_PARSE_WORDS} words for the span model. "
+            "Each tree should be one sentence."
+        )
+    with training_on(options.device) as device, progress("Training the span model") as report:
+        encoder = Encoder(Pretrained.load(pin)).to(device) if pin else None
+        if encoder:
+            encoder.check_reads(tree.words for tree in parts[0])
+        frozen, tuned = (None, encoder) if options.fine_tune else (encoder, None)
+        vocabulary = Vocabulary.of(gold, silver)
+        gold_examples, silver_examples = (_examples(part, vocabulary, frozen, threads, report) for part in parts)
+        gold_words, silver_words = (sum(len(tree) + 2 for tree in part) for part in parts)
         settings = SpanSettings.of(gold_words, silver_words, has_encoder=encoder is not None)
-        network = _new_network(vocabulary, settings, encoder.size if encoder else 0)
-        best = _fit(network.to(best_device()) if encoder else network, data, settings, seed, report)
-    # Silver trees bring several times as many words, and half precision keeps the file small.
-    save_weights(best.half() if silver else best, folder / WEIGHTS)
-    shapes = {name: tuple(weight.shape) for name, weight in best.state_dict().items()}
+        with seeded(options.seed):
+            network = _new_network(vocabulary, settings, encoder.size if encoder else 0)
+        learner = _Learner(network.to(device), tuned, settings)
+        with Trainer(learner, learner.optimiser, work / _CHECKPOINT, threads, most_norm=1.0) as trainer:
+            learner.fit(trainer, gold_examples, silver_examples, options.seed, report)
+        if tuned:
+            tuned.pretrained.save_tuned(folder)
+        # Silver trees bring several times as many words, and half precision keeps the file small.
+        save_weights(network.half() if silver else network, folder / WEIGHTS)
+    shapes = {name: tuple(weight.shape) for name, weight in network.state_dict().items()}
     write_bytes(folder / GRAPHS, export_graphs(NETWORK_MODULE, shapes))
     about_encoder = {"encoder": pin.name, "encoder_version": pin.version} if pin else {"encoder": None}
     write_json(folder / DESCRIPTION, {**about_encoder, "vocabulary": asdict(vocabulary)})
+
+
+def _examples(
+    trees: list[SpanTree], vocabulary: Vocabulary, frozen: Encoder | None, threads: CoreShare, report: Report
+) -> list[Example]:
+    examples = [Example.of(vocabulary, tree) for tree in trees]
+    if frozen is None:
+        return examples
+    vectors = frozen.encode([tree.words for tree in trees], threads, report)
+    return [replace(example, encoded=own) for example, own in zip(examples, vectors)]
 
 
 def _new_network(vocabulary: Vocabulary, settings: SpanSettings, encoder_size: int) -> SpanNetwork:
     rows = (len(items) + FIRST_NUMBER for items in (vocabulary.words, vocabulary.characters, vocabulary.tags))
     words, characters, tags = rows
     widths = settings.word_size, settings.character_size, encoder_size
-    return SpanNetwork(NetworkSizes(words, characters, tags, len(vocabulary.chains), *widths), settings.dropout)
+    sizes = NetworkSizes(words, characters, tags, len(vocabulary.chains), *widths, state_size=settings.state_size)
+    return SpanNetwork(sizes, settings.dropout)
 
 
-def _fit(network: SpanNetwork, data: _Data, settings: SpanSettings, seed: int, report: Report) -> SpanNetwork:
-    """Train the network, and return the copy that is best on dev among the last fifth of the epochs."""
-    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-    augmenter, epochs = Augmenter(data.gold, seed), settings.epochs
-    best, best_score = network, -1.0
-    for epoch in range(epochs):
-        examples = list(data.silver)
-        for _ in range(settings.gold_repeats):
-            # Phrases cannot be swapped under an encoder, whose vectors depend on the whole sentence.
-            examples += augmenter.augment(_AUGMENTED) if network.encoded is None else data.gold
-        batches = batches_by_length([len(example.tags) for example in examples], settings.batch_words, shuffle=True)
-        network.train()
-        for number, batch in enumerate(batches):
-            done = (epoch + number / len(batches)) / epochs
-            report(done, f"epoch {epoch + 1}/{epochs}")
-            optimiser.param_groups[0]["lr"] = settings.learning_rate(done)
-            optimiser.zero_grad()
-            _loss(network, [examples[each] for each in batch], settings.tags_hidden).backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-            optimiser.step()
-        if epoch >= epochs * 0.8 and (score := _dev_score(network, data.dev)) >= best_score:
-            best, best_score = copy.deepcopy(network), score
-    return best
+class _Learner(nn.Module):
+    """The weights that are trained, which are the network's and any tuned encoder's, with their loss and optimiser."""
+
+    def __init__(self, network: SpanNetwork, tuned: Encoder | None, settings: SpanSettings) -> None:
+        super().__init__()
+        self.network, self.tuned, self._settings = network, tuned, settings
+        groups = [{"params": network.parameters(), "share": 1.0}]
+        if tuned:
+            groups.append({"params": tuned.parameters(), "share": _ENCODERS_SHARE_OF_THE_RATE})
+        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+
+    def fit(self, trainer: Trainer, gold: list[Example], silver: list[Example], seed: int, report: Report) -> None:
+        """Run the epochs that are left. The rate falls to zero, so the last is kept and no dev data is needed."""
+        settings, first = self._settings, None
+        augmenter = Augmenter(gold) if settings.augmented else None
+        for epoch, random in trainer.epochs(settings.epochs, seed):
+            first = epoch if first is None else first
+            examples = list(silver)
+            for _ in range(settings.gold_repeats):
+                examples += augmenter.augment(settings.augmented, random) if augmenter else gold
+            lengths = [len(example.tags) for example in examples]
+            batches = trainer.batches(lengths, settings.batch_words, _SHARD_WORDS, random)
+            for number, batch in enumerate(batches):
+                epochs_done = epoch + number / len(batches)
+                report((epochs_done - first) / (settings.epochs - first), f"epoch {epoch + 1}/{settings.epochs}")
+                for group in self.optimiser.param_groups:
+                    group["lr"] = group["share"] * settings.learning_rate(epochs_done / settings.epochs)
+                words = sum(lengths[index] - 2 for shard in batch for index in shard)
+                trainer.step(partial(self._loss, examples, words), batch, random)
+
+    def _loss(self, examples: list[Example], batch_words: int, shard: Shard) -> Tensor:
+        """Return a shard's cross-entropy of chains and tags, with some input tags hidden or corrupted."""
+        chosen, device = [examples[index] for index in shard], self.network.chains.weight.device
+        tag_rows = padded([each.tags for each in chosen], EDGE)
+        arrays = (
+            padded([each.words for each in chosen], EDGE),
+            tag_rows,
+            tag_rows[tag_rows != EDGE],
+            gold_chains(chosen),
+        )
+        words, tags, pool, chains = (torch.from_numpy(array).to(device) for array in arrays)
+        is_word = tags != EDGE
+        is_hidden = is_word & (uniform(len(tags), 1) < self._settings.tags_hidden)
+        others = pool[(uniform(*tags.shape) * len(pool)).long().clamp(max=len(pool) - 1)]
+        given = torch.where(is_word & (uniform(*tags.shape) < _TAGS_CORRUPTED), others, tags)
+        lower, both, spans = self.network(words, given.masked_fill(is_hidden, UNKNOWN), self._encoded(chosen, device))
+        tasks = (
+            (spans.transpose(0, 1), chains),
+            (lower, tags.masked_fill(~is_word, IGNORED)),
+            (both, tags.masked_fill(~is_hidden, IGNORED)),
+        )
+        losses = [cross_entropy(logits.flatten(0, 1), right.flatten(), reduction="sum") for logits, right in tasks]
+        return torch.stack(losses).sum() / batch_words
+
+    def _encoded(self, examples: list[Example], device: torch.device) -> Tensor | None:
+        if self.tuned:
+            return self.tuned([each.text for each in examples])
+        vectors = [each.encoded for each in examples if each.encoded is not None]
+        return torch.from_numpy(padded(vectors)).to(device).float() if vectors else None
 
 
-def _collate(network: SpanNetwork, examples: list[Example]) -> tuple[Tensor, Tensor, Tensor | None, Tensor]:
-    """Return a padded batch: the words, the tags, any encoder's vectors, and the gold chain of each span."""
-    words, tags = (pad_sequence([getattr(each, name) for each in examples], True, EDGE) for name in ("words", "tags"))
-    gaps = tags.shape[1] - 1
-    chains = torch.full((len(examples), gaps, gaps), IGNORED)
-    for chart, example in zip(chains, examples):
-        chart[:, : len(example.tags) - 1] = 0
-        starts, ends, right = torch.tensor(example.spans, dtype=torch.long).reshape(-1, 3).T
-        chart[starts, ends] = right
-    start, end = torch.triu_indices(gaps, gaps, 1)
-    device = network.chains.weight.device
-    features = [each.encoded for each in examples if each.encoded is not None]
-    encoded = pad_sequence(features, True).to(device, torch.float32) if features else None
-    return words.to(device), tags.to(device), encoded, chains[:, start, end].to(device)
-
-
-def _loss(network: SpanNetwork, examples: list[Example], tags_hidden: float) -> Tensor:
-    """Return the cross-entropy of chains and tags for each word, with some input tags hidden or corrupted."""
-    words, tags, encoded, chains = _collate(network, examples)
-    is_word = tags != EDGE
-    is_hidden = torch.rand(len(tags), 1, device=tags.device) < tags_hidden
-    pool = tags[is_word]
-    others = pool[torch.randint_like(tags, len(pool))]
-    given = torch.where(is_word & (torch.rand(tags.shape, device=tags.device) < _TAGS_CORRUPTED), others, tags)
-    lower_tags, both_tags, spans = network(words, given.masked_fill(is_hidden & is_word, UNKNOWN), encoded)
-    loss = (
-        cross_entropy(spans.transpose(0, 1).flatten(0, 1), chains.T.flatten(), reduction="sum")
-        + cross_entropy(lower_tags[is_word], pool, reduction="sum")
-        + cross_entropy(both_tags[is_word & is_hidden], tags[is_word & is_hidden], reduction="sum")
-    )
-    return loss / len(pool)
-
-
-@torch.no_grad()
-def _dev_score(network: SpanNetwork, examples: list[Example]) -> float:
-    """Return the F1 of each span's likeliest chain with gold tags, plus the same F1 without tags."""
-    network.eval()
-    with_tags = without_tags = Counts()
-    for batch in batches_by_length([len(each.tags) for each in examples], _WORDS_IN_A_DEV_BATCH, shuffle=False):
-        words, tags, encoded, chains = _collate(network, [examples[each] for each in batch])
-        hidden = tags.masked_fill(tags != EDGE, UNKNOWN)
-        with_tags += _chain_counts(network(words, tags, encoded)[2], chains)
-        without_tags += _chain_counts(network(words, hidden, encoded)[2], chains)
-    return with_tags.f1 + without_tags.f1
-
-
-def _chain_counts(logits: Tensor, chains: Tensor) -> Counts:
-    found = logits.argmax(-1).masked_fill(chains == IGNORED, 0)
-    return Counts(int(((found == chains) & (chains > 0)).sum()), int((chains > 0).sum()), int((found > 0).sum()))
+def gold_chains(examples: list[Example]) -> np.ndarray:
+    """Return the right chain by span and sentence, for a padded batch. A span that reaches padding is `IGNORED`."""
+    lengths = np.array([len(example.tags) - 2 for example in examples])
+    longest = int(lengths.max())
+    _, ends = np.triu_indices(longest + 1, 1)
+    chains = np.where(ends[:, None] <= lengths, 0, IGNORED)
+    for column, example in zip(chains.T, examples):
+        for start, end, right in example.spans:
+            column[span_index(start, end, longest)] = right
+    return chains

@@ -8,6 +8,7 @@ import copy
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -17,7 +18,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from fwberkeley.function_phrases.find import Kind, Phrase, outermost, outermost_phrases, window_size
 from fwberkeley.input.lines import read_tagged_text
-from fwberkeley.learning.torch_setup import batches_by_length, one_torch_thread, repeatable, save_weights
+from fwberkeley.learning.torch_setup import dropout, one_torch_thread, save_weights, seeded, training_on, uniform
+from fwberkeley.learning.trainer import Shard, Trainer
 from fwberkeley.scoring.boundaries import boundary_counts
 from fwberkeley.scoring.counts import total
 from fwberkeley.support.progress import Report, progress
@@ -32,7 +34,9 @@ _PLACES = "BIEO"
 B, I, E, O = range(4)  # noqa: E741
 _IMPOSSIBLE = -1e9
 _EDGE = 0
-_MOST_EPOCHS, _PATIENCE = 40, 8
+_MOST_EPOCHS, _PATIENCE, _LEARNING_RATE = 40, 8, 3e-3
+_MOST_STEPS_IN_AN_EPOCH, _SHARD_WORDS = 250, 800  # past that many steps, the batch grows with the treebank
+_WORDS_FOR_VECTORS = 5_000_000  # in all passes together, of which there are 3 to 10
 
 
 class _Tokens:
@@ -56,8 +60,8 @@ class _Network(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         words, tags = tokens.unbind(-1)
         if self.training:
-            words = words.masked_fill(torch.rand(words.shape) < 0.3, _EDGE)
-        vectors = nn.functional.dropout(self.vectors(words) + self.vectors(tags), 0.1, self.training)
+            words = words.masked_fill(uniform(*words.shape) < 0.3, _EDGE)
+        vectors = dropout(self.vectors(words) + self.vectors(tags), 0.1)
         padded = nn.functional.pad(vectors, (0, 0, (self.window - 1) // 2, self.window // 2))
         return self.output(torch.tanh(self.hidden(padded.unfold(1, self.window, 1).flatten(2))))
 
@@ -73,7 +77,7 @@ class CnnTagger:
     def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
         saved = files.json("cnn.json")
         self._tokens = _Tokens(saved["tokens"])
-        with repeatable(0):
+        with seeded(0):
             self._networks = {kind: _Network(len(saved["tokens"]), saved["windows"][kind]).eval() for kind in kinds}
         for kind, network in self._networks.items():
             network.load_state_dict(load(files.read(f"cnn-{kind}.safetensors")))
@@ -88,12 +92,16 @@ class CnnTagger:
         work: Path,
     ) -> None:
         windows = {kind: window_size(train, kind) for kind in options.kinds}
-        with repeatable(options.seed), progress("Training the boundary CNN") as report:
+        with training_on(options.device) as device, progress("Training the boundary CNN") as report:
             tokens, vectors = _skip_gram(train, options)
             for kind in options.kinds:
-                network = _Network(len(tokens.tokens), windows[kind])
+                with seeded(options.seed):
+                    network = _Network(len(tokens.tokens), windows[kind])
                 network.vectors.weight.data[1:] = vectors
-                save_weights(_fit(network, tokens, train, dev, kind, report), folder / f"cnn-{kind}.safetensors")
+                learner = _Learner(network.to(device), tokens, kind)
+                with Trainer(learner, learner.optimiser, work / f"cnn-{kind}-checkpoint", threads) as trainer:
+                    learner.fit(trainer, train, dev, options.seed, report)
+                save_weights(learner.best, folder / f"cnn-{kind}.safetensors")
         write_json(folder / "cnn.json", {"windows": windows, "tokens": tokens.tokens})
 
     def phrases(self, words: Sequence[str], tags: Sequence[str]) -> list[Phrase]:
@@ -121,7 +129,7 @@ def _skip_gram(train: Sequence[SpanTree], options: TaggerOptions) -> tuple[_Toke
         sg=1,
         window=2,
         min_count=1,
-        epochs=10,
+        epochs=max(3, min(10, _WORDS_FOR_VECTORS // counts.total())),
         workers=1,
         seed=options.seed,
         hashfxn=lambda token: zlib.crc32(token.encode()),
@@ -129,44 +137,62 @@ def _skip_gram(train: Sequence[SpanTree], options: TaggerOptions) -> tuple[_Toke
     return _Tokens(model.wv.index_to_key), torch.from_numpy(model.wv.vectors)
 
 
-def _fit(
-    network: _Network, tokens: _Tokens, train: Sequence[SpanTree], dev: Sequence[SpanTree], kind: Kind, report: Report
-) -> _Network:
-    """Train the network and return it at its best dev epoch. The loss is -log P(gold labels | valid sequences)."""
-    inputs = [tokens.encode(tree.words, tree.tags) for tree in train]
-    labels = (to_labels(outermost_phrases(tree, [kind]), len(tree)) for tree in train)
-    targets = [torch.tensor([_PLACES.index(label[0]) for label in each]) for each in labels]
-    held_out = [(tokens.encode(tree.words, tree.tags), outermost_phrases(tree, [kind])) for tree in dev]
-    optimiser = torch.optim.Adam(network.parameters(), 3e-3, fused=True)
-    lengths = list(map(len, train))
-    best, best_f1, best_epoch = network, -1.0, 0
-    for epoch in range(_MOST_EPOCHS):
-        network.train()
-        for batch in batches_by_length(lengths, min(400, sum(lengths) // 20), shuffle=True):
-            report(epoch / _MOST_EPOCHS, f"{kind}, epoch {epoch + 1}")
-            scores = network(pad_sequence([inputs[each] for each in batch], True, _EDGE))
-            wanted = pad_sequence([targets[each] for each in batch], True, -1)
-            is_word = wanted >= 0
-            right = scores.gather(2, wanted.clamp(min=0)[..., None])[is_word].sum()
-            optimiser.zero_grad()
-            ((log_partition(scores, is_word).sum() - right) / len(batch)).backward()
-            optimiser.step()
-        network.eval()
-        f1 = total(boundary_counts(gold, network.phrases(encoded, kind)) for encoded, gold in held_out).f1
-        if f1 > best_f1:
-            best, best_f1, best_epoch = copy.deepcopy(network), f1, epoch
-        elif epoch - best_epoch >= _PATIENCE:
-            break
-        else:
-            optimiser.param_groups[0]["lr"] *= 0.85
-    return best
+class _Learner(nn.Module):
+    """One kind's network in training, with a copy from its best epoch so far. A checkpoint holds both."""
+
+    best_f1: Tensor
+    best_epoch: Tensor
+    rate: Tensor
+
+    def __init__(self, network: _Network, tokens: _Tokens, kind: Kind) -> None:
+        super().__init__()
+        self.network, self.best, self._tokens, self._kind = network, copy.deepcopy(network), tokens, kind
+        self.optimiser = torch.optim.Adam(network.parameters(), fused=True)
+        for name, value in {"best_f1": -1, "best_epoch": 0, "rate": _LEARNING_RATE}.items():
+            self.register_buffer(name, torch.tensor(value, dtype=torch.float64))
+
+    def fit(
+        self, trainer: Trainer, train: Sequence[SpanTree], dev: Sequence[SpanTree], seed: int, report: Report
+    ) -> None:
+        """Train until the dev F1 stops rising. Each epoch that is no better than the best lowers the learning rate."""
+        kind, lengths = self._kind, list(map(len, train))
+        inputs = [self._tokens.encode(tree.words, tree.tags) for tree in train]
+        labels = (to_labels(outermost_phrases(tree, [kind]), len(tree)) for tree in train)
+        targets = [torch.tensor([_PLACES.index(label[0]) for label in each]) for each in labels]
+        held_out = [(self._tokens.encode(tree.words, tree.tags), outermost_phrases(tree, [kind])) for tree in dev]
+        words, device = sum(lengths), self.network.output.weight.device
+        batch_words = max(min(400, words // 20), words // _MOST_STEPS_IN_AN_EPOCH)
+
+        def loss(sentences: int, shard: Shard) -> Tensor:
+            """Return -log P(gold labels | valid sequences), as a share of the mean over the batch."""
+            scores = self.network(pad_sequence([inputs[each] for each in shard], True, _EDGE).to(device))
+            wanted = pad_sequence([targets[each] for each in shard], True, -1).to(device)
+            right = scores * (wanted[..., None] == torch.arange(len(_PLACES), device=device))
+            return (log_partition(scores, wanted >= 0).sum() - right.sum()) / sentences
+
+        for epoch, random in trainer.epochs(_MOST_EPOCHS, seed):
+            if epoch - self.best_epoch > _PATIENCE:
+                break
+            self.network.train()
+            self.optimiser.param_groups[0]["lr"] = self.rate.item()
+            for batch in trainer.batches(lengths, batch_words, _SHARD_WORDS, random):
+                report(epoch / _MOST_EPOCHS, f"{kind}, epoch {epoch + 1}")
+                trainer.step(partial(loss, sum(map(len, batch))), batch, random)
+            self.network.eval()
+            f1 = total(boundary_counts(gold, self.network.phrases(each.to(device), kind)) for each, gold in held_out).f1
+            if f1 > self.best_f1:
+                self.best.load_state_dict(self.network.state_dict())
+                self.best_f1.fill_(f1)
+                self.best_epoch.fill_(epoch)
+            else:
+                self.rate *= 0.85
 
 
 def log_partition(scores: Tensor, is_word: Tensor) -> Tensor:
     """Return log Σ exp(score) over the valid label sequences of each sentence in a padded batch."""
     # steps[sentence, word, state before, state after]; padding leaves the state as it is.
-    steps = scores[..., [O, B, E, I]].unflatten(-1, (2, 2))
-    unchanged = torch.tensor([[0, _IMPOSSIBLE], [_IMPOSSIBLE, 0]])
+    steps = torch.stack([scores[..., place] for place in (O, B, E, I)], -1).unflatten(-1, (2, 2))
+    unchanged = torch.tensor([[0, _IMPOSSIBLE], [_IMPOSSIBLE, 0]], device=scores.device)
     steps = torch.where(is_word[..., None, None], steps, unchanged)
     while steps.shape[1] > 1:  # joining neighbours takes a logarithmic number of tensor operations
         if steps.shape[1] % 2:

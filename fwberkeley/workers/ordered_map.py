@@ -36,13 +36,16 @@ class Workers:
     Args:
         function: Returns the result for a list of items. It must be picklable, and load what it needs when it is
             given an empty list.
-        releases_lock: Whether the function is slow and works outside Python. Threads then fill the cores, and each
-            item is a chunk.
+        releases_lock: Whether the function is slow and works outside Python. Threads then fill the cores.
+        one_by_one: Whether each item is a chunk, for a slow function that gains nothing from batches.
     """
 
-    def __init__(self, function: ChunkFunction, machines: Machines, *, releases_lock: bool = False) -> None:
+    def __init__(
+        self, function: ChunkFunction, machines: Machines, *, releases_lock: bool = False, one_by_one: bool = False
+    ) -> None:
         self._function, self._machines, self._releases_lock = function, machines, releases_lock
         self._chunk_size = _CLUSTER_CHUNK_SIZE if machines.scheduler else _CHUNK_SIZE
+        self._one_by_one = one_by_one
         # A daemon, such as a worker of `multiprocessing.Pool`, may have no children.
         self._may_start_processes = not (
             releases_lock or machines.scheduler or multiprocessing.current_process().daemon
@@ -74,7 +77,7 @@ class Workers:
             workers = pool.poll()
             while backlog.size and _has_room(pending, workers):
                 # A short backlog is shared out, so that all the workers finish together.
-                chunk = backlog.take(1 if self._releases_lock else min(self._chunk_size, backlog.size // workers))
+                chunk = backlog.take(1 if self._one_by_one else min(self._chunk_size, backlog.size // workers))
                 pending.append(pool.submit(chunk))
                 pending[-1].add_done_callback(lambda _: has_news.set())
             if pending and pending[0].done():

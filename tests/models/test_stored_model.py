@@ -48,7 +48,7 @@ def test_parts_of_two_models_are_never_mixed(model, crf_model, tmp_path):
         ("boundaries.crfsuite", lambda whole: whole[:200], "boundaries.crfsuite is missing, cut off or changed"),
         ("manifest.json", lambda whole: whole[:50], "cut off"),
         ("manifest.json", lambda whole: b"[1]", "not a fwberkeley model"),
-        ("manifest.json", lambda whole: json.dumps({"format": 3}).encode(), "format 3, which is newer"),
+        ("manifest.json", lambda whole: json.dumps({"format": 4}).encode(), "format 4, which is newer"),
     ],
 )
 def test_a_damaged_or_newer_model_gives_one_clear_message(crf_model, tmp_path, name, damage, message):

@@ -1,11 +1,13 @@
 from itertools import combinations
+from random import Random
 
 import numpy as np
 import pytest
 from helpers import SAMPLE_TREES
 
 from fwberkeley.spans.decoding import all_spans, best_chains, span_index
-from fwberkeley.spans.examples import Augmenter, Example
+from fwberkeley.spans.examples import IGNORED, Augmenter, Example
+from fwberkeley.spans.training import gold_chains
 from fwberkeley.spans.vocabulary import Vocabulary
 from fwberkeley.treebank.tree import Bracket
 
@@ -29,10 +31,20 @@ def test_best_chains_equals_brute_force_over_non_crossing_spans():
         assert chosen == sorted(chosen, key=lambda span: (span[0], -span[1]))
 
 
+def test_a_padded_batch_has_each_spans_gold_chain_and_ignores_spans_past_a_sentences_end():
+    vocabulary, trees = Vocabulary.of(SAMPLE_TREES), SAMPLE_TREES[::25]
+    examples = [Example.of(vocabulary, tree) for tree in trees]
+    assert len(set(map(len, trees))) > 2
+    for tree, example, found in zip(trees, examples, gold_chains(examples).T, strict=True):
+        chains = {(start, end): chain for start, end, chain in example.spans}
+        spans = all_spans(max(map(len, trees))).tolist()
+        assert found.tolist() == [IGNORED if end > len(tree) else chains.get((start, end), 0) for start, end in spans]
+
+
 def test_augmented_examples_are_well_formed_trees():
     vocabulary = Vocabulary.of(SAMPLE_TREES)
-    examples = [Example.of(vocabulary, tree, None) for tree in SAMPLE_TREES]
-    varied = Augmenter(examples, 1).augment(1.0)
+    examples = [Example.of(vocabulary, tree) for tree in SAMPLE_TREES]
+    varied = Augmenter(examples).augment(1.0, Random(1))
     assert sum(a.spans != b.spans for a, b in zip(examples, varied)) > len(examples) / 2
     for example in varied:
         spans = [Bracket(a, b, "") for a, b, _ in example.spans]
