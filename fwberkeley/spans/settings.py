@@ -27,7 +27,7 @@ class SpanSettings:
         """Return the settings for so many words of gold and silver trees."""
         words = gold_words + silver_words
         epochs = max(10, min(30, round((1.3e6 if has_encoder else 1.9e6) / words)))
-        settings = cls(epochs, batch_words=min(max(520, round(1.6 * math.sqrt(words))), words // 10))
+        settings = cls(epochs, batch_words=min(max(520, round(1.5 * math.sqrt(words))), words // 10))
         if silver_words > gold_words:
             # So many trees need less dropout, and show each character often enough for it to have a larger vector.
             # The LSTMs stay narrow, since the point of silver trees is a model that parses quickly.
