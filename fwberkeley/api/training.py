@@ -17,7 +17,7 @@ from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.models.taggers import Tagger, check_taggers, trainable_taggers
 from fwberkeley.support.forks import check_not_forked
 from fwberkeley.support.progress import log
-from fwberkeley.support.reading import PathLike
+from fwberkeley.support.reading import STANDARD_INPUT, PathLike
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.treebank.loading import TreeReader, Trees
 from fwberkeley.treebank.normalise import normalise
@@ -59,15 +59,18 @@ def train_grammar(
         'X.gr'
     """
     from fwberkeley.grammar import trainer
+    from fwberkeley.grammar.numbered_trees import TreeFile
 
     options = TrainerOptions(cycles, seed, Engine.named(engine), tuple(map(str, flags)))
     flag_values = dict(pairwise(options.flags))
     path = check_output(output, [trees, flag_values.get("-in")])
-    corpus: Corpus
-    if flag_values.get("-treebank", "SINGLEFILE") != "SINGLEFILE" and isinstance(trees, str | os.PathLike):
-        corpus = Path(trees)
-    else:
-        corpus = TreeReader(encoding, skip_malformed, "-keepFunctionLabels" in flags, for_training=True).stream(trees)
+    reader = TreeReader(encoding, skip_malformed, "-keepFunctionLabels" in flags, for_training=True)
+    corpus: Corpus = reader.stream(trees)
+    if isinstance(trees, str | os.PathLike):
+        if flag_values.get("-treebank", "SINGLEFILE") != "SINGLEFILE":
+            corpus = Path(trees)
+        elif trees != STANDARD_INPUT and Path(trees).is_file():
+            corpus = TreeFile(trees, reader)
     with drafting(path, replace=force) as draft, one_blas_thread():
         shutil.copyfile(
             trainer.train_grammar(corpus, options, draft.work, path.name, CoreShare(cores(jobs))), draft.path

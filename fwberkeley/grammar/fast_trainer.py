@@ -13,6 +13,7 @@ from fwberkeley.grammar.jar.flags import fast_settings
 from fwberkeley.grammar.jar.grammar_writer import GrammarWriter
 from fwberkeley.grammar.jar.jvm import in_background
 from fwberkeley.grammar.jar.stock_trainer import train_stock
+from fwberkeley.grammar.numbered_trees import number_trees
 from fwberkeley.grammar.training_run import FinishedCycle, Schedule, TrainingRun
 from fwberkeley.support.hashing import code_hash, sealed, unsealed
 from fwberkeley.writing.files import write_bytes
@@ -26,7 +27,7 @@ def train_fast(run: TrainingRun) -> Iterator[FinishedCycle]:
         return
     assert not isinstance(run.corpus, Path)  # `-treebank` has been refused
     writer = in_background(GrammarWriter)
-    treebank = flatten(run.corpus, settings)
+    treebank = flatten(number_trees(run.corpus, run.threads.now()), settings)
     run.require_space(len(treebank.leaves), settings.cycles)
     folder = run.checkpoint_folder(_hash_of(treebank), code_hash())
     checkpoints = [folder / f"cycle-{cycle}.arrays" for cycle in range(1, settings.cycles + 1)]

@@ -17,6 +17,7 @@ from fwberkeley.grammar.jar.flags import binarised_trees, fast_settings, read_fl
 from fwberkeley.grammar.jar.grammar_file import grammar_as_text, rectangular_scores
 from fwberkeley.grammar.jar.grammar_writer import GrammarWriter
 from fwberkeley.grammar.jar.jvm import calling_java, field_value, java_array
+from fwberkeley.grammar.numbered_trees import NumberedTrees
 from fwberkeley.grammar.options import Engine, StockSettings, TrainerOptions
 from fwberkeley.grammar.trainer import train_best_grammar
 from fwberkeley.support.errors import FwberkeleyError
@@ -33,7 +34,11 @@ class MidTraining:
 
     def __init__(self, trees, smoothed):
         settings, writer = StockSettings(3, 2), GrammarWriter()
-        self.writer, self.classes, self.treebank = writer, writer.classes, flatten(load_trees(trees), settings)
+        self.writer, self.classes, self.treebank = (
+            writer,
+            writer.classes,
+            flatten(NumberedTrees.of(load_trees(trees)), settings),
+        )
         self.ours = ours = SplitMergeTrainer(self.treebank, settings, CoreShare(2))
         for begin in (*[ours.split, ours.merge] * 2, ours.split, *[ours.start_smoothing] * smoothed):
             begin()
@@ -206,7 +211,7 @@ def test_the_unmodified_jar_parses_with_a_fast_grammar(trees, tmp_path):
 def split_as_the_stock_trainer(trees, flags):
     """Return the rules after a first split with the stock trainer's random numbers."""
     settings, writer = fast_settings(TrainerOptions(flags=tuple(flags))), GrammarWriter()
-    treebank = flatten(load_trees(trees), settings)
+    treebank = flatten(NumberedTrees.of(load_trees(trees)), settings)
     unsplit = SplitMergeTrainer(treebank, settings, CoreShare(1)).rules
     counts = np.zeros_like(unsplit.weights)
     counts[unsplit.table[:, 0]] = np.bincount(treebank.rule[treebank.rule != NO_CHILD])

@@ -49,7 +49,7 @@ def first_with_key(table: Array, keys: Array, row: int) -> int:
     return table[place] - 1
 
 
-def starts_of(sizes: Array | list[int]) -> Array:
+def starts_of(sizes: Array) -> Array:
     """Return where each of a series of runs with these sizes begins, followed by the total size."""
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 

@@ -6,6 +6,7 @@ from fwberkeley.grammar.compiled.indexing import number_distinct
 from fwberkeley.grammar.compiled.training.treebank import NO_CHILD, flatten
 from fwberkeley.grammar.jar.flags import binarised_trees, read_flags
 from fwberkeley.grammar.jar.jvm import Classes, calling_java
+from fwberkeley.grammar.numbered_trees import NumberedTrees
 from fwberkeley.grammar.options import StockSettings, TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.loading import TreeReader
@@ -52,7 +53,7 @@ def test_trees_are_chosen_annotated_and_binarised_as_by_the_jar(classes, tmp_pat
     stock_flags = read_flags(classes, TrainerOptions(flags=tuple(flags.split())))
     with calling_java():
         theirs = binarised_trees(classes, write_trees(tmp_path / "trees.mrg", trees), stock_flags)
-    treebank = flatten(trees, stock_flags.settings)
+    treebank = flatten(NumberedTrees.of(trees), stock_flags.settings)
     assert list(bracketed(treebank)) == list(map(str, theirs))
     # A product of grammars needs them all to number their labels alike.
     in_order = [str(node.getLabel()) for tree in theirs for node in tree.getPreOrderTraversal() if not node.isLeaf()]
@@ -66,7 +67,7 @@ def test_our_default_settings_are_the_jars(classes):
 @pytest.mark.parametrize("setting", [{"most_words": 0}, {"share_of_trees": -1}])
 def test_settings_that_leave_no_trees_are_refused(setting):
     with pytest.raises(FwberkeleyError, match="leave no trees"):
-        flatten(SAMPLE_TREES, StockSettings(1, 2, **setting))
+        flatten(NumberedTrees.of(SAMPLE_TREES), StockSettings(1, 2, **setting))
 
 
 def test_distinct_rows_are_numbered_as_by_a_dictionary():

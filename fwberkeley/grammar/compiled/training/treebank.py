@@ -4,21 +4,18 @@ A phrase with more than two children gets a chain of nodes labelled `@` and its 
 of Petrov et al. (2006, §2). Labels are spelled as in the stock trainer's grammars, so that the jar can parse with ours.
 """
 
-import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain, count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fwberkeley.grammar.compiled.indexing import number_distinct, starts_of
 from fwberkeley.grammar.compiled.jit import kernel
+from fwberkeley.grammar.numbered_trees import Numbered, NumberedTrees
 from fwberkeley.grammar.options import NO_TREES_LEFT, StockSettings
 from fwberkeley.grammar.tables import Array
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.treebank.tree import ROOT, SpanTree
 
 NO_CHILD = _NO_NODE = -1
 
@@ -41,13 +38,6 @@ class FlatTreebank:
     leaf_word: Array
 
 
-class _Labelling(NamedTuple):
-    """Some names, and for each node the number of its name."""
-
-    names: list[str]
-    numbers: Array
-
-
 class _Nodes(NamedTuple):
     """How the nodes of trees that are not yet binarised are linked. They are in pre-order."""
 
@@ -57,13 +47,11 @@ class _Nodes(NamedTuple):
     children: Array  # how many
 
 
-def flatten(trees: Iterable[SpanTree], settings: StockSettings) -> FlatTreebank:
+def flatten(trees: NumberedTrees, settings: StockSettings) -> FlatTreebank:
     """Choose, annotate and binarise normalised trees as the settings say."""
-    chosen = _chosen(list(trees), settings)
-    words = _numbered(tree.words for tree in chosen)
-    if settings.lowercase:
-        words = _renamed(words, str.lower)
-    labelling, nodes = _nodes_of(chosen)
+    trees = _chosen(trees, settings)
+    words = _renamed(trees.words, str.lower if settings.lowercase else str)
+    labelling, nodes = _nodes_of(trees)
     labelling = _with_ancestors(labelling, nodes, settings.vertical)
     (labels, label), right, roots, leaves = _binarised(labelling, nodes, settings)
 
@@ -77,36 +65,27 @@ def flatten(trees: Iterable[SpanTree], settings: StockSettings) -> FlatTreebank:
     return FlatTreebank(labels, rules, words.names, roots, label, rule, right, leaves, words.numbers)
 
 
-def _chosen(trees: list[SpanTree], settings: StockSettings) -> list[SpanTree]:
-    if settings.share_of_trees < 1:
-        trees = trees[: math.ceil(len(trees) * max(settings.share_of_trees, 0))]
-    trees = [tree for tree in trees if len(tree) <= settings.most_words]
-    if not trees:
+def _chosen(trees: NumberedTrees, settings: StockSettings) -> NumberedTrees:
+    is_past_share = np.arange(len(trees.sizes)) >= len(trees.sizes) * settings.share_of_trees
+    is_kept = (trees.sizes[:, 0] <= settings.most_words) & ~is_past_share
+    if not is_kept.any():
         raise FwberkeleyError(NO_TREES_LEFT)
-    return trees
+    return trees.keeping(is_kept)
 
 
-def _numbered(sequences: Iterable[Sequence[Any]]) -> _Labelling:
-    """Number the items of all the sequences by first occurrence."""
-    numbers: dict[Any, int] = defaultdict(count().__next__)
-    numbered = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sequences)), np.int32)
-    return _Labelling(list(numbers), numbered)
-
-
-def _renamed(labelling: _Labelling, rename: Callable[[str], str] = str) -> _Labelling:
+def _renamed(labelling: Numbered, rename: Callable[[str], str] = str) -> Numbered:
     """Rename all names, join those that are then equal, and number them by first occurrence."""
-    names, new = _numbered([list(map(rename, labelling.names))])
+    names, new = Numbered.of([list(map(rename, labelling.names))])
     numbers, first = number_distinct(new[labelling.numbers])
-    return _Labelling([names[number] for number in new[labelling.numbers[first]]], numbers)
+    return Numbered([names[number] for number in new[labelling.numbers[first]].tolist()], numbers)
 
 
-def _nodes_of(trees: list[SpanTree]) -> tuple[_Labelling, _Nodes]:
+def _nodes_of(trees: NumberedTrees) -> tuple[Numbered, _Nodes]:
     """Return the trees' nodes, without any whose only child has the same label."""
-    tags = _numbered(tree.tags for tree in trees)
-    distinct, bracket = _numbered(((0, len(tree), ROOT), *tree.brackets) for tree in trees)
+    _, tags, (distinct, bracket), sizes = trees
     starts, ends, phrase_names = zip(*distinct)
-    names, name_numbers = _numbered([tags.names, phrase_names])
-    first_word = np.repeat(starts_of([len(tree) for tree in trees])[:-1], [len(tree.brackets) + 1 for tree in trees])
+    names, name_numbers = Numbered.of([tags.names, phrase_names])
+    first_word = np.repeat(starts_of(sizes[:, 0])[:-1], sizes[:, 1])
     start = first_word + np.take(starts, bracket)
 
     # A bracket comes after the brackets before it, and after the tags of the words before it.
@@ -117,7 +96,7 @@ def _nodes_of(trees: list[SpanTree]) -> tuple[_Labelling, _Nodes]:
     label[phrases], label[is_tag] = name_numbers[len(tags.names) :][bracket], tags.numbers
     end[phrases], end[is_tag] = first_word + np.take(ends, bracket), np.arange(1, len(tags.numbers) + 1)
     is_kept = is_tag | np.append((label[:-1] != label[1:]) | (end[:-1] != end[1:]), True)
-    return _Labelling(names, label[is_kept]), _Nodes(*_link(end[is_kept]))
+    return Numbered(names, label[is_kept]), _Nodes(*_link(end[is_kept]))
 
 
 @kernel
@@ -136,12 +115,12 @@ def _link(end: Array) -> Array:
     return links
 
 
-def _extended(labelling: _Labelling, more: _Labelling, join: Callable[[str, str], str]) -> _Labelling:
+def _extended(labelling: Numbered, more: Numbered, join: Callable[[str, str], str]) -> Numbered:
     """Join each node's name to its name in `more`, except where its number there is `_NO_NODE`."""
     numbers, first = number_distinct(labelling.numbers, more.numbers)
     pairs = zip(labelling.numbers[first].tolist(), more.numbers[first].tolist())
     names = labelling.names
-    return _Labelling([join(names[a], more.names[b]) if b != _NO_NODE else names[a] for a, b in pairs], numbers)
+    return Numbered([join(names[a], more.names[b]) if b != _NO_NODE else names[a] for a, b in pairs], numbers)
 
 
 def _follow(links: Array, nodes: Array) -> Array:
@@ -149,20 +128,20 @@ def _follow(links: Array, nodes: Array) -> Array:
     return np.where(nodes == _NO_NODE, _NO_NODE, links[nodes])
 
 
-def _with_ancestors(plain: _Labelling, nodes: _Nodes, vertical: int) -> _Labelling:
+def _with_ancestors(plain: Numbered, nodes: _Nodes, vertical: int) -> Numbered:
     """Add the labels of `vertical - 1` ancestors. With none, `^g` sets a phrase apart from a tag of the same name."""
     join = "{}^{}".format
     if vertical == 1:
         is_phrase = (nodes.children > 0) & (nodes.parent != _NO_NODE)
-        return _extended(plain, _Labelling(["g"], np.where(is_phrase, 0, _NO_NODE)), join)
+        return _extended(plain, Numbered(["g"], np.where(is_phrase, 0, _NO_NODE)), join)
     labelling, ancestor = plain, nodes.parent
     for _ in range(vertical - 1):
-        labelling = _extended(labelling, _Labelling(plain.names, _follow(plain.numbers, ancestor)), join)
+        labelling = _extended(labelling, Numbered(plain.names, _follow(plain.numbers, ancestor)), join)
         ancestor = _follow(nodes.parent, ancestor)
     return labelling
 
 
-def _binarised(labelling: _Labelling, nodes: _Nodes, settings: StockSettings) -> tuple[_Labelling, Array, Array, Array]:
+def _binarised(labelling: Numbered, nodes: _Nodes, settings: StockSettings) -> tuple[Numbered, Array, Array, Array]:
     """Return the binarised nodes' labels and right children, and which nodes are the roots and the tags.
 
     Each new node has one *sibling* among the old ones, from which `outward` leads on to the end of the phrase.
@@ -189,18 +168,18 @@ def _binarised(labelling: _Labelling, nodes: _Nodes, settings: StockSettings) ->
     label, right = np.empty(place[-1], np.int32), np.full(place[-1], NO_CHILD, np.int32)
     label[place[:-1]], label[new_places] = labelling.numbers, new.numbers + len(labelling.names)
     right[above] = right_places
-    binarised = _renamed(_Labelling(labelling.names + new.names, label))
+    binarised = _renamed(Numbered(labelling.names + new.names, label))
     return binarised, right, place[:-1][parent == _NO_NODE], place[:-1][children == 0]
 
 
-def _chain_labels(labelling: _Labelling, parent: Array, siblings: Array, outward: Array, horizontal: int) -> _Labelling:
+def _chain_labels(labelling: Numbered, parent: Array, siblings: Array, outward: Array, horizontal: int) -> Numbered:
     """Label each new node by its phrase and the nearest `horizontal` children outside it, or all if that is -1."""
-    phrases = _Labelling([f"@{name}" for name in labelling.names], labelling.numbers[parent[siblings]])
+    phrases = Numbered([f"@{name}" for name in labelling.names], labelling.numbers[parent[siblings]])
     if horizontal == 0:
         return phrases
-    outside, steps = _Labelling([""], np.zeros(len(siblings), np.int32)), 0
+    outside, steps = Numbered([""], np.zeros(len(siblings), np.int32)), 0
     while steps != horizontal and (siblings != _NO_NODE).any():
-        more = _Labelling(labelling.names, _follow(labelling.numbers, siblings))
+        more = Numbered(labelling.names, _follow(labelling.numbers, siblings))
         outside = _extended(outside, more, "_{1}{0}".format)
         siblings, steps = _follow(outward, siblings), steps + 1
     if horizontal > 0:  # the jar counts a label with an underscore, such as Sinica's V_2, as two

@@ -1,0 +1,124 @@
+"""Training trees with their words, tags and brackets as numbers, which several processes can read from one file."""
+
+import io
+import logging
+import multiprocessing
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, count, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from fwberkeley.grammar.tables import Array
+from fwberkeley.support.progress import log
+from fwberkeley.support.reading import PathLike, visible
+from fwberkeley.treebank.loading import TreeReader
+from fwberkeley.treebank.notations import read_trees
+from fwberkeley.treebank.tree import ROOT, LocatedTree, SpanTree
+from fwberkeley.workers.pools import process_pool
+
+# Reading this much takes about as long as starting a process.
+_BYTES_WORTH_A_PROCESS = 2 << 20
+
+
+class Numbered(NamedTuple):
+    """A long list of values, as the distinct ones and each item's index among those."""
+
+    names: list[Any]
+    numbers: Array
+
+    @classmethod
+    def of(cls, sequences: Iterable[Sequence[Any]]) -> Self:
+        """Number the items of all the sequences by first occurrence."""
+        numbers: dict[Any, int] = defaultdict(count().__next__)
+        numbered = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sequences)), np.int32)
+        return cls(list(numbers), numbered)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        names, new = cls.of(part.names for part in parts)
+        by_part = np.split(new, np.cumsum([len(part.names) for part in parts]))
+        return cls(names, np.concatenate([own[part.numbers] for part, own in zip(parts, by_part)]))
+
+
+class NumberedTrees(NamedTuple):
+    """The words, tags and brackets of some trees, one tree after another. Each tree's first bracket is its root."""
+
+    words: Numbered
+    tags: Numbered
+    brackets: Numbered
+    sizes: Array  # each tree's numbers of words and of brackets
+
+    @classmethod
+    def of(cls, trees: Sequence[SpanTree]) -> Self:
+        brackets = Numbered.of(((0, len(tree), ROOT), *tree.brackets) for tree in trees)
+        sizes = np.array([(len(tree), len(tree.brackets) + 1) for tree in trees], np.int64).reshape(-1, 2)
+        return cls(Numbered.of(tree.words for tree in trees), Numbered.of(tree.tags for tree in trees), brackets, sizes)
+
+    def keeping(self, is_kept: Array) -> Self:
+        """Return only the trees that `is_kept` marks. The names stay as they are."""
+        by_word, by_bracket = (np.repeat(is_kept, sizes) for sizes in self.sizes.T)
+        words, tags = (Numbered(names, numbers[by_word]) for names, numbers in (self.words, self.tags))
+        brackets = Numbered(self.brackets.names, self.brackets.numbers[by_bracket])
+        return type(self)(words, tags, brackets, self.sizes[is_kept])
+
+
+@dataclass(frozen=True)
+class TreeFile:
+    """The trees of a file that has not been read yet."""
+
+    path: PathLike
+    reader: TreeReader
+
+    def __iter__(self) -> Iterator[SpanTree]:
+        return self.reader.stream(self.path)
+
+
+def number_trees(trees: Iterable[SpanTree], processes: int) -> NumberedTrees:
+    """Number the trees. A large file as `prepare` writes it is read by up to this many processes.
+
+    Any other file is read from the top, since a part may mean something else alone. So is one that calls for a message.
+    """
+    if isinstance(trees, TreeFile) and trees.reader.encoding is None and (read := _read_in_parts(trees, processes)):
+        may_have_lost_tags = not {label for _, _, label in read.brackets.names}.isdisjoint(read.tags.names)
+        if not may_have_lost_tags:
+            return read
+    return NumberedTrees.of(list(trees))
+
+
+def _read_in_parts(file: TreeFile, processes: int) -> NumberedTrees | None:
+    size = Path(file.path).stat().st_size
+    processes = min(processes, size // _BYTES_WORTH_A_PROCESS)
+    if processes < 2 or multiprocessing.current_process().daemon:  # which may have no children
+        return None
+    bounds, parts = [size * part // processes for part in range(processes + 1)], []
+    with suppress(OSError), process_pool(partial(_read_part, file), processes) as pool:
+        parts = [future.result() for future in [pool.submit(list(each)) for each in pairwise(bounds)]]
+    if not parts or None in parts:
+        return None
+    words, tags, brackets, sizes = zip(*parts)
+    return NumberedTrees(*map(Numbered.joined, (words, tags, brackets)), np.concatenate(sizes))  # type: ignore[call-arg]
+
+
+def _read_part(file: TreeFile, bounds: list[int]) -> NumberedTrees | None:
+    """Read the lines that begin between two offsets. Return None unless each is one faultless tree in UTF-8."""
+    if not bounds:
+        return None
+    with Path(file.path).open("rb") as stream:
+        start, end = (offset and stream.seek(offset - 1) + len(stream.readline()) for offset in bounds)
+        stream.seek(start)
+        text = visible(stream.read(end - start).decode(errors="surrogateescape"))
+    lines = [line.removesuffix("\n") for line in io.StringIO(text, newline=None) if not line.isspace()]
+    if not all(line.startswith("(") and line.endswith(")") for line in lines):
+        return None
+    notes: list[logging.LogRecord] = []
+    log.addFilter(notes.append)  # type: ignore[arg-type]
+    found = [file.reader.checked(each, "") for each in read_trees(enumerate(lines), "", eager=False)]
+    log.removeFilter(notes.append)  # type: ignore[arg-type]
+    trees = [each.tree for line, each in enumerate(found) if isinstance(each, LocatedTree) and each.line == line]
+    return NumberedTrees.of(trees) if len(trees) == len(found) == len(lines) and not notes else None
