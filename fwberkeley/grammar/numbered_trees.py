@@ -102,7 +102,9 @@ def _read_in_parts(file: TreeFile, processes: int) -> NumberedTrees | None:
     if not parts or None in parts:
         return None
     words, tags, brackets, sizes = zip(*parts)
-    return NumberedTrees(*map(Numbered.joined, (words, tags, brackets)), np.concatenate(sizes))  # type: ignore[call-arg]
+    return NumberedTrees(
+        Numbered.joined(words), Numbered.joined(tags), Numbered.joined(brackets), np.concatenate(sizes)
+    )
 
 
 def _read_part(file: TreeFile, bounds: list[int]) -> NumberedTrees | None:

@@ -37,15 +37,19 @@ class ShardChart:
         children = starts[shard.children.reshape(-1, 2 * LANES)]
         self._batches = np.column_stack([shard.rule.astype(np.uint32), starts[leaves:-1:LANES], children])
 
-    def score(self, rules: Rules, weights: Array, chart: Array, uses: Array) -> None:
+    def score(self, weights: kernels.Weights, chart: Array, uses: Array) -> None:
         """Run `inside_outside` over the shard. `chart` has two rows of `size` numbers."""
-        arguments = self._leaves, self._batches, self._roots, rules.table, rules.pairs
-        kernels.inside_outside(*arguments, weights, chart, uses)
+        kernels.inside_outside(self._leaves, self._batches, self._roots, weights, chart, uses)
 
     def items(self) -> Array:
         """Return a row for each item: where its scores begin, its number of substates, and its first slot."""
         substates = self._substates
         return np.stack([self._starts[:-1], substates.sizes[self._labels], substates.first_slots[self._labels]], 1)
+
+
+def _weights(rules: Rules, emissions: Array) -> kernels.Weights:
+    live = kernels.find_live_rows(rules.table, rules.weights, rules.substates.strides.max())
+    return kernels.Weights(rules.table, rules.pairs, np.concatenate([rules.weights, emissions]), *live)
 
 
 class _Buffer:
@@ -79,33 +83,33 @@ class EStep:
         if layout is not self._layout:  # the substates have changed
             self._charts = self._map(lambda number, _: ShardChart(self._shared[number], rules.labels, layout), shards)
             self._layout = layout
-        weights = np.concatenate([rules.weights, emissions])
-        uses = self._uses.shaped(shards, len(weights))
+        weights = _weights(rules, emissions)
+        counts, uses = weights.values, self._uses.shaped(shards, len(weights.values))
 
         def count(number: int, buffer: _Buffer) -> None:
             chart = self._charts[number]
-            chart.score(rules, weights, buffer.shaped(2, chart.size), uses[number])
+            chart.score(weights, buffer.shaped(2, chart.size), uses[number])
 
         def add_up(number: int, _: _Buffer) -> None:
             piece = slice(number * _WEIGHTS_IN_A_PIECE, (number + 1) * _WEIGHTS_IN_A_PIECE)
-            weights[piece] *= uses[:, piece].sum(0)
+            counts[piece] *= uses[:, piece].sum(0)
 
         self._map(count, shards)
-        self._map(add_up, -(-len(weights) // _WEIGHTS_IN_A_PIECE))
-        return replace(rules, weights=weights[: len(rules.weights)]), Lexicon(layout, weights[len(rules.weights) :])
+        self._map(add_up, -(-len(counts) // _WEIGHTS_IN_A_PIECE))
+        return replace(rules, weights=counts[: len(rules.weights)]), Lexicon(layout, counts[len(rules.weights) :])
 
     def merge_losses(self, rules: Rules, lexicon: Lexicon, emissions: Array) -> tuple[Array, Array]:
         """Return each slot's share of its pair, and at each pair's first slot the likelihood that merging it loses."""
         counts = sum(each.by_slot().astype(float) for each in self.expected_counts(rules, lexicon, emissions))
         pair_counts = np.repeat(np.reshape(counts, (-1, 2)).sum(1), 2)
         shares = np.divide(counts, pair_counts, out=np.full(len(pair_counts), 0.5), where=pair_counts > 0)
-        weights = np.concatenate([rules.weights, emissions])
-        uses = self._uses.shaped(len(self._unshared), len(weights))
+        weights = _weights(rules, emissions)
+        uses = self._uses.shaped(len(self._unshared), len(weights.values))
 
         def loss(number: int, buffer: _Buffer) -> Array:
             chart, losses = ShardChart(self._unshared[number], rules.labels, lexicon.layout), np.zeros(len(shares))
             scores = buffer.shaped(2, chart.size)
-            chart.score(rules, weights, scores, uses[number])
+            chart.score(weights, scores, uses[number])
             kernels.add_merge_losses(chart.items(), scores, shares, losses)
             return losses
 

@@ -61,29 +61,65 @@ def _new_scratch(table: Array) -> _Scratch:
     for number in range(len(table)):
         rule = rule_at(table, number)
         slots, rows = max(slots, rule.stride, rule.left_stride, rule.right_stride), max(rows, rule.rows)
-    space = aligned_zeros(5 * (slots + HALF) * LANES, np.float32).reshape(5, -1)
+    space = aligned_zeros(5 * slots * LANES, np.float32).reshape(5, -1)
     by_row = aligned_zeros(2 * (rows + 1) * LANES, np.float32).reshape(2, -1)
     return _Scratch(space[0], space[1], space[2], space[3], space[4], by_row[0], by_row[1])
 
 
+class Weights(NamedTuple):
+    """A grammar as the kernels read it: the arrays of `Rules`, with the emissions after the rules' own `values`.
+
+    Four neighbouring parent substates often have no weight in a row. For the n-th four of rule r, the other
+    rows are `live_rows[live_starts[r, n] : live_starts[r, n + 1]]`.
+    """
+
+    table: Array
+    pairs: Array
+    values: Array
+    live_rows: Array
+    live_starts: Array
+
+
 @kernel
-def inside_outside(
-    leaves: Array, batches: Array, roots: Array, table: Array, pairs: Array, weights: Array, chart: Array, uses: Array
-) -> None:
+def find_live_rows(table: Array, values: Array, most_slots: int) -> tuple[Array, Array]:
+    """Return the `live_rows` and `live_starts` of `Weights`."""
+    live_rows = np.empty(len(values) // HALF + 1, np.uint32)
+    live_starts, count = np.zeros((len(table), most_slots // HALF + 1), np.int64), 0
+    for number in range(len(table)):
+        rule = rule_at(table, number)
+        live_starts[number, 0] = count
+        for slot in range(0, rule.stride, HALF):
+            for row in range(rule.rows):
+                at = unsigned(rule.first_weight + row * rule.stride + slot)
+                live_rows[count] = row
+                count += values[at] + values[at + 1] + values[at + 2] + values[at + 3] > 0
+            live_starts[number, slot // HALF + 1] = count
+    return live_rows, live_starts
+
+
+@inner_loop
+def _live(weights: Weights, rule: int, slot: int) -> range:
+    """Return the places in `live_rows` for a rule's four parent substates from `slot` on."""
+    starts, four = weights.live_starts[rule], unsigned(slot // HALF)
+    return range(starts[four], starts[four + 1])
+
+
+@kernel
+def inside_outside(leaves: Array, batches: Array, roots: Array, weights: Weights, chart: Array, uses: Array) -> None:
     """Fill in a shard's inside and outside scores, which are the rows of `chart`, and each weight's `uses`.
 
-    `weights` has those of the rules, and then the emissions. Expected counts are `uses * weights`.
+    Expected counts are `uses * weights.values`.
     """
     setting = flush_denormals()
-    inside, outside, scratch = chart[0], chart[1], _new_scratch(table)
-    scales, emissions = np.empty(len(batches) * LANES, np.float32), rule_at(table, len(table) - 1)
-    first_emission = emissions.first_weight + emissions.rows * emissions.stride
-    _copy_emissions(leaves, weights[first_emission:], inside)
-    _inside_pass(batches, table, pairs, weights, inside, scales, scratch)
+    inside, outside, scratch = chart[0], chart[1], _new_scratch(weights.table)
+    scales, last = np.empty(len(batches) * LANES, np.float32), rule_at(weights.table, len(weights.table) - 1)
+    first_emission = last.first_weight + last.rows * last.stride
+    _copy_emissions(leaves, weights.values[first_emission:], inside)
+    _inside_pass(batches, weights, inside, scales, scratch)
     outside[:], uses[:] = 0, 0
     for root in roots:
         outside[root] += 1
-    _outside_pass(batches, table, pairs, weights, inside, scales, outside, uses, scratch)
+    _outside_pass(batches, weights, inside, scales, outside, uses, scratch)
     _count_emissions(leaves, outside, uses[first_emission:])
     restore_denormals(setting)
 
@@ -103,14 +139,16 @@ def _count_emissions(leaves: Array, outside: Array, uses: Array) -> None:
 
 
 @inner_loop
-def _inside_pass(
-    batches: Array, table: Array, pairs: Array, weights: Array, inside: Array, scales: Array, scratch: _Scratch
-) -> None:
+def _inside_pass(batches: Array, weights: Weights, inside: Array, scales: Array, scratch: _Scratch) -> None:
     for number in range(len(batches)):
-        batch = batches[number]
-        rule = rule_at(table, batch[_RULE])
-        _multiply_children(batch, rule, pairs, inside, scratch)
-        totals = _apply_rule(rule, weights, scratch.products, scratch.parent)
+        batch, totals = batches[number], splat(single(0))
+        rule = rule_at(weights.table, batch[_RULE])
+        _multiply_children(batch, rule, weights.pairs, inside, scratch)
+        for slot in range(0, rule.stride, HALF):
+            live, first = _live(weights, batch[_RULE], slot), rule.first_weight + slot
+            a, b, c, d = _parents_inside(weights, live, first, rule.stride, scratch.products)
+            _store_four(scratch.parent, slot, (a, b, c, d))
+            totals += (a + b) + (c + d)
         scale = splat(single(1)) / max(totals, splat(single(_SMALLEST_INSIDE)))
         store(scales, number * LANES, scale)
         for slot in range(0, rule.stride, HALF):
@@ -174,55 +212,33 @@ def _multiply_children(batch: Array, rule: RuleShape, pairs: Array, inside: Arra
 
 
 @inner_loop
-def _plus_weighted(sums: FourVectors, weights: Array, place: int, scores: Vector) -> FourVectors:
-    """Add `scores` to each of the four sums, times each of the four weights at `place`."""
-    a, b = sums[0] + splat_from(weights, place) * scores, sums[1] + splat_from(weights, place + 1) * scores
-    return a, b, sums[2] + splat_from(weights, place + 2) * scores, sums[3] + splat_from(weights, place + 3) * scores
-
-
-@inner_loop
-def _apply_rule(rule: RuleShape, weights: Array, products: Array, parents: Array) -> Vector:
-    """Fill in the parents' inside scores by substate, and return their sum."""
-    totals = zero = splat(single(0))
-    # Eight substates at a time keep the processor's adders full. The last four may be spare.
-    for slot in range(0, rule.stride, LANES):
-        low = high = zero, zero, zero, zero
-        for row in range(rule.rows):
-            short_loop()
-            children, place = load(products, row * LANES), rule.first_weight + row * rule.stride + slot
-            low, high = (
-                _plus_weighted(low, weights, place, children),
-                _plus_weighted(high, weights, place + HALF, children),
-            )
-        _store_four(parents, slot, low)
-        _store_four(parents, slot + HALF, high)
-        totals += (low[0] + low[1]) + (low[2] + low[3])
-        if slot + HALF < rule.stride:
-            totals += (high[0] + high[1]) + (high[2] + high[3])
-    return totals
+def _parents_inside(weights: Weights, live: range, first: int, stride: int, products: Array) -> FourVectors:
+    """Return the inside scores of four parent substates, whose weights in the first row begin at `first`."""
+    a = b = c = d = splat(single(0))
+    for index in live:
+        short_loop()
+        row = weights.live_rows[unsigned(index)]
+        children, place = load(products, row * LANES), first + row * stride
+        a += splat_from(weights.values, place) * children
+        b += splat_from(weights.values, place + 1) * children
+        c += splat_from(weights.values, place + 2) * children
+        d += splat_from(weights.values, place + 3) * children
+    return a, b, c, d
 
 
 @inner_loop
 def _outside_pass(
-    batches: Array,
-    table: Array,
-    pairs: Array,
-    weights: Array,
-    inside: Array,
-    scales: Array,
-    outside: Array,
-    uses: Array,
-    scratch: _Scratch,
+    batches: Array, weights: Weights, inside: Array, scales: Array, outside: Array, uses: Array, scratch: _Scratch
 ) -> None:
     for number in range(len(batches) - 1, -1, -1):
         batch = batches[number]
-        rule = rule_at(table, batch[_RULE])
-        _multiply_children(batch, rule, pairs, inside, scratch)
+        rule = rule_at(weights.table, batch[_RULE])
+        _multiply_children(batch, rule, weights.pairs, inside, scratch)
         scale = spread(load(scales, number * LANES))
         for slot in range(0, rule.stride, HALF):
-            parents = _scaled_outside(outside, batch[_OWN] + slot, rule.stride, scale)
-            _weigh_rows(rule, rule.first_weight + slot, parents, weights, uses, scratch)
-        _pass_down(rule, pairs, scratch)
+            parents, first = _scaled_outside(outside, batch[_OWN] + slot, rule.stride, scale), rule.first_weight + slot
+            _weigh_rows(weights, _live(weights, batch[_RULE], slot), first, rule.stride, parents, uses, scratch)
+        _pass_down(rule, weights.pairs, scratch)
         _scatter(outside, batch[_LEFT:], rule.left_stride, scratch.left_outside)
         _scatter(outside, batch[_RIGHT:], rule.right_stride, scratch.right_outside)
         store(scratch.right_outside, 0, splat(single(0)))  # which a unary rule has written to
@@ -242,16 +258,20 @@ def _scaled_outside(outside: Array, first: int, stride: int, scale: FourVectors)
 
 @inner_loop
 def _weigh_rows(
-    rule: RuleShape, first: int, by_node: FourVectors, weights: Array, uses: Array, scratch: _Scratch
+    weights: Weights, live: range, first: int, stride: int, by_node: FourVectors, uses: Array, scratch: _Scratch
 ) -> None:
     """Add what four parent substates give to each row's `uses`, and to its flow. Their weights begin at `first`."""
     a, b, c, d = transposed(by_node)
-    for row in range(rule.rows):
+    for index in live:
         short_loop()
-        place, children = first + row * rule.stride, spread(load(scratch.products, row * LANES))
+        row = weights.live_rows[unsigned(index)]
+        place, children = first + row * stride, spread(load(scratch.products, row * LANES))
         used = children[0] * by_node[0] + children[1] * by_node[1] + children[2] * by_node[2] + children[3] * by_node[3]
-        flow = load(scratch.flows, row * LANES) + splat_from(weights, place) * a + splat_from(weights, place + 1) * b
-        flow = flow + splat_from(weights, place + 2) * c + splat_from(weights, place + 3) * d
+        flow = load(scratch.flows, row * LANES)
+        flow += splat_from(weights.values, place) * a
+        flow += splat_from(weights.values, place + 1) * b
+        flow += splat_from(weights.values, place + 2) * c
+        flow += splat_from(weights.values, place + 3) * d
         store(scratch.flows, row * LANES, flow)
         _add_half(uses, place, low_half(used) + high_half(used))
 

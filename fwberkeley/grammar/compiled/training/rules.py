@@ -15,7 +15,7 @@ from fwberkeley.grammar.tables import Array
 
 # A weight whose expected count falls below this becomes zero, and stays so. Most do, which saves most of EM's time.
 _SMALLEST_COUNT = 1e-6
-# The most that a rule may lose in that way at once. It is less than one use, so no tree loses its last derivation.
+# The most that a rule may lose in that way at once, or a rare one that is spread over many substates could vanish.
 _MOST_PRUNED = 0.25
 
 
@@ -129,7 +129,7 @@ class Rules:
             new.append(substate[source] << is_split | choice & is_split)
             choice >>= is_split
         weight *= random.uniform(1 - noise, 1 + noise, len(weight))
-        return self.from_entries(self.labels, substates, Entries(rule, *new, weight)).normalised()  # type: ignore[call-arg]
+        return self.from_entries(self.labels, substates, Entries._make([rule, *new, weight])).normalised()
 
     def merged(self, substates: Substates, numbers: Array, shares: Array) -> Self:
         """Return the rules over merged substates. `numbers` and `shares` give each old slot's new number and count."""

@@ -107,23 +107,31 @@ def _depths(children: Array) -> Array:
 
 @kernel
 def _fill_batches(rule: Array, children: Array, deepest_first: Array, by_rule: Array) -> Array:
-    """Form batches greedily: the deepest node left opens one, and takes nodes of its rule whose children are done."""
-    place, batch_of = np.empty(len(rule), np.int64), np.full(len(rule), len(rule))
+    """Form batches greedily: the deepest node left opens one, and takes nodes of its rule whose children are done.
+
+    Any more of them that fill whole batches follow at once, while the rule's weights are in the cache.
+    """
+    place, is_done = np.empty(len(rule), np.int64), np.zeros(len(rule), np.bool_)
     for index, node in enumerate(by_rule):
         place[node] = index
-    batches, count = np.empty((len(rule), LANES), np.int32), 0
+    lanes, count = np.empty(len(rule) * LANES + _LOOK_AHEAD, np.int32), 0
     for first in deepest_first:
-        if batch_of[first] < count:
+        if is_done[first]:
             continue
-        batches[count], lane = -1, 0
+        ready = 0
         for node in by_rule[place[first] : place[first] + _LOOK_AHEAD]:
-            if rule[node] != rule[first] or lane == LANES:
+            if rule[node] != rule[first]:
                 break
-            is_ready = batch_of[node] > count
+            is_ready = not is_done[node]
             for child in (children[node, 0], children[node, 1]):
-                is_ready &= child < 0 or batch_of[child] < count
-            if is_ready:
-                batches[count, lane], batch_of[node] = node, count
-                lane += 1
-        count += 1
-    return batches[:count]
+                is_ready &= child < 0 or is_done[child]
+            lanes[count + ready] = node
+            ready += is_ready
+        size = max(ready // LANES, 1) * LANES
+        for lane in range(size):
+            if lane < ready:
+                is_done[lanes[count + lane]] = True
+            else:
+                lanes[count + lane] = -1
+        count += size
+    return lanes[:count].reshape(-1, LANES)

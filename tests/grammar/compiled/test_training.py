@@ -1,4 +1,5 @@
 import re
+from concurrent.futures import Future
 from copy import copy
 from dataclasses import replace
 from functools import cache
@@ -171,6 +172,28 @@ def test_the_weights_of_smoothing_equal_the_jars(just_split):
     ours = merged.smoothing(0.1)
     for first, size, block in zip(merged.first_slots[:-1], merged.sizes, theirs, strict=True):
         np.testing.assert_allclose(ours[first : first + size, :size], np.array(block), **FLOAT32)
+
+
+def test_no_word_or_rule_is_lost_in_a_deep_grammar_with_harsh_pruning(monkeypatch):
+    monkeypatch.setattr("fwberkeley.grammar.compiled.training.rules._SMALLEST_COUNT", 10.0)
+    settings = StockSettings(7, 2, iterations=(8, 4, 3))
+    treebank = flatten(NumberedTrees.of(load_trees([*SAMPLE_TREES[:20], LONG_TREE])), settings)
+    ours = SplitMergeTrainer(treebank, settings, CoreShare(1))
+    for _ in range(settings.cycles):
+        ours.run_cycle(lambda stage, iteration: None)
+    rules, lexicon = ours.e_step.expected_counts(ours.rules, ours.lexicon, ours.lexicon.emissions(None))
+    uses = np.bincount(treebank.rule[treebank.rule != NO_CHILD])
+    np.testing.assert_allclose([tensor.sum() for tensor in rules.dense()], uses, rtol=1e-3)
+    np.testing.assert_allclose(np.add.reduceat(lexicon.counts, lexicon.layout.starts[:-1]), ours.classes.tokens, 1e-3)
+
+
+def test_a_java_that_cannot_start_stops_the_training_early_and_keeps_its_cycles(tmp_path, monkeypatch):
+    failed = Future()
+    failed.set_exception(FwberkeleyError("no Java"))
+    monkeypatch.setattr("fwberkeley.grammar.fast_trainer.in_background", lambda _: failed)
+    with pytest.raises(FwberkeleyError, match="no Java"):
+        fwberkeley.train_grammar(SAMPLE_TREES[:20], tmp_path / "X.gr", engine="fast")
+    assert [file.name for file in tmp_path.glob("X.gr.partial/*/cycle-*")] == ["cycle-1.arrays"]
 
 
 class ChangingShare(CoreShare):
