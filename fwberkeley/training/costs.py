@@ -11,13 +11,14 @@ from typing import Self
 from fwberkeley.grammar.options import Engine
 from fwberkeley.learning.device import Device
 from fwberkeley.models.taggers import Tagger
+from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.workers.scheduling import Cost
 
 _GB = 1 << 30
 _ALL_CORES, _CORES_FOR_PARSING = 1024, 4
-_USUAL_CYCLES = 5
+_USUAL_CYCLES, _WORDS_FOR_A_CORE = 5, 260
 _BYTES_OF_A_TAGGED_WORD = 9
 
 
@@ -48,36 +49,42 @@ def of_segmenter(size: DataSize) -> Cost:
 
 def of_tagger(size: DataSize, tagger: Tagger, options: TaggerOptions) -> Cost:
     if tagger == Tagger.SPAN:
-        return _of_span_model(size.gold + size.silver, options)
+        return _of_span_model(size, options)
     if tagger == Tagger.CNN:
         extra = options.extra_text.stat().st_size / _BYTES_OF_A_TAGGED_WORD / 1e6 if options.extra_text else 0
         seconds, gigabytes = 5 + 60 * (size.gold + extra), 0.8 + 0.6 * (size.gold + extra)
         if options.device == Device.CUDA:
             return _cost(seconds + 60 * size.gold, gigabytes + 1.2, gpu_gigabytes=2)
-        return _cost(seconds + 600 * size.gold, gigabytes, _ALL_CORES)
+        return _cost(seconds + 600 * size.gold, gigabytes, _cores_for(5 * size.gold))
     if tagger == Tagger.CRF:
-        return _cost(1 + 350 * size.gold, 0.3 + 1.1 * size.gold)
+        return _cost(1 + 400 * size.gold, 0.3 + 0.8 * size.gold)
     return _cost(1, 0.3)
 
 
-def _of_span_model(words: float, options: TaggerOptions) -> Cost:
-    over_all_epochs = min(30 * words, max(2.2, 10 * words))
-    seconds, gigabytes, on_gpu = 200 * over_all_epochs, 1 + 1.2 * words, 6
+def _of_span_model(size: DataSize, options: TaggerOptions) -> Cost:
+    words = size.gold + size.silver
+    settings = SpanSettings.of(round(size.gold * 1e6), round(size.silver * 1e6), has_encoder=bool(options.encoder))
+    seconds, gigabytes, on_gpu = 250 * settings.epochs * words, 0.9 + 0.8 * words, 6
     if options.fine_tune:
         seconds, gigabytes, on_gpu = 20 * seconds, gigabytes + 6, 20
     elif options.encoder:  # every word's vector is kept
         seconds, gigabytes, on_gpu = 2 * seconds, gigabytes + 1.5 + 3 * words, 10
     if options.device == Device.CUDA:
         return _cost(5 + seconds / 15, gigabytes + 1.2, 2, on_gpu)  # CUDA's libraries take memory too
-    return _cost(5 + seconds, gigabytes, _ALL_CORES)
+    return _cost(5 + seconds, gigabytes, _cores_for(settings.batch_words / _WORDS_FOR_A_CORE))
+
+
+def _cores_for(shards: float) -> int:
+    """Return the cores that a network keeps busy: one for each of a batch's shards, whose number is even."""
+    return max(2, 2 * round(shards / 2))
 
 
 def of_grammar(size: DataSize, engine: Engine, cycles: int | None) -> Cost:
     words = size.gold + size.silver
-    seconds = 6 * words * 2 ** (_USUAL_CYCLES if cycles is None else cycles)
+    seconds = 3 * words * 2 ** (_USUAL_CYCLES if cycles is None else cycles)
     if engine == Engine.FAST:
         return _cost(1 + seconds, 0.7 + 1.2 * words, _ALL_CORES)
-    return _cost(1 + 25 * seconds, 1 + 2.5 * words)
+    return _cost(1 + 50 * seconds, 1 + 2.5 * words)
 
 
 def of_choosing_cycles(size: DataSize, engine: Engine) -> Cost:
@@ -89,6 +96,8 @@ def of_choosing_cycles(size: DataSize, engine: Engine) -> Cost:
 def of_parsing(size: DataSize, engine: Engine = Engine.FAST, has_encoder: bool = False) -> Cost:
     """Return the cost of parsing or tagging the dev or the test trees once."""
     seconds, gigabytes = (300, 0.8) if engine == Engine.FAST else (3000, 1.5)
+    if has_encoder and Device.AUTO.settled() == Device.CUDA:  # it parses there whatever it was trained on
+        return _cost(1 + 2 * seconds * size.held_out, gigabytes + 2.7, 2, gpu_gigabytes=3)
     if has_encoder:
         seconds, gigabytes = seconds + 3000, gigabytes + 1.5
     return _cost(1 + seconds * size.held_out, gigabytes, _CORES_FOR_PARSING)
@@ -98,4 +107,4 @@ def of_tuning(size: DataSize, has_encoder: bool) -> Cost:
     """Return the cost of choosing the guided weights. Every span's probabilities are kept meanwhile."""
     parsing = of_parsing(size, has_encoder=has_encoder)
     memory = parsing.memory + round(4 * size.held_out * _GB)
-    return Cost(parsing.seconds + 600 * size.held_out, memory, cores=_CORES_FOR_PARSING if has_encoder else 2)
+    return replace(parsing, seconds=parsing.seconds + 600 * size.held_out, memory=memory)

@@ -91,7 +91,7 @@ def test_the_learning_curve_ends_at_the_runs_own_scores_and_its_samples_nest(run
     curve = rows(run, "learning-curve", "CRF tagger")
     assert [row["Training trees"] for row in curve] == [20, 60, 120]
     assert curve[0]["F1"] < curve[-1]["F1"] == rows(run, "table-2.5", "CRF tagger")[2]["F1"]
-    small, large = (load_trees(next(run.glob(f"jobs/{size}-train-trees/*/trees.mrg"))) for size in (20, 60))
+    small, large = (load_trees(next(run.glob(f"jobs/{size}-train-trees/*/trees.packed"))) for size in (20, 60))
     assert len(small) == 20 and set(small) < set(large)
 
 
