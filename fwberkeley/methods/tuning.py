@@ -18,6 +18,7 @@ _WEIGHTS = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 _THRESHOLDS = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
 _START = Weights(function_words=0.9, other_spans=0.9, threshold=0.4)
 _ROUNDS, _BATCH_SIZE = 2, 32
+_THREADS_FOR_DECODING = 2  # most of it holds Python's lock, which more would only fight over
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def tune(
     of_too_long = total(bracket_counts(tree, flat_tree(tree.words, None)) for tree in too_long)
 
     def f1_along(line: list[Weights]) -> dict[Weights, float]:
-        batches = map_on_threads(lambda batch: [each.counts_along(line) for each in batch], decoders, threads)
+        few = CoreShare(min(threads.now(), _THREADS_FOR_DECODING))
+        batches = map_on_threads(lambda batch: [each.counts_along(line) for each in batch], decoders, few)
         by_sentence = list(chain(*batches))
         return {weights: (total(each[weights] for each in by_sentence) + of_too_long).f1 for weights in line}
 
