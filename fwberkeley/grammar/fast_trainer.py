@@ -11,7 +11,7 @@ from fwberkeley.grammar.compiled.training.split_merge import SplitMergeTrainer
 from fwberkeley.grammar.compiled.training.treebank import FlatTreebank, flatten
 from fwberkeley.grammar.jar.flags import fast_settings
 from fwberkeley.grammar.jar.grammar_writer import GrammarWriter
-from fwberkeley.grammar.jar.jvm import in_background
+from fwberkeley.grammar.jar.jvm import Classes, in_background
 from fwberkeley.grammar.jar.stock_trainer import train_stock
 from fwberkeley.grammar.numbered_trees import number_trees
 from fwberkeley.grammar.training_run import FinishedCycle, Schedule, TrainingRun
@@ -26,16 +26,17 @@ def train_fast(run: TrainingRun) -> Iterator[FinishedCycle]:
         yield from train_stock(run)
         return
     assert not isinstance(run.corpus, Path)  # `-treebank` has been refused
-    writer = in_background(GrammarWriter)
+    java = in_background(Classes)
     treebank = flatten(number_trees(run.corpus, run.threads.now()), settings)
     run.require_space(len(treebank.leaves), settings.cycles)
     folder = run.checkpoint_folder(_hash_of(treebank), code_hash())
     checkpoints = [folder / f"cycle-{cycle}.arrays" for cycle in range(1, settings.cycles + 1)]
     kept = list(_undamaged(checkpoints))
     trainer, schedule = SplitMergeTrainer(treebank, settings, run.threads), Schedule(settings, len(kept), run.report)
+    writer = in_background(lambda: GrammarWriter(java.result(), treebank, trainer.classes))
 
     def write(rules: Rules, lexicon: Lexicon, path: Path) -> Path:
-        write_bytes(path, writer.result().grammar_file(treebank, rules, lexicon, settings))
+        write_bytes(path, writer.result().grammar_file(rules, lexicon, settings))
         return path
 
     for cycle, checkpoint in enumerate(checkpoints, 1):

@@ -18,28 +18,31 @@ _FILTER = 1e-30  # the stock trainer's default
 
 
 class GrammarWriter:
-    """Builds the Java grammars and lexicons of one treebank."""
+    """Builds the Java grammars and lexicons of one treebank. What they all share is made once, at the start."""
 
-    def __init__(self) -> None:
-        self.classes = Classes()
+    def __init__(self, classes: Classes, treebank: FlatTreebank, word_classes: WordClasses) -> None:
+        self.classes = classes
+        with calling_java():
+            numberer = classes["util.Numberer"].getGlobalNumberer("tags")
+            for label in treebank.labels:
+                numberer.number(label)
+            self._words = list(jpype.JString("\n".join(treebank.words)).split("\n"))
+            self._word_counter = _word_counter(classes["util.Counter"](), word_classes, self._words)
 
-    def grammar_file(self, treebank: FlatTreebank, rules: Rules, lexicon: Lexicon, settings: StockSettings) -> bytes:
+    def grammar_file(self, rules: Rules, lexicon: Lexicon, settings: StockSettings) -> bytes:
         """Return the `.gr` of a finished cycle."""
         classes = self.classes
         with calling_java():
-            grammar, smoother = self.grammar(treebank, rules), classes["PCFGLA.smoothing.SmoothAcrossParentBits"]
+            grammar, smoother = self.grammar(rules), classes["PCFGLA.smoothing.SmoothAcrossParentBits"]
             grammar.setSmoother(smoother(RULE_SMOOTHING, grammar.splitTrees))
-            words = self.lexicon(treebank, lexicon, smoother(WORD_SMOOTHING, grammar.splitTrees), settings)
+            words = self.lexicon(lexicon, smoother(WORD_SMOOTHING, grammar.splitTrees), settings)
             binarisation = classes["Binarization"].valueOf("RIGHT" if settings.branches_left else "LEFT")
             parts = words, grammar, None, classes["util.Numberer"].getNumberers(), grammar.numSubStates
             return grammar_bytes(classes["ParserData"](*parts, settings.vertical, settings.horizontal, binarisation))
 
-    def grammar(self, treebank: FlatTreebank, rules: Rules, noise: float = 0.0) -> JavaObject:
+    def grammar(self, rules: Rules, noise: float = 0.0) -> JavaObject:
         """Build the Java grammar with these rules and their history of splits. The jar adds `noise` to each weight."""
         classes, substates = self.classes, rules.substates
-        numberer = classes["util.Numberer"].getGlobalNumberer("tags")
-        for label in treebank.labels:
-            numberer.number(label)
         grammar = classes["Grammar"](
             _shorts(substates.sizes), True, classes["PCFGLA.smoothing.NoSmoothing"](), None, _FILTER
         )
@@ -66,9 +69,7 @@ class GrammarWriter:
                 parents[parent].getChildren().add(nodes[-1])
         return root
 
-    def lexicon(
-        self, treebank: FlatTreebank, lexicon: Lexicon, smoother: JavaObject, settings: StockSettings
-    ) -> JavaObject:
+    def lexicon(self, lexicon: Lexicon, smoother: JavaObject, settings: StockSettings) -> JavaObject:
         """Build the Java lexicon that has these counts."""
         kind, classes, sizes = (
             self.classes["SophisticatedLexicon"],
@@ -77,7 +78,6 @@ class GrammarWriter:
         )
         priors = [settings.unknown_word_prior, settings.rare_word_prior]
         result = kind(_shorts(sizes), kind.DEFAULT_SMOOTHING_CUTOFF, priors, smoother, _FILTER)
-        words = list(jpype.JString("\n".join(treebank.words)).split("\n"))
         seen, unseen = (field_value(result, name) for name in ("wordToTagCounters", "unseenWordToTagCounters"))
         totals, rare_totals = (field_value(result, name) for name in ("tagCounter", "unseenTagCounter"))
         for tag, counts in lexicon.by_tag():
@@ -85,9 +85,11 @@ class GrammarWriter:
             counts = counts * (classes.tokens[own] / counts.sum(1, float))[:, None]  # undoes float32's rounding
             rare_counts = counts[classes.is_rare[own]].sum(0)
             totals[tag], rare_totals[tag] = jpype.JArray.of(counts.sum(0)), jpype.JArray.of(rare_counts)
-            seen[tag] = _words_of_tag(classes, own, counts, rare_counts, words)
+            seen[tag] = _words_of_tag(classes, own, counts, rare_counts, self._words)
             unseen[tag] = _signatures_of_tag(classes, own, counts)
-        _count_words(result, classes, words)
+        field(result, "wordCounter").set(result, self._word_counter)
+        for name, counted in (("totalTokens", 1), ("totalWords", 1), ("totalUnseenTokens", classes.is_rare)):
+            field(result, name).setDouble(result, float((classes.tokens * counted).sum()))
         result.optimize()
         return result
 
@@ -122,14 +124,11 @@ def _signatures_of_tag(classes: WordClasses, own: Array, counts: Array) -> JavaO
     return by_signature
 
 
-def _count_words(lexicon: JavaObject, classes: WordClasses, words: list[JavaObject]) -> None:
-    counter = lexicon.getWordCounter()
+def _word_counter(counter: JavaObject, classes: WordClasses, words: list[JavaObject]) -> JavaObject:
+    """Fill an empty Java counter with each word's count, and with that of each signature's rare words."""
     for word, count in zip(words, classes.word_counts.astype(float).tolist()):
         counter.setCount(word, count)
-    rare_tokens = classes.tokens * classes.is_rare
-    by_signature = np.bincount(classes.signature, rare_tokens, len(classes.signatures))
+    by_signature = np.bincount(classes.signature, classes.tokens * classes.is_rare, len(classes.signatures))
     for signature, count in zip(classes.signatures, by_signature):
         counter.incrementCount(signature, float(count))
-    totals = {"totalTokens": classes.tokens, "totalWords": classes.tokens, "totalUnseenTokens": rare_tokens}
-    for name, tokens in totals.items():
-        field(lexicon, name).setDouble(lexicon, float(tokens.sum()))
+    return counter

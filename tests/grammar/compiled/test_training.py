@@ -17,7 +17,7 @@ from fwberkeley.grammar.compiled.training.treebank import NO_CHILD, flatten
 from fwberkeley.grammar.jar.flags import binarised_trees, fast_settings, read_flags
 from fwberkeley.grammar.jar.grammar_file import grammar_as_text, rectangular_scores
 from fwberkeley.grammar.jar.grammar_writer import GrammarWriter
-from fwberkeley.grammar.jar.jvm import calling_java, field_value, java_array
+from fwberkeley.grammar.jar.jvm import Classes, calling_java, field_value, java_array
 from fwberkeley.grammar.numbered_trees import NumberedTrees
 from fwberkeley.grammar.options import Engine, StockSettings, TrainerOptions
 from fwberkeley.grammar.trainer import train_best_grammar
@@ -34,25 +34,22 @@ class MidTraining:
     """A model in its third cycle, in our arrays and as the jar's objects. Labels have from two to eight substates."""
 
     def __init__(self, trees, smoothed):
-        settings, writer = StockSettings(3, 2), GrammarWriter()
-        self.writer, self.classes, self.treebank = (
-            writer,
-            writer.classes,
-            flatten(NumberedTrees.of(load_trees(trees)), settings),
-        )
-        self.ours = ours = SplitMergeTrainer(self.treebank, settings, CoreShare(2))
+        settings, self.classes = StockSettings(3, 2), Classes()
+        treebank = flatten(NumberedTrees.of(load_trees(trees)), settings)
+        self.ours = ours = SplitMergeTrainer(treebank, settings, CoreShare(2))
+        self.writer = writer = GrammarWriter(self.classes, treebank, ours.classes)
         for begin in (*[ours.split, ours.merge] * 2, ours.split, *[ours.start_smoothing] * smoothed):
             begin()
             for _ in range(12):
                 ours.iterate()
-        self.grammar = writer.grammar(self.treebank, ours.rules)
+        self.grammar = writer.grammar(ours.rules)
         self.rule_smoother, self.word_smoother = (
             self.classes["PCFGLA.smoothing.SmoothAcrossParentBits"](amount, self.grammar.splitTrees)
             if smoothed
             else self.classes["PCFGLA.smoothing.NoSmoothing"]()
             for amount in (RULE_SMOOTHING, WORD_SMOOTHING)
         )
-        self.lexicon = writer.lexicon(self.treebank, ours.lexicon, self.word_smoother, settings)
+        self.lexicon = writer.lexicon(ours.lexicon, self.word_smoother, settings)
         numberer = self.classes["util.Numberer"].getGlobalNumberer("tags")
         binarised = binarised_trees(self.classes, trees, read_flags(self.classes, TrainerOptions()))
         self.trees = self.classes["StateSetTreeList"](binarised, self.grammar.numSubStates, False, numberer)
@@ -61,7 +58,7 @@ class MidTraining:
         assert rules.substates.sizes.tolist() == list(grammar.numSubStates)
         for ours, theirs in zip(rules.dense(), tensors_of(self.classes, grammar, rules.labels), strict=True):
             np.testing.assert_allclose(ours, theirs, **FLOAT32)
-        histories = self.writer.grammar(self.treebank, rules).splitTrees
+        histories = self.writer.grammar(rules).splitTrees
         assert list(map(str, histories)) == list(map(str, grammar.splitTrees))
 
 
@@ -114,7 +111,7 @@ def test_one_em_step_equals_the_jars(trees, smoothed, monkeypatch):
         ours.iterate()
         counted.optimize(0.0)
         state.assert_same_grammar(ours.rules, counted)
-        exported = state.writer.lexicon(state.treebank, ours.lexicon, state.word_smoother, StockSettings(3, 2))
+        exported = state.writer.lexicon(ours.lexicon, state.word_smoother, StockSettings(3, 2))
         for name in ("wordToTagCounters", "unseenWordToTagCounters"):
             theirs = {key: pytest.approx(row, rel=1e-4, abs=1e-6) for key, row in lexicon_table(words, name).items()}
             assert lexicon_table(exported, name) == theirs
@@ -154,7 +151,7 @@ def test_a_merge_equals_the_jars(just_split, share, tags_apart):
         # Rounding decides among losses near zero, and the jar takes zero for "never merge". So both get the same ones.
         losses += np.random.default_rng(0).uniform(1e-9, 1e-8, len(losses))
         deltas = jpype.JArray(jpype.JDouble, 3)([jpype.JArray.of(np.diag(losses[own][:-1], 1)) for own in slots])
-        grammar = just_split.writer.grammar(just_split.treebank, ours.rules)
+        grammar = just_split.writer.grammar(ours.rules)
         theirs = grammar.mergeStates(merger.determineMergePairs(deltas, tags_apart, share, grammar), weights)
         just_split.assert_same_grammar(
             ours.rules.merged(*substates.merged(ours.cheapest_merges(losses)), shares), theirs
@@ -233,14 +230,15 @@ def test_the_unmodified_jar_parses_with_a_fast_grammar(trees, tmp_path):
 
 def split_as_the_stock_trainer(trees, flags):
     """Return the rules after a first split with the stock trainer's random numbers."""
-    settings, writer = fast_settings(TrainerOptions(flags=tuple(flags))), GrammarWriter()
+    settings = fast_settings(TrainerOptions(flags=tuple(flags)))
     treebank = flatten(NumberedTrees.of(load_trees(trees)), settings)
-    unsplit = SplitMergeTrainer(treebank, settings, CoreShare(1)).rules
+    ours = SplitMergeTrainer(treebank, settings, CoreShare(1))
+    unsplit, writer = ours.rules, GrammarWriter(Classes(), treebank, ours.classes)
     counts = np.zeros_like(unsplit.weights)
     counts[unsplit.table[:, 0]] = np.bincount(treebank.rule[treebank.rule != NO_CHILD])
     writer.classes["GrammarTrainer"].RANDOM = random = jpype.JClass("java.util.Random")(settings.seed)
     random.doubles(2 * len(treebank.leaves)).sum()  # which go on noise that the first EM step wipes out
-    grammar = writer.grammar(treebank, replace(unsplit, weights=counts), noise=1.0).splitAllStates(1.0, None, False, 0)
+    grammar = writer.grammar(replace(unsplit, weights=counts), noise=1.0).splitAllStates(1.0, None, False, 0)
     entries = [
         (rule, parent, left, right, weight)
         for rule, tensor in enumerate(tensors_of(writer.classes, grammar, treebank.rules))
