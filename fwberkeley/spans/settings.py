@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
-_WORDS_OF_A_LARGE_TREEBANK = 1_000_000
+_WORDS_OF_A_SMALL_TREEBANK, _WORDS_OF_A_LARGE_TREEBANK = 200_000, 1_000_000
 
 
 @dataclass(frozen=True)
 class SpanSettings:
-    """The settings for training the span model. Those for under a million words were chosen on dev data."""
+    """The settings for training the span model. Those for a small treebank were chosen on dev data."""
 
     epochs: int
     batch_words: int
@@ -35,6 +35,8 @@ class SpanSettings:
             settings = replace(settings, word_size=64, character_size=96)
         elif words >= _WORDS_OF_A_LARGE_TREEBANK:
             settings = replace(settings, epochs=8, peak_learning_rate=4e-3, dropout=0.2, state_size=160)
+        elif words < _WORDS_OF_A_SMALL_TREEBANK and not has_encoder:
+            settings = replace(settings, state_size=112)
         # Phrases cannot be swapped under an encoder, whose vectors depend on the whole sentence.
         return replace(settings, augmented=0, peak_learning_rate=3e-3) if has_encoder else settings
 
