@@ -111,7 +111,8 @@ def _deterministic_gpu() -> Iterator[None]:
         was_on = torch.are_deterministic_algorithms_enabled()
         only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
         stack.callback(torch.use_deterministic_algorithms, was_on, warn_only=only_warned)
-        torch.use_deterministic_algorithms(True)
+        # If some version of torch has no such kernel for an operation, that should not stop the training.
+        torch.use_deterministic_algorithms(True, warn_only=True)
         yield
 
 

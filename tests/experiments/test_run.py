@@ -99,16 +99,17 @@ def test_a_folder_of_other_files_or_a_newer_run_is_refused(data, tmp_path):
         fwberkeley.experiment(data, tmp_path)
 
 
-def test_a_format_1_run_folder_can_be_run_again_and_gives_the_same_trees(stored):
+def test_a_format_1_run_folder_parses_as_it_did_and_can_be_run_again(stored):
     run, options = stored / "run", {"cycles": 1, "engine": "fast", "taggers": "crf"}
     before = {file.stem: file.read_text(encoding="utf-8").splitlines() for file in run.glob("trees/*")}
+    # That release parsed with the jar under either engine.
+    for name, option in (("baseline", "--method=baseline"), ("splice-crf", "--method=splice")):
+        assert cli("parse", run / "model", stored / "data" / "test.mrg", option).stdout.splitlines() == before[name]
     tables = set(run.glob("tables/*"))
     notes = write_trees(run / "trees" / "mine.mrg", CLEAN)
     fwberkeley.experiment(stored / "data", run, phrases="pp,cc", **options)
     assert tables <= set(run.glob("tables/*"))
-    # That release parsed with the jar under either engine.
-    for name, option in (("baseline", "--method=baseline"), ("splice-crf", "--method=splice")):
-        assert cli("parse", run / "model", stored / "data" / "test.mrg", option).stdout.splitlines() == before[name]
+    # The grammars are trained anew, and a seed's noise differs between releases.
     pairs = [
         pair
         for name in before
