@@ -159,7 +159,9 @@ def _read_pipe(path: PathLike, reader: SentenceReader) -> Iterator[Entry | Input
             break
         yield from reader.read(seen[answered:], layout)
         answered = len(seen)
-    yield from reader.read(chain(seen[answered:], lines), reader.survey(sample_of(seen)))
+    else:  # the input has ended
+        layout = reader.survey(sample_of(seen))
+    yield from reader.read(chain(seen[answered:], lines), layout)
 
 
 def _read_object(given: Any, options: InputOptions, model: ModelProfile) -> Iterator[Entry]:

@@ -48,19 +48,25 @@ def read_unchecked_lines(path: PathLike, encoding: str | None = None) -> Iterato
 
 def read_typed_lines(path: PathLike, encoding: str | None = None) -> Iterator[Line]:
     """Yield each line's number and text as typed, without only its line end and the file's byte-order mark."""
-    _, lines = open_lines(path, encoding)
+    _, lines = _open(path, encoding)
     yield from lines
 
 
 def open_lines(path: PathLike, encoding: str | None = None) -> tuple[int, Iterator[Line]]:
     """Wait for some input. Return about how many of its lines can be had without waiting again, and all its lines."""
+    waiting, lines = _open(path, encoding)
+    return len(waiting.splitlines()), lines
+
+
+def _open(path: PathLike, encoding: str | None) -> tuple[bytes, Iterator[Line]]:
+    """Wait for some input. Return the bytes that have come so far, and all its lines."""
     is_standard = path == STANDARD_INPUT
     # A reader of its own: Python aborts at exit if a thread still waits on `sys.stdin`.
     file = io.FileIO(sys.stdin.fileno() if is_standard else os.fspath(path), closefd=not is_standard)
     stream = io.BufferedReader(file, _SAMPLE_BYTES)
     waiting, name = stream.peek(), source_name(path)
     encoding = encoding or ("utf-8" if is_standard else _detect(waiting, name))
-    return len(waiting.splitlines()), _decode(stream, name, encoding)
+    return waiting, _decode(stream, name, encoding)
 
 
 def _decode(stream: BinaryIO, name: str, encoding: str) -> Iterator[Line]:
