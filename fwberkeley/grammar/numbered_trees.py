@@ -3,14 +3,13 @@
 import io
 import logging
 import multiprocessing
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, count, pairwise
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,31 +18,12 @@ from fwberkeley.support.progress import log
 from fwberkeley.support.reading import PathLike, visible
 from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.treebank.notations import read_trees
+from fwberkeley.treebank.packed import Numbered
 from fwberkeley.treebank.tree import ROOT, LocatedTree, SpanTree
 from fwberkeley.workers.pools import process_pool
 
 # Reading this much takes about as long as starting a process.
 _BYTES_WORTH_A_PROCESS = 2 << 20
-
-
-class Numbered(NamedTuple):
-    """A long list of values, as the distinct ones and each item's index among those."""
-
-    names: list[Any]
-    numbers: Array
-
-    @classmethod
-    def of(cls, sequences: Iterable[Sequence[Any]]) -> Self:
-        """Number the items of all the sequences by first occurrence."""
-        numbers: dict[Any, int] = defaultdict(count().__next__)
-        numbered = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sequences)), np.int32)
-        return cls(list(numbers), numbered)
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        names, new = cls.of(part.names for part in parts)
-        by_part = np.split(new, np.cumsum([len(part.names) for part in parts]))
-        return cls(names, np.concatenate([own[part.numbers] for part, own in zip(parts, by_part)]))
 
 
 class NumberedTrees(NamedTuple):

@@ -12,10 +12,11 @@ import numpy as np
 
 from fwberkeley.grammar.compiled.indexing import number_distinct, starts_of
 from fwberkeley.grammar.compiled.jit import kernel
-from fwberkeley.grammar.numbered_trees import Numbered, NumberedTrees
+from fwberkeley.grammar.numbered_trees import NumberedTrees
 from fwberkeley.grammar.options import NO_TREES_LEFT, StockSettings
 from fwberkeley.grammar.tables import Array
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.treebank.packed import Numbered
 
 NO_CHILD = _NO_NODE = -1
 
