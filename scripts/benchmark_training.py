@@ -1,8 +1,10 @@
 """The commands of benchmark.py that measure training."""
 
+import time
 import zlib
 from functools import partial
 from pathlib import Path
+from random import Random
 from statistics import fmean
 
 import click
@@ -24,12 +26,19 @@ from measuring import (
 from opencc import OpenCC
 
 import fwberkeley
+from fwberkeley.function_phrases.find import KINDS, of_kind, outermost_phrases
 from fwberkeley.models.manifest import Manifest
+from fwberkeley.models.taggers import TAGGERS, Tagger
+from fwberkeley.scoring.boundaries import boundary_counts
+from fwberkeley.scoring.counts import total
 from fwberkeley.spelling.characters import fold
 from fwberkeley.support.reading import read_lines
+from fwberkeley.support.stored import StoredFiles
+from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.workers.machine import cores
+from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import write_lines
 
 released_option = click.option("--with-release", is_flag=True, help="Run the last release first.")
@@ -129,4 +138,27 @@ def accuracy(data: Path, cycles: int, seeds: int) -> None:
         print(f"{name}: mean {fmean(scores):.2f} of {' '.join(f'{each:.2f}' for each in scores)}", flush=True)
 
 
-COMMANDS = training, corpus, grammar, model, experiment, accuracy
+@click.command()
+@data_argument
+@click.option("--trees", type=int, help="Train on a random sample of this size.")
+@click.option("--tagger", "names", multiple=True, default=["crf", "cnn"])
+@click.option("--jobs", type=int)
+def taggers(data: Path, trees: int | None, names: tuple[str, ...], jobs: int | None) -> None:
+    """CPU time and test boundary F1 of the paper's taggers, with gold tags."""
+    train, dev, test = (load_trees(data / f"{part}.mrg") for part in ("train", "dev", "test"))
+    train = Random(0).sample(train, trees) if trees else train
+    gold = [outermost_phrases(tree, KINDS) for tree in test]
+    for name in names:
+        tagger_class, folder, started = TAGGERS[Tagger(name)].load_class(), SCRATCH / name, time.process_time()
+        (folder / "work").mkdir(parents=True)
+        tagger_class.train(train, dev, folder, TaggerOptions(), CoreShare(cores(jobs)), folder / "work")
+        seconds, tagger = time.process_time() - started, tagger_class(StoredFiles.in_folders([folder]), KINDS)
+        pairs = list(zip(gold, (tagger.phrases(tree.words, tree.tags) for tree in test)))
+        scores = {"all": total(boundary_counts(*pair) for pair in pairs).f1}
+        for kind in KINDS:
+            scores[kind] = total(boundary_counts(of_kind(right, kind), of_kind(ours, kind)) for right, ours in pairs).f1
+        listed = ", ".join(f"{kind} {f1:.2f}" for kind, f1 in scores.items())
+        print(f"{name}, {len(train):,} trees: {seconds:.0f} s of CPU; {listed}", flush=True)
+
+
+COMMANDS = training, corpus, grammar, model, experiment, accuracy, taggers
