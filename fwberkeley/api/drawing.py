@@ -1,12 +1,13 @@
 """The function `draw`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from fwberkeley.drawing.layout import NumberedTree
 from fwberkeley.drawing.pages import DRAWERS
-from fwberkeley.scoring.gold import Gold, Prediction
+from fwberkeley.scoring.gold import checked_pair
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_DRAWN_TREES
 from fwberkeley.support.reading import PathLike
@@ -63,11 +64,7 @@ def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, rea
     if gold is None:
         every = (NumberedTree(number, found.tree, None, found.id) for number, _, found in reader.numbered(trees))
     else:
-        pairs = list(Gold(gold, reader.encoding).paired(Prediction(trees, reader.encoding)))
-        every = (
-            NumberedTree(number, found.tree, wanted.tree, found.id or wanted.id)
-            for number, (wanted, found) in enumerate(pairs, 1)
-        )
+        every = list(_beside_gold(trees, gold, reader))
     most = min(count or MAX_DRAWN_TREES + 1, MAX_DRAWN_TREES + 1)
     numbered = list(islice((each for each in every if each.number >= start), most))
     if not numbered:
@@ -75,3 +72,14 @@ def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, rea
     if len(numbered) > MAX_DRAWN_TREES:
         raise FwberkeleyError(f"The limit is {MAX_DRAWN_TREES} trees at once. Choose some with --start and --count.")
     return numbered
+
+
+def _beside_gold(trees: Trees, gold: Trees, reader: TreeReader) -> Iterator[NumberedTree]:
+    """Pair the trees with the gold ones by number. If either of a pair is skipped as malformed, both are left out."""
+    right = {number: found for number, _, found in reader.numbered(gold)}
+    if not right:
+        raise no_trees_in(gold)
+    given = {number: found for number, _, found in replace(reader, doubtful_words=True).numbered(trees)}
+    for number in sorted(right.keys() & given.keys() if reader.skip_malformed else right.keys() | given.keys()):
+        wanted, found = checked_pair(number, right.get(number), given.get(number), name_of(gold), name_of(trees))
+        yield NumberedTree(number, found.tree, wanted.tree, found.id or wanted.id)

@@ -110,13 +110,7 @@ class Gold:
     def paired(self, predicted: Prediction) -> Iterator[tuple[LocatedTree, LocatedTree]]:
         """Yield each gold tree with its prediction, which must have the same words or be a failed parse."""
         for number, (wanted, found) in enumerate(zip_longest(self._found, predicted.trees()), 1):
-            if wanted and found and found.tree.words != wanted.tree.words:
-                found = _without_empty_elements(found)
-            if wanted is None or found is None or found.tree.words not in ((), wanted.tree.words):
-                sides = f"{_describe(wanted, self._name)}, but {_describe(found, predicted.name)}"
-                hint = " If only the segmentation differs, give --characters." if _begin_alike(wanted, found) else ""
-                raise FwberkeleyError(f"Sentence {number} differs: {sides}.{hint}")
-            yield wanted, found
+            yield checked_pair(number, wanted, found, self._name, predicted.name)
 
     def aligned(self, predicted: Prediction) -> list[SpanTree]:
         """Return the predicted trees, checked as by `paired`."""
@@ -211,6 +205,19 @@ class Gold:
         if offset < len(whole) and failed_from is None:
             raise difference(offset, None)
         return placed
+
+
+def checked_pair(
+    number: int, wanted: LocatedTree | None, found: LocatedTree | None, gold_name: str, predicted_name: str
+) -> tuple[LocatedTree, LocatedTree]:
+    """Return a sentence's gold tree and prediction, or fail if either is missing or their words differ."""
+    if wanted and found and found.tree.words != wanted.tree.words:
+        found = _without_empty_elements(found)
+    if wanted is None or found is None or found.tree.words not in ((), wanted.tree.words):
+        sides = f"{_describe(wanted, gold_name)}, but {_describe(found, predicted_name)}"
+        hint = " If only the segmentation differs, give --characters." if _begin_alike(wanted, found) else ""
+        raise FwberkeleyError(f"Sentence {number} differs: {sides}.{hint}")
+    return wanted, found
 
 
 def _without_empty_elements(found: LocatedTree) -> LocatedTree:

@@ -2,6 +2,7 @@ import json
 import re
 from xml.etree import ElementTree
 
+import pytest
 from helpers import CLEAN, SAMPLE_TREES, write, write_trees
 
 import fwberkeley
@@ -80,6 +81,15 @@ def test_trees_keep_their_numbers_when_a_malformed_one_is_skipped(tmp_path):
     third = fwberkeley.draw(source, tmp_path / "third.tex", start=3, count=1, skip_malformed=True)
     assert third.read_bytes() == (tmp_path / "tree-3.tex").read_bytes()
     assert "哥哥" in third.read_text(encoding="utf-8")
+
+
+def test_a_malformed_tree_or_gold_tree_is_skipped_with_its_partner(tmp_path):
+    source = write_trees(tmp_path / "in" / "t.mrg", [CLEAN[0], CLEAN[1][:-1], *CLEAN[2:]])
+    gold = write_trees(tmp_path / "in" / "gold.mrg", [*CLEAN[:2], CLEAN[2][:-1], CLEAN[3]])
+    with pytest.raises(fwberkeley.FwberkeleyError, match="--skip-malformed"):
+        fwberkeley.draw(source, tmp_path / "tree.tex", gold=gold)
+    fwberkeley.draw(source, tmp_path / "tree.tex", gold=gold, separate=True, skip_malformed=True)
+    assert sorted(file.name for file in tmp_path.glob("*.tex")) == ["tree-1.tex", "tree-4.tex"]
 
 
 def test_a_tree_from_json_lines_is_titled_with_its_id(tmp_path):
