@@ -6,16 +6,17 @@ depend on it.
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, is_dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import code_hash, content_hash, file_hash, fingerprint
 from fwberkeley.support.locks import locked
 from fwberkeley.training.provenance import versions
 from fwberkeley.workers.machine import processes_that_fit
+from fwberkeley.workers.pools import check_code
 from fwberkeley.workers.scheduling import Cost
 from fwberkeley.workers.threads import CoreShare, one_blas_thread
 from fwberkeley.writing.drafts import discard_workspace, drafting
@@ -132,20 +133,27 @@ def is_intact(folder: Path) -> bool:
     return (folder / _SEAL).is_file() and (folder / _SEAL).read_bytes() == _seal_of(folder)
 
 
+def clear_up(folder: Path) -> None:
+    """Delete the checkpoints that a kill has left beside a finished job's folder."""
+    with _locked(folder):
+        discard_workspace(folder)
+
+
+def _locked(folder: Path) -> AbstractContextManager[object]:
+    """Lock a job's folder against a worker of an earlier run that has yet to stop."""
+    return locked(folder.with_name(f".{folder.name}.lock"))
+
+
 def _seal_of(folder: Path) -> bytes:
     files = [file for file in folder.rglob("[!.]*") if file.is_file() and file != folder / _SEAL]
     return fingerprint({file.relative_to(folder).as_posix(): file_hash(file) for file in files}).encode()
 
 
 def _run(step: Callable[..., None], folder: Path, expected_code: str, threads: CoreShare) -> None:
-    """Run the step unless its folder is intact. The lock is for a worker of an earlier run that has yet to stop."""
-    if code_hash() != expected_code:
-        raise FwberkeleyError(
-            "A worker has another version of fwberkeley than this command. Install the same one wherever jobs run, "
-            "and run the command again."
-        )
+    """Run the step, unless a worker of an earlier run has just finished it."""
+    check_code(expected_code)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with locked(folder.with_name(f".{folder.name}.lock")):
+    with _locked(folder):
         if is_intact(folder):
             discard_workspace(folder)
             return

@@ -12,7 +12,7 @@ from pathlib import Path
 from fwberkeley.learning.device import free_gpu_memory
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log, progress_of_several
-from fwberkeley.training.jobs import FinishedJobs, Job, is_intact, with_needs
+from fwberkeley.training.jobs import FinishedJobs, Job, clear_up, is_intact, with_needs
 from fwberkeley.workers.runners import Runner, Task, ThisProcess, WorkerLost, cluster_runner, local_runner
 from fwberkeley.workers.scheduling import Cost, Host, host_with_room, share_out
 from fwberkeley.workers.threads import WAIT_SECONDS, CoreShare
@@ -45,7 +45,7 @@ def run_jobs(
 
 
 def seconds_to_the_end(jobs: list[Job]) -> dict[Job, float]:
-    """Return each job's seconds, plus those of all that must wait for it. `jobs` has each after those that it needs."""
+    """Return each job's seconds plus those of all the jobs that wait for it. `jobs` must be as from `with_needs`."""
     behind = defaultdict[Job, set[int]](set)
     for number, job in reversed(list(enumerate(jobs))):
         behind[job].add(number)
@@ -99,14 +99,14 @@ class _Schedule:
             log.info("Ran %d jobs, and kept %d from earlier runs.", self._total - self._kept, self._kept)
 
     def _find_ready(self) -> None:
-        """Move the jobs that need nothing more to the ready ones or, if an earlier run did them, to the finished."""
+        """Mark each job whose inputs are finished as ready, or as finished if an earlier run did it."""
         for entry in list(self._waiting):  # each comes after those that it needs, so one pass is enough
             if not all(need in self._finished.folders for need in entry.job.needs()):
                 continue
             self._waiting.remove(entry)
             entry.folder, entry.call = self._finished.call_for(entry.job)
             if is_intact(entry.folder):
-                entry.call(CoreShare(1))  # which only clears up
+                clear_up(entry.folder)
                 self._finished.folders[entry.job] = entry.folder
                 self._kept += 1
                 if not self._is_experiment:
@@ -115,7 +115,7 @@ class _Schedule:
             if entry.folder.exists():
                 log.warning("The files of %s have changed since an earlier run, so it is done again.", entry.job.name)
             self._ready.append(entry)
-        if not isinstance(self._runner, ThisProcess):  # where the order changes nothing, the plan's own is kept
+        if not isinstance(self._runner, ThisProcess):  # jobs that run one by one keep the plan's order
             self._ready.sort(key=lambda entry: (not entry.job.may_refuse, -entry.weight))
 
     def _start_one(self, hosts: list[Host]) -> bool:
@@ -163,7 +163,7 @@ class _Schedule:
             time.sleep(WAIT_SECONDS / 4)
 
     def _collect(self) -> None:
-        """Show the running jobs' notes, and take in those that have ended."""
+        """Show the running jobs' notes, and record the jobs that have ended."""
         for entry, task in list(self._running.items()):
             try:
                 if not self._runner.finish(task):

@@ -30,7 +30,8 @@ WORKER_ENVIRONMENT = {
 }
 _SECONDS_FOR_A_SCHEDULER, _SECONDS_FOR_A_WORKER = 10, 30
 _OTHER_VERSION = (
-    "The cluster has another version of fwberkeley, or none. Install the same one on its scheduler and workers."
+    "A worker or a cluster's scheduler has another version of fwberkeley than this command, or none. Install the same "
+    "one on each, and run the command again."
 )
 
 
@@ -105,7 +106,7 @@ def cluster_pool(function: ChunkFunction, address: str) -> Iterator[Pool]:
 
 
 def _run_on_cluster(parents_code: str, function: ChunkFunction, chunk: list[Any]) -> Any:
-    _check_code(parents_code)
+    check_code(parents_code)
     with one_blas_thread():
         return function(chunk)
 
@@ -182,7 +183,7 @@ def cluster_client(address: str) -> Iterator[Any]:
             except Exception as error:  # Dask has several ways to say that it cannot import a function
                 raise FwberkeleyError(_OTHER_VERSION) from error
             for each in hashes:
-                _check_code(each)
+                check_code(each)
             yield client
     except KilledWorker:
         raise FwberkeleyError(
@@ -223,7 +224,7 @@ def _describe_workers(dask_scheduler: Any) -> dict[str, dict[str, Any]]:
     }
 
 
-def _check_code(expected: str) -> None:
+def check_code(expected: str) -> None:
     """Raise an error unless this process has the code with this hash, as results could otherwise differ."""
     if code_hash() != expected:
         raise FwberkeleyError(_OTHER_VERSION)

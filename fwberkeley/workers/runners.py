@@ -129,7 +129,7 @@ class _LocalProcesses:
 
 @contextmanager
 def cluster_runner(address: str, most_cores: int) -> Iterator[Runner]:
-    """Yield a runner on a Dask cluster. Each call gets one core, in a share whose `most` is `most_cores`."""
+    """Yield a runner on a Dask cluster. Each call is granted one core, and sizes its pools for `most_cores`."""
     with cluster_client(address) as client:
         yield _Cluster(client, most_cores)
 

@@ -47,7 +47,7 @@ def host_with_room(cost: Cost, running: Mapping[Host, Sequence[Cost]]) -> Host |
 
 
 def share_out(cores: int, jobs: Mapping[Key, tuple[Cost, float]]) -> dict[Key, int]:
-    """Give each job one core, and the rest in proportion to its weight, first to those that can keep more busy."""
+    """Give each job one core, and share the rest by weight. Jobs that can still use another core come first."""
     shares = dict.fromkeys(jobs, 1)
 
     def claim(job: Key) -> tuple[bool, float]:

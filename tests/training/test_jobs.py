@@ -77,6 +77,14 @@ def test_a_job_killed_just_after_publishing_is_kept_and_its_workspace_goes(tmp_p
     assert not list(tmp_path.rglob("*.partial"))
 
 
+def test_a_finished_job_is_hashed_once_when_it_is_kept(tmp_path, monkeypatch):
+    job, hashed = Job("count", count_lines, {"text": write(tmp_path / "text", "a")}), []
+    file, file_hash = run_jobs([job], tmp_path / "jobs", 1).resolve(job / "count"), jobs.file_hash
+    monkeypatch.setattr(jobs, "file_hash", lambda path: hashed.append(path) or file_hash(path))
+    run_jobs([job], tmp_path / "jobs", 1)
+    assert hashed == [file]
+
+
 def test_a_worker_with_other_code_is_refused():
     with pytest.raises(fwberkeley.FwberkeleyError, match="another version"):
         jobs._run(None, None, "some other hash", None)
