@@ -12,6 +12,7 @@ from fwberkeley.function_phrases.find import Kind, Phrase, holding
 from fwberkeley.grammar.options import Engine
 from fwberkeley.input.formats import InputOptions
 from fwberkeley.input.sentence import Sentence
+from fwberkeley.learning.device import Device
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.result import Parsed
 from fwberkeley.models.pipeline import parse_input, run, unformatted
@@ -59,8 +60,9 @@ def parse_test(
     kinds: tuple[Kind, ...],
     request: Request,
     product: list[Path],
+    encoder_device: Device | None,
 ) -> None:
-    model = StoredModel.from_steps(parts, tagger, kinds)
+    model = StoredModel.from_steps(parts, tagger, kinds, encoder_device)
     request = replace(request, product=tuple(product), as_typed=True)
     _write_parses(context, parse_input(model, test, tree_input(given), request, context.parsers()))
 

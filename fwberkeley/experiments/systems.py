@@ -8,6 +8,7 @@ from fwberkeley.experiments import steps
 from fwberkeley.experiments.outside import OutsideParser
 from fwberkeley.function_phrases.find import KIND_NAMES, Kind
 from fwberkeley.grammar.options import Engine
+from fwberkeley.learning.device import Device
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.tuning import WeightGrid
 from fwberkeley.models.manifest import BASELINE_GRAMMAR
@@ -99,7 +100,7 @@ class SystemFactory:
         title, request = f"Splice, {name} boundaries", Request(Method.SPLICE)
         system = self._system(f"splice-{tagger}", title, request, [*parts, model.phrase_grammar()], tagger=tagger)
         arguments = {"test": self.test, "parts": parts, "tagger": tagger, "kinds": kinds}
-        tagging = Job(f"tag-{system.name}", steps.tag_test, arguments, self._cost(Engine.FAST, tagger))
+        tagging = Job(f"tag-{system.name}", steps.tag_test, arguments, self._cost(Engine.FAST))
         return replace(system, tagging=tagging, tagger_title=f"{name[0].upper()}{name[1:]} tagger", kinds=kinds)
 
     def outside_splice(self, tagger: str, boundaries: Path, is_partial: bool = False) -> System:
@@ -142,9 +143,8 @@ class SystemFactory:
         system = self._system(name, title, Request(Method.GUIDED), parts, given, self.model.recipe.tagger)
         return replace(system, tuning=tuning)
 
-    def _cost(self, engine: Engine | None, tagger: Tagger | None = None) -> Cost:
-        has_encoder = tagger == Tagger.SPAN and bool(self.model.recipe.encoder)
-        return costs.of_parsing(self.model.size, engine or Engine.FAST, has_encoder)
+    def _cost(self, engine: Engine | None, encoder_device: Device | None = None) -> Cost:
+        return costs.of_parsing(self.model.size, engine or Engine.FAST, encoder_device)
 
     def _system(
         self,
@@ -158,7 +158,8 @@ class SystemFactory:
     ) -> System:
         name, recipe = system_name(base, self.kind, given), self.model.recipe
         request = request.on(recipe.engine)
+        device = recipe.encoder_device() if tagger == Tagger.SPAN else None
         model = {"parts": parts, "tagger": tagger, "kinds": recipe.kinds, "product": list(product)}
-        arguments = {"test": self.test, "given": given, **model, "request": request}
-        parsing = Job(f"parse-{name}", steps.parse_test, arguments, self._cost(request.engine, tagger))
+        arguments = {"test": self.test, "given": given, **model, "request": request, "encoder_device": device}
+        parsing = Job(f"parse-{name}", steps.parse_test, arguments, self._cost(request.engine, device))
         return System(name, title, parsing, given, self.kind, engine=request.engine)

@@ -1,6 +1,7 @@
 """Choose where the networks train. Torch is imported only to ask about the GPU."""
 
 import os
+import re
 from importlib.metadata import version
 
 from fwberkeley.support.choices import Choice
@@ -23,7 +24,7 @@ class Device(Choice):
         if self == Device.CUDA:
             raise FwberkeleyError(
                 f"--device cuda needs an NVIDIA GPU and a build of torch for it, but torch {version('torch')} finds "
-                "none here. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES, or use --device cpu."
+                "none here that it can use. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES, or use --device cpu."
             )
         return Device.CPU
 
@@ -34,11 +35,16 @@ def _has_gpu() -> bool:
         return False
     import torch
 
-    return torch.cuda.is_available()
+    if not torch.cuda.is_available():
+        return False
+    # Torch also counts a GPU that is too old for its kernels, on which every operation would fail.
+    major, minor = torch.cuda.get_device_capability()
+    built_for = map(int, re.findall(r"sm_(\d+)", " ".join(torch.cuda.get_arch_list())))
+    return 10 * major + minor >= min(built_for, default=0)
 
 
 def free_gpu_memory() -> int:
-    """Return the bytes that are free on the GPU. Asking takes some of them for as long as this process lives."""
+    """Return the bytes that are free on the GPU. The call itself holds some until this process ends."""
     import torch
 
     try:

@@ -1,4 +1,4 @@
-"""Load a pretrained transformer, and refuse one that would load wrongly without a word. Keep a tuned one in a model."""
+"""Load a pretrained transformer, and refuse one that loads wrongly, and save a fine-tuned one in a model folder."""
 
 import logging
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ class Pretrained(NamedTuple):
             return cls._load(pin, str(folder), {"local_files_only": True}, use_safetensors=True)
 
     def save_tuned(self, folder: Path) -> None:
-        """Write the weights, in half precision, and the tokenizer into a model's folder. This spoils the `model`."""
+        """Write the weights, in half precision, and the tokenizer into a model's folder. `model` is unusable after."""
         self.model.config.num_hidden_layers = self.all_layers  # since loading takes a quarter off again
         with _quiet(), scratch_folder() as scratch:
             self.model.to("cpu", torch.float16).save_pretrained(scratch)

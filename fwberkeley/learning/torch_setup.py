@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import save
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fwberkeley.learning.device import Device
 from fwberkeley.support.errors import FwberkeleyError
@@ -48,7 +49,7 @@ def one_torch_thread() -> Iterator[None]:
 
 
 def set_up_training_thread() -> None:
-    """Limit a new thread of our own to one core for good. Whoever starts it must be within `one_torch_thread`."""
+    """Limit torch to one core for the life of this new thread, which must be started within `one_torch_thread`."""
     with _counting:
         torch.get_num_threads()  # or torch's first operation in this thread would reset the count
         torch.set_num_threads(1)
@@ -92,14 +93,25 @@ def training_on(device: Device) -> Iterator[torch.device]:
     """Yield the torch device, with torch set up within the block so that each of its sums has a fixed order."""
     with ExitStack() as stack:
         stack.enter_context(one_torch_thread())
-        if device == Device.CUDA:
+        stack.enter_context(explaining_gpu_faults())
+        if device.settled() == Device.CUDA:  # a cluster's worker may lack the GPU that the command saw
             stack.enter_context(_deterministic_gpu())
-        try:
-            yield torch.device(device.value)
-        except torch.OutOfMemoryError:
-            raise FwberkeleyError(
-                "The GPU ran out of memory. Stop what else runs on it and give the same command, or use --device cpu."
-            ) from None
+        yield torch.device(device.value)
+
+
+@contextmanager
+def explaining_gpu_faults() -> Iterator[None]:
+    """Turn an error of CUDA or cuDNN within the block, as from a full or busy GPU, into one that says what to do."""
+    try:
+        yield
+    except RuntimeError as error:
+        reason = str(error).partition("\n")[0].partition(". ")[0]
+        if not reason.startswith(("CUDA ", "cuDNN ")):  # few of them have a class of their own
+            raise
+        raise FwberkeleyError(
+            f"The GPU failed ({reason}). Stop what else runs on it and give the same command. To use the CPU, "
+            "train with --device cpu, or parse with CUDA_VISIBLE_DEVICES=-1 in the environment."
+        ) from None
 
 
 @contextmanager
@@ -113,6 +125,8 @@ def _deterministic_gpu() -> Iterator[None]:
         stack.callback(torch.use_deterministic_algorithms, was_on, warn_only=only_warned)
         # If some version of torch has no such kernel for an operation, that should not stop the training.
         torch.use_deterministic_algorithms(True, warn_only=True)
+        # With `warn_only`, the fused kernels of attention would add their gradients in any order, and warn.
+        stack.enter_context(sdpa_kernel(SDPBackend.MATH))
         yield
 
 

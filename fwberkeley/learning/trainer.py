@@ -20,33 +20,20 @@ import torch
 from safetensors.torch import load
 from torch import Tensor, nn
 
+from fwberkeley.learning.shards import Shard, shard_count, shards_by_length
 from fwberkeley.learning.torch_setup import own_generator, serialised, set_up_training_thread
 from fwberkeley.support.hashing import sealed, unsealed
 from fwberkeley.support.progress import log
 from fwberkeley.workers.threads import CoreShare, Result, first_finished
 from fwberkeley.writing.files import write_bytes
 
-Shard = list[int]
-"""The indices of some sentences."""
 _Gradients = Sequence[Tensor | None]
 _SECONDS_BETWEEN_CHECKPOINTS = 2  # a tiny treebank's epoch takes less time than writing one
 _ROWS_OF_A_LARGE_TABLE = 1000
 
 
-def shards_by_length(lengths: Sequence[int], words: int, random: Random) -> list[Shard]:
-    """Group sentences of similar length into shards of up to `words` words with their padding, in random order."""
-    keys = [length + 2 * random.random() for length in lengths]
-    shards: list[Shard] = []
-    for index in sorted(range(len(lengths)), key=keys.__getitem__):
-        if not shards or (len(shards[-1]) + 1) * lengths[index] > words:
-            shards.append([])
-        shards[-1].append(index)
-    random.shuffle(shards)
-    return shards
-
-
 class Trainer:
-    """The epochs and the steps of one network's training. Use it in a `with` block, within `training_on`.
+    """Runs the epochs and the steps of one network's training. Use it in a `with` block, within `training_on`.
 
     Args:
         state: What a checkpoint holds besides the optimiser: the network, and all else that one epoch leaves the next.
@@ -88,14 +75,13 @@ class Trainer:
 
     def batches(self, lengths: Sequence[int], words: int, shard_words: int, random: Random) -> list[list[Shard]]:
         """Group sentences of these lengths into batches of about `words` words, for one epoch."""
-        # An even number of shards keeps 2 cores busy to the end of each step.
-        count = max(1, 2 * round(words / shard_words / 2)) if self._on_cpu else 1
+        count = shard_count(words, shard_words) if self._on_cpu else 1
         shards = shards_by_length(lengths, words // count, random)
         batches = (shards[start : start + count] for start in range(0, len(shards), count))
         return [sorted(batch, key=lambda shard: -lengths[shard[-1]]) for batch in batches]  # the slowest start first
 
     def step(self, loss: Callable[[Shard], Tensor], batch: list[Shard], random: Random) -> None:
-        """Take one step down the sum of the shards' losses. `loss` is called on several threads at once."""
+        """Take one optimiser step on the sum of the shards' losses. `loss` is called on several threads at once."""
         seeds = [random.getrandbits(63) for _ in batch]
         shards = self._run([partial(self._gradients, loss, shard, seed) for shard, seed in zip(batch, seeds)])
         self._run([partial(self._update, shards)])

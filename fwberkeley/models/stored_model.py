@@ -13,6 +13,7 @@ from fwberkeley.grammar.table_cache import tables_name, tables_of
 from fwberkeley.input.origin import Span
 from fwberkeley.input.raw_text import RawText
 from fwberkeley.input.sentence import Sentence
+from fwberkeley.learning.device import Device
 from fwberkeley.methods.guided import Given, Weights
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, GUIDED_WEIGHTS, MANIFEST, PHRASE_GRAMMAR, Manifest
 from fwberkeley.models.request import Method
@@ -58,6 +59,7 @@ class StoredModel:
     tagger_name: Tagger | None = None
     kinds: tuple[Kind, ...] = KINDS
     manifest: Manifest | None = None
+    encoder_device: Device = Device.AUTO
 
     @classmethod
     def open(cls, path: PathLike) -> Self:
@@ -73,9 +75,15 @@ class StoredModel:
         return cls(files, manifest.tagger, tuple(manifest.phrases), manifest)
 
     @classmethod
-    def from_steps(cls, folders: Iterable[Path], tagger: Tagger | None = None, kinds: tuple[Kind, ...] = KINDS) -> Self:
+    def from_steps(
+        cls,
+        folders: Iterable[Path],
+        tagger: Tagger | None = None,
+        kinds: tuple[Kind, ...] = KINDS,
+        encoder_device: Device | None = None,
+    ) -> Self:
         """Open the model that the output folders of some training steps make together."""
-        return cls(StoredFiles.in_folders(folders), tagger, kinds)
+        return cls(StoredFiles.in_folders(folders), tagger, kinds, encoder_device=encoder_device or Device.AUTO)
 
     @property
     def default_method(self) -> Method:
@@ -125,7 +133,7 @@ class StoredModel:
         return self.files.once(TAGGERS[self.tagger_name].load_class(), self.kinds)
 
     def span_model(self) -> SpanModel | None:
-        return self.files.once(SpanModel) if self.has_span_model else None
+        return self.files.once(SpanModel, self.encoder_device) if self.has_span_model else None
 
     def guided_weights(self) -> dict[Given, Weights]:
         return {Given(given): Weights(**weights) for given, weights in self.files.json(GUIDED_WEIGHTS).items()}

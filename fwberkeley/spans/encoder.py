@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import EncoderPin, holds_tuned_encoder
 from fwberkeley.learning.pretrained import TOKENIZER_ADVICE, Pretrained
-from fwberkeley.learning.torch_setup import dropout, one_torch_thread
+from fwberkeley.learning.torch_setup import dropout, explaining_gpu_faults, one_torch_thread
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import Report
 from fwberkeley.support.stored import StoredFiles
@@ -39,8 +39,9 @@ class Encoder(nn.Module):
         super().__init__()
         self.pretrained, self.model, self._tokenizer = pretrained, pretrained.model, pretrained.tokenizer
         self.size: int = self.model.config.hidden_size
-        positions = getattr(self.model.config, "max_position_embeddings", 0) or 512
-        self._most_pieces = min(_PIECES_IN_A_WINDOW, positions - _SPARE_POSITIONS)
+        positions = getattr(self.model.config, "max_position_embeddings", 0) or 0
+        has_limit = positions > 0  # XLNet gives -1
+        self._most_pieces = min(_PIECES_IN_A_WINDOW, positions - _SPARE_POSITIONS) if has_limit else _PIECES_IN_A_WINDOW
         self._tokenizing, self._pieces = threading.Lock(), lru_cache(1 << 17)(self._cut)
         # The model stays in evaluation mode, since its own dropout would draw on the whole process's generator.
         for module in self.model.modules():
@@ -48,10 +49,11 @@ class Encoder(nn.Module):
                 module.register_forward_hook(lambda layer, _, values: dropout(values, layer.p))
 
     @classmethod
-    def for_parsing(cls, pin: EncoderPin, files: StoredFiles, *, bfloat16: bool) -> Self:
-        """Load a model's own tuned encoder, or else the pinned one, onto a GPU if there is one."""
+    def for_parsing(cls, pin: EncoderPin, files: StoredFiles, device: Device, *, bfloat16: bool) -> Self:
+        """Load a model's own tuned encoder, or else the pinned one, onto the device."""
         pretrained = Pretrained.load_tuned(pin, files) if holds_tuned_encoder(files.paths) else Pretrained.load(pin)
-        return cls(pretrained).to(Device.AUTO.settled().value, torch.bfloat16 if bfloat16 else torch.float32)
+        with explaining_gpu_faults():
+            return cls(pretrained).to(device.settled().value, torch.bfloat16 if bfloat16 else torch.float32)
 
     def check_reads(self, sentences: Iterable[Words]) -> None:
         """Refuse an encoder to which most of these words are unknown, since all sentences would look alike to it."""
@@ -118,7 +120,7 @@ class Encoder(nn.Module):
             yield from self._windows(words[len(words) // 2 :])
 
     def _width(self, window: _Window) -> int:
-        """Return the length that a window is padded to. Padding shows in the last bits, so no other window sets it."""
+        """Return the length that a window is padded to. Padding changes the last bits, so it ignores the batch."""
         step = 32 if self.model.device.type == "cuda" else 8
         return min(-(-_length(window) // step) * step, self._most_pieces + 2)
 
@@ -127,7 +129,7 @@ class Encoder(nn.Module):
         windows, width = [window for window, _ in batch], self._width(batch[0][0])
         # The order of a GPU's sums depends on the size of the batch, so there it is always full.
         rows = _most_rows(width) if self.model.device.type == "cuda" else len(batch)
-        with one_torch_thread(), torch.no_grad():
+        with explaining_gpu_faults(), one_torch_thread(), torch.no_grad():
             vectors = _word_means(self._states(windows, rows, width), windows).cpu().numpy()
         for (window, result), own in zip(batch, vectors):
             result[:] = own[: len(window)]
@@ -140,7 +142,8 @@ class Encoder(nn.Module):
         for row, window in zip(pieces, windows):
             row[1 : _length(window)] = [*chain(*window), last]
         numbers = torch.from_numpy(pieces).to(self.model.device)
-        layers = self.model(numbers.clamp(min=0), attention_mask=numbers >= 0, output_hidden_states=True).hidden_states
+        mask = (numbers >= 0).long()  # some models do arithmetic on it
+        layers = self.model(numbers.clamp(min=0), attention_mask=mask, output_hidden_states=True).hidden_states
         averaged = torch.stack([layer.float() for layer in layers[-_LAYERS_AVERAGED:]]).mean(0)
         return nn.functional.layer_norm(averaged[: len(windows)], [self.size])
 

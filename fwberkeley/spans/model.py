@@ -8,6 +8,7 @@ import numpy as np
 from safetensors.numpy import load
 
 from fwberkeley.input.sentence import Sentence
+from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.learning.graphs import CompiledNetwork, cached_graphs
 from fwberkeley.spans.decoding import all_spans
@@ -44,7 +45,7 @@ class _LstmOutput(NamedTuple):
 class SpanModel:
     """A trained span network. It is thread-safe, and a sentence's results are the same to the last bit in any batch."""
 
-    def __init__(self, files: StoredFiles) -> None:
+    def __init__(self, files: StoredFiles, encoder_device: Device = Device.AUTO) -> None:
         saved, weights = files.json(DESCRIPTION), load(files.read(WEIGHTS))
         self.vocabulary = Vocabulary.from_json(saved["vocabulary"])
         shapes = {name: array.shape for name, array in weights.items()}
@@ -54,7 +55,7 @@ class SpanModel:
             from fwberkeley.spans.encoder import Encoder  # only this needs torch
 
             pin = EncoderPin(saved["encoder"], saved.get("encoder_version"))
-            self._encoder = Encoder.for_parsing(pin, files, bfloat16=wants_bfloat16())
+            self._encoder = Encoder.for_parsing(pin, files, encoder_device, bfloat16=wants_bfloat16())
 
     def predict(self, sentences: Sequence[Sentence], tag_first: bool = False) -> Iterator[SpanPrediction]:
         """Yield the probabilities of each sentence's tags and spans.

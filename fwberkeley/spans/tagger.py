@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fwberkeley.function_phrases.find import Kind, Phrase, outermost
 from fwberkeley.input.sentence import Sentence
+from fwberkeley.learning.device import Device
 from fwberkeley.spans.decoding import all_spans, best_chains, span_index
 from fwberkeley.spans.model import SpanModel, SpanPrediction
 from fwberkeley.support.stored import StoredFiles
@@ -18,7 +19,7 @@ class SpanTagger:
     """A `BoundaryTagger` that takes its phrases from the span model's best tree."""
 
     def __init__(self, files: StoredFiles, kinds: tuple[Kind, ...]) -> None:
-        self._model, self._kinds = files.once(SpanModel), kinds
+        self._model, self._kinds = files.once(SpanModel, Device.AUTO), kinds
 
     @staticmethod
     def train(

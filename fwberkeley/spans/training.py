@@ -12,8 +12,9 @@ from torch.nn.functional import cross_entropy
 
 from fwberkeley.learning.graphs import export_graphs
 from fwberkeley.learning.pretrained import Pretrained
+from fwberkeley.learning.shards import SPAN_SHARD_WORDS, Shard
 from fwberkeley.learning.torch_setup import save_weights, seeded, training_on, uniform
-from fwberkeley.learning.trainer import Shard, Trainer
+from fwberkeley.learning.trainer import Trainer
 from fwberkeley.spans.decoding import span_index
 from fwberkeley.spans.encoder import Encoder
 from fwberkeley.spans.examples import IGNORED, Augmenter, Example
@@ -29,7 +30,6 @@ from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import write_bytes, write_json
 
-_SHARD_WORDS = 260  # the LSTMs are slower for each word with fewer, and no faster with more
 # Users give gold tags, tags from some tagger, or none, so training sees all three.
 _TAGS_CORRUPTED = 0.02
 _ENCODERS_SHARE_OF_THE_RATE = 1 / 50
@@ -114,7 +114,7 @@ class _Learner(nn.Module):
             for _ in range(settings.gold_repeats):
                 examples += augmenter.augment(settings.augmented, random) if augmenter else gold
             lengths = [len(example.tags) for example in examples]
-            batches = trainer.batches(lengths, settings.batch_words, _SHARD_WORDS, random)
+            batches = trainer.batches(lengths, settings.batch_words, SPAN_SHARD_WORDS, random)
             for number, batch in enumerate(batches):
                 epochs_done = epoch + number / len(batches)
                 report((epochs_done - first) / (settings.epochs - first), f"epoch {epoch + 1}/{settings.epochs}")

@@ -18,8 +18,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from fwberkeley.function_phrases.find import Kind, Phrase, outermost, outermost_phrases, window_size
 from fwberkeley.input.lines import read_tagged_text
+from fwberkeley.learning.shards import CNN_SHARD_WORDS, Shard, cnn_batch_words
 from fwberkeley.learning.torch_setup import dropout, one_torch_thread, save_weights, seeded, training_on, uniform
-from fwberkeley.learning.trainer import Shard, Trainer
+from fwberkeley.learning.trainer import Trainer
 from fwberkeley.scoring.boundaries import boundary_counts
 from fwberkeley.scoring.counts import total
 from fwberkeley.support.progress import Report, progress
@@ -35,7 +36,6 @@ B, I, E, O = range(4)  # noqa: E741
 _IMPOSSIBLE = -1e9
 _EDGE = 0
 _MOST_EPOCHS, _PATIENCE, _LEARNING_RATE = 40, 8, 3e-3
-_MOST_STEPS_IN_AN_EPOCH, _SHARD_WORDS = 250, 800  # past that many steps, the batch grows with the treebank
 _WORDS_FOR_VECTORS = 5_000_000  # in all passes together, of which there are 3 to 10
 
 
@@ -160,8 +160,7 @@ class _Learner(nn.Module):
         labels = (to_labels(outermost_phrases(tree, [kind]), len(tree)) for tree in train)
         targets = [torch.tensor([_PLACES.index(label[0]) for label in each]) for each in labels]
         held_out = [(self._tokens.encode(tree.words, tree.tags), outermost_phrases(tree, [kind])) for tree in dev]
-        words, device = sum(lengths), self.network.output.weight.device
-        batch_words = max(min(400, words // 20), words // _MOST_STEPS_IN_AN_EPOCH)
+        batch_words, device = cnn_batch_words(sum(lengths)), self.network.output.weight.device
 
         def loss(sentences: int, shard: Shard) -> Tensor:
             """Return -log P(gold labels | valid sequences), as a share of the mean over the batch."""
@@ -175,7 +174,7 @@ class _Learner(nn.Module):
                 break
             self.network.train()
             self.optimiser.param_groups[0]["lr"] = self.rate.item()
-            for batch in trainer.batches(lengths, batch_words, _SHARD_WORDS, random):
+            for batch in trainer.batches(lengths, batch_words, CNN_SHARD_WORDS, random):
                 report(epoch / _MOST_EPOCHS, f"{kind}, epoch {epoch + 1}")
                 trainer.step(partial(loss, sum(map(len, batch))), batch, random)
             self.network.eval()

@@ -10,6 +10,7 @@ from typing import Self
 
 from fwberkeley.grammar.options import Engine
 from fwberkeley.learning.device import Device
+from fwberkeley.learning.shards import CNN_SHARD_WORDS, SPAN_SHARD_WORDS, cnn_batch_words, shard_count
 from fwberkeley.models.taggers import Tagger
 from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.taggers.protocol import TaggerOptions
@@ -18,7 +19,7 @@ from fwberkeley.workers.scheduling import Cost
 
 _GB = 1 << 30
 _ALL_CORES, _CORES_FOR_PARSING = 1024, 4
-_USUAL_CYCLES, _WORDS_FOR_A_CORE = 5, 260
+_USUAL_CYCLES = 5
 _BYTES_OF_A_TAGGED_WORD = 9
 
 
@@ -55,7 +56,8 @@ def of_tagger(size: DataSize, tagger: Tagger, options: TaggerOptions) -> Cost:
         seconds, gigabytes = 5 + 60 * (size.gold + extra), 0.8 + 0.6 * (size.gold + extra)
         if options.device == Device.CUDA:
             return _cost(seconds + 60 * size.gold, gigabytes + 1.2, gpu_gigabytes=2)
-        return _cost(seconds + 600 * size.gold, gigabytes, _cores_for(5 * size.gold))
+        cores = shard_count(cnn_batch_words(round(size.gold * 1e6)), CNN_SHARD_WORDS)
+        return _cost(seconds + 600 * size.gold, gigabytes, cores)
     if tagger == Tagger.CRF:
         return _cost(1 + 400 * size.gold, 0.3 + 0.8 * size.gold)
     return _cost(1, 0.3)
@@ -71,12 +73,7 @@ def _of_span_model(size: DataSize, options: TaggerOptions) -> Cost:
         seconds, gigabytes, on_gpu = 2 * seconds, gigabytes + 1.5 + 3 * words, 10
     if options.device == Device.CUDA:
         return _cost(5 + seconds / 15, gigabytes + 1.2, 2, on_gpu)  # CUDA's libraries take memory too
-    return _cost(5 + seconds, gigabytes, _cores_for(settings.batch_words / _WORDS_FOR_A_CORE))
-
-
-def _cores_for(shards: float) -> int:
-    """Return the cores that a network keeps busy: one for each of a batch's shards, whose number is even."""
-    return max(2, 2 * round(shards / 2))
+    return _cost(5 + seconds, gigabytes, shard_count(settings.batch_words, SPAN_SHARD_WORDS))
 
 
 def of_grammar(size: DataSize, engine: Engine, cycles: int | None) -> Cost:
@@ -93,18 +90,18 @@ def of_choosing_cycles(size: DataSize, engine: Engine) -> Cost:
     return Cost(seconds, training.memory + parsing.memory // 2, cores=max(training.cores, parsing.cores))
 
 
-def of_parsing(size: DataSize, engine: Engine = Engine.FAST, has_encoder: bool = False) -> Cost:
-    """Return the cost of parsing or tagging the dev or the test trees once."""
+def of_parsing(size: DataSize, engine: Engine = Engine.FAST, encoder_device: Device | None = None) -> Cost:
+    """Return the cost of parsing or tagging the dev or the test trees once, with any encoder on this device."""
     seconds, gigabytes = (300, 0.8) if engine == Engine.FAST else (3000, 1.5)
-    if has_encoder and Device.AUTO.settled() == Device.CUDA:  # it parses there whatever it was trained on
+    if encoder_device == Device.CUDA:
         return _cost(1 + 2 * seconds * size.held_out, gigabytes + 2.7, 2, gpu_gigabytes=3)
-    if has_encoder:
+    if encoder_device:
         seconds, gigabytes = seconds + 3000, gigabytes + 1.5
     return _cost(1 + seconds * size.held_out, gigabytes, _CORES_FOR_PARSING)
 
 
-def of_tuning(size: DataSize, has_encoder: bool) -> Cost:
+def of_tuning(size: DataSize, encoder_device: Device | None) -> Cost:
     """Return the cost of choosing the guided weights. Every span's probabilities are kept meanwhile."""
-    parsing = of_parsing(size, has_encoder=has_encoder)
+    parsing = of_parsing(size, encoder_device=encoder_device)
     memory = parsing.memory + round(4 * size.held_out * _GB)
     return replace(parsing, seconds=parsing.seconds + 600 * size.held_out, memory=memory)

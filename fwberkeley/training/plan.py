@@ -79,8 +79,9 @@ class ModelPlan:
 
     def weights(self, given: Given, search: WeightGrid = FULL_SEARCH) -> Job:
         model = {"parts": [self.baseline(), self.tagger()], "tagger": self.recipe.tagger}
-        arguments = {**model, "dev": self.dev, "search": search, "given": given}
-        cost = costs.of_tuning(self.size, bool(self.recipe.encoder))
+        device = self.recipe.encoder_device()
+        arguments = {**model, "dev": self.dev, "search": search, "given": given, "encoder_device": device}
+        cost = costs.of_tuning(self.size, device)
         return Job(self._name(f"weights-for-{given}"), steps.tune_weights, arguments, cost)
 
     def _baseline_scores(self) -> Job:

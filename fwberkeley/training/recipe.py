@@ -43,6 +43,11 @@ class Recipe:
         cycles = TrainerOptions.cycles if self.cycles is None else self.cycles
         return TrainerOptions(cycles, self.seed, self.engine)
 
+    def encoder_device(self) -> Device | None:
+        """Return where the span model's encoder runs while it parses, or None if the model has no encoder."""
+        options = self.tagger_options()
+        return options.device if options.encoder else None
+
     def tagger_options(self) -> TaggerOptions:
         data = self.rules, self.extra_text, self.encoder, self.silver
         options = TaggerOptions(self.kinds, self.seed, *data, self.fine_tune, self.device)

@@ -16,6 +16,7 @@ from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.table_cache import tables_name, tables_of
 from fwberkeley.grammar.trainer import best_cycle, train_best_grammar, train_grammar
 from fwberkeley.input.formats import Format, InputOptions
+from fwberkeley.learning.device import Device
 from fwberkeley.methods.guided import Given
 from fwberkeley.methods.tuning import WeightGrid, tune
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, GUIDED_WEIGHTS, PHRASE_GRAMMAR, Manifest
@@ -99,11 +100,18 @@ def train_for_cycles(
 
 
 def tune_weights(
-    context: JobContext, parts: list[Path], dev: Path, tagger: Tagger, search: WeightGrid, given: Given
+    context: JobContext,
+    parts: list[Path],
+    dev: Path,
+    tagger: Tagger,
+    search: WeightGrid,
+    given: Given,
+    encoder_device: Device | None,
 ) -> None:
     """Choose the guided method's weights on dev, for one kind of input."""
     log.info("Setting the guided method's weights on dev, from %s.", given)
-    best, f1 = tune(guide_of(StoredModel.from_steps(parts, tagger)), load_trees(dev), given, search, context.threads)
+    model = StoredModel.from_steps(parts, tagger, encoder_device=encoder_device)
+    best, f1 = tune(guide_of(model), load_trees(dev), given, search, context.threads)
     write_json(context.folder / GUIDED_WEIGHTS, {given: asdict(best)})
     write_json(_note(context, _DEV_F1), {given: f1})
 
@@ -185,7 +193,7 @@ def _choose_method(
 
 
 def _known_baseline_scores(baseline: Path) -> dict[str, float]:
-    """Return the baseline's dev F1 with tags, under that name, if choosing its cycles has found it already."""
+    """Return the baseline's dev F1 by kind of input, as far as it is known. Choosing the cycles finds it for tags."""
     by_cycle = dev_scores(baseline)
     return {Given.TAGS: max(by_cycle.values())} if by_cycle else {}
 

@@ -7,10 +7,10 @@ import torch
 from helpers import SAMPLE_TREES
 
 import fwberkeley
-from fwberkeley.learning import device, trainer
+from fwberkeley.learning import device, shards, trainer
 from fwberkeley.learning.device import Device
 from fwberkeley.learning.torch_setup import training_on
-from fwberkeley.learning.trainer import Trainer, shards_by_length
+from fwberkeley.learning.trainer import Trainer
 from fwberkeley.models.taggers import TAGGERS
 from fwberkeley.spans import training
 from fwberkeley.spans.settings import SpanSettings
@@ -35,11 +35,11 @@ class ChangingShare:
 def small(monkeypatch):
     """Three epochs of batches that have four shards, with a checkpoint after each."""
     monkeypatch.setattr(SpanSettings, "of", lambda *_, **__: SpanSettings(3, batch_words=120, state_size=8))
-    monkeypatch.setattr(training, "_SHARD_WORDS", 30)
+    monkeypatch.setattr(training, "SPAN_SHARD_WORDS", 30)
     monkeypatch.setattr(training, "export_graphs", lambda *_: b"")
     monkeypatch.setattr(cnn, "_MOST_EPOCHS", 3)
-    monkeypatch.setattr(cnn, "_MOST_STEPS_IN_AN_EPOCH", 4)
-    monkeypatch.setattr(cnn, "_SHARD_WORDS", 20)
+    monkeypatch.setattr(shards, "_MOST_CNN_STEPS_IN_AN_EPOCH", 4)
+    monkeypatch.setattr(cnn, "CNN_SHARD_WORDS", 20)
     monkeypatch.setattr(trainer, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
     monkeypatch.setattr(trainer, "_ROWS_OF_A_LARGE_TABLE", 20)
 
@@ -114,9 +114,9 @@ def test_a_step_over_shards_equals_a_step_over_the_whole_batch(tmp_path):
 def test_shards_hold_each_sentence_once_and_stay_near_their_size():
     random = Random(3)
     lengths = [random.randint(1, 60) for _ in range(500)] + [300]
-    shards = shards_by_length(lengths, 200, random)
-    assert sorted(index for shard in shards for index in shard) == list(range(len(lengths)))
-    assert all(sum(lengths[index] for index in shard) <= 220 for shard in shards if len(shard) > 1)
+    found = shards.shards_by_length(lengths, 200, random)
+    assert sorted(index for shard in found for index in shard) == list(range(len(lengths)))
+    assert all(sum(lengths[index] for index in shard) <= 220 for shard in found if len(shard) > 1)
 
 
 def test_a_large_treebank_gets_a_larger_batch_and_network_and_fewer_epochs(monkeypatch):

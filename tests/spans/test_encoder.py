@@ -11,10 +11,11 @@ import transformers
 from helpers import SAMPLE_TREES, write
 from safetensors.torch import load_file, save_file
 from span_reference import torch_probabilities
+from tiny_encoder import PIECES, save_encoder
 
 import fwberkeley
 from fwberkeley.input.sentence import Sentence
-from fwberkeley.learning import trainer
+from fwberkeley.learning import device, trainer
 from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.learning.graphs import export_graphs
@@ -29,16 +30,6 @@ from fwberkeley.workers.threads import CoreShare
 
 TREES = SAMPLE_TREES[1::4]
 WORDS = TREES[0].words
-CHARACTERS = sorted({character for tree in SAMPLE_TREES for word in tree.words for character in word})
-PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *CHARACTERS]
-SIZES = {"hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2, "intermediate_size": 16}
-
-
-def save_encoder(folder, seed=0, model_class=transformers.BertModel, pieces=PIECES, dtype=torch.float32, **sizes):
-    transformers.BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
-    torch.manual_seed(seed)
-    model_class(model_class.config_class(vocab_size=len(pieces), **SIZES | sizes)).to(dtype).save_pretrained(folder)
-    return folder
 
 
 @cache
@@ -49,7 +40,7 @@ def exported_once(module, shapes):
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
     monkeypatch.setattr(SpanSettings, "of", lambda *_, **__: SpanSettings(2, 160, augmented=0, state_size=16))
-    monkeypatch.setattr(training, "_SHARD_WORDS", 80)
+    monkeypatch.setattr(training, "SPAN_SHARD_WORDS", 80)
     monkeypatch.setattr(training, "export_graphs", lambda module, shapes: exported_once(module, (*shapes.items(),)))
 
 
@@ -112,12 +103,13 @@ def test_a_stopped_fine_tuning_goes_on_to_the_same_model(tmp_path, monkeypatch):
     assert hashes(trained(tmp_path / "stopped", encoder, fine_tune=True)) == expected
 
 
-def test_a_fine_tuned_encoder_is_kept_in_the_model_and_goes_to_workers(tmp_path):
+def test_a_fine_tuned_encoder_is_kept_in_the_model_and_goes_to_workers(tmp_path, monkeypatch):
     encoder = save_encoder(tmp_path / "bert")
     before = load_file(encoder / "model.safetensors")["encoder.layer.0.output.dense.weight"].half()
-    model = fwberkeley.train(
-        TREES, tmp_path / "model", dev=TREES[:5], cycles=0, engine="fast", encoder=encoder, fine_tune=True
-    )
+    options = {"dev": TREES[:5], "cycles": 0, "engine": "fast", "encoder": encoder, "fine_tune": True}
+    with monkeypatch.context() as patched:
+        patched.setattr(device, "_has_gpu", lambda: pytest.fail("--device cpu must not look for a GPU"))
+        model = fwberkeley.train(TREES, tmp_path / "model", device="cpu", **options)
     after = load_file(model / "encoder-model.safetensors")["encoder.layer.0.output.dense.weight"]
     assert 0 < (after - before).abs().max() < 0.01
     manifest = json.loads((model / "manifest.json").read_bytes())
@@ -176,6 +168,13 @@ def test_every_word_of_a_sentence_longer_than_the_encoders_positions_gets_a_vect
         for words, vectors, padded in zip(sentences, encoder.encode(sentences), encoder(sentences), strict=True):
             assert len(vectors) == len(words) + 2 and abs(vectors[1:-1]).sum(1).all() and not vectors[[0, -1]].any()
             np.testing.assert_allclose(vectors, padded[: len(vectors)], atol=2e-3)
+
+
+def test_an_encoder_without_a_limit_on_positions_reads_sentences(tmp_path):
+    config = transformers.XLNetConfig(vocab_size=len(PIECES), d_model=16, n_layer=4, n_head=2, d_inner=16)
+    transformers.XLNetModel(config).save_pretrained(save_encoder(tmp_path))
+    (vectors,) = opened(tmp_path).encode([WORDS])
+    assert len(vectors) == len(WORDS) + 2 and abs(vectors[1:-1]).sum(1).all()
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
