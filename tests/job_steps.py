@@ -47,6 +47,10 @@ def kill_dask_worker(context):
     time.sleep(60)
 
 
+def list_environment(context):
+    (context.folder / "names").write_text(" ".join(os.environ))
+
+
 def talk(context):
     print("stray output")
     log.info("A note.")

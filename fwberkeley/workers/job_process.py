@@ -42,6 +42,8 @@ class JobProcess:
         self.progress = 0.0, "running"
         command = [sys.executable, "-c", _START, str(os.getpid()), *map(str, sys.path)]
         environment = os.environ | WORKER_ENVIRONMENT | ({"TMPDIR": str(scratch)} if scratch else {})
+        # Dask sets this for its workers. Malloc then maps each large array anew, which slows a network by half.
+        environment.pop("MALLOC_TRIM_THRESHOLD_", None)
         with interrupts_blocked():
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 

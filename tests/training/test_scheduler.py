@@ -70,6 +70,13 @@ def test_jobs_that_do_not_fit_in_the_memory_together_take_turns(tmp_path, board,
     assert board.read_text().split()[-1] == "b"
 
 
+def test_a_job_does_not_inherit_dasks_setting_that_slows_malloc(tmp_path, monkeypatch):
+    monkeypatch.setenv("MALLOC_TRIM_THRESHOLD_", "65536")
+    job = Job("list", job_steps.list_environment, {}, LONG)
+    names = run_jobs([job], tmp_path, 1).resolve(job / "names").read_text().split()
+    assert "PATH" in names and "MALLOC_TRIM_THRESHOLD_" not in names
+
+
 def test_little_work_starts_no_process(tmp_path, board):
     job = signing(board, "quick", Cost(1))
     assert run_jobs([job], tmp_path / "jobs", 4).resolve(job / "pid").read_text() == str(psutil.Process().pid)
