@@ -26,17 +26,25 @@ class EncoderPin:
         require_extra("encoder", "transformers")
         if Path(name).is_dir():
             return cls(str(Path(name).resolve()), _folder_hash(Path(name)))
+        if Path(name).is_file():
+            raise FwberkeleyError(f"--encoder takes a folder or a hub name, but {name} is a file. Give its folder.")
         from huggingface_hub import hf_hub_download
 
         try:
             snapshot = Path(hf_hub_download(name, "config.json")).parent
         except (OSError, ValueError) as error:
-            raise cls(name, None).load_error(error) from None
+            from_hub = cls(name, None).load_error(error)
+            raise FwberkeleyError(f"There is no folder {name}, so it was taken for a hub name. {from_hub}") from None
         return cls(name, snapshot.name)
 
     def revision(self) -> str | None:
         """Return the commit to ask the hub for. For a folder, check that it is unchanged and return None."""
         if not Path(self.name).is_dir():
+            if Path(self.name).is_absolute():
+                raise FwberkeleyError(
+                    f"This model needs the encoder that it was trained with, in {self.name}, but there is no such "
+                    "folder here. Put it there, or train the model again."
+                )
             return self.version
         if self.version not in (None, _folder_hash(Path(self.name))):
             raise FwberkeleyError(

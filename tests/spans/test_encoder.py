@@ -261,6 +261,15 @@ def test_a_model_parses_with_its_frozen_encoder_in_batches_until_that_folder_has
         fwberkeley.parse(model, [WORDS], method="guided")
 
 
+def test_a_wrong_path_to_an_encoder_is_not_blamed_on_the_hub(tmp_path):
+    with pytest.raises(fwberkeley.FwberkeleyError, match="There is no folder"):
+        EncoderPin.of(str(tmp_path / "gone"))
+    with pytest.raises(fwberkeley.FwberkeleyError, match="Give its folder"):
+        EncoderPin.of(str(write(tmp_path / "config.json", "{}")))
+    with pytest.raises(fwberkeley.FwberkeleyError, match="no such folder here"):
+        Pretrained.load(EncoderPin(str(tmp_path / "gone"), "a hash"))
+
+
 def test_a_model_keeps_to_its_revision_of_an_encoder_from_the_hub(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
