@@ -15,7 +15,13 @@ WORDS = [tree.words for tree in SAMPLE_TREES[1::4]]
 
 def test_each_file_is_read_once_and_only_when_needed(model, monkeypatch):
     reads, read_bytes, load_spans = Counter(), Path.read_bytes, SpanModel.__init__
-    monkeypatch.setattr(Path, "read_bytes", lambda path: reads.update([path.name]) or read_bytes(path))
+
+    def counted(path):
+        if path.is_relative_to(model):  # pytest reads some libraries' modules as they are first imported
+            reads.update([path.name])
+        return read_bytes(path)
+
+    monkeypatch.setattr(Path, "read_bytes", counted)
     monkeypatch.setattr(SpanModel, "__init__", lambda *given: reads.update(["SpanModel"]) or load_spans(*given))
     loaded = fwberkeley.load(model)
     loaded.parse(WORDS, method="baseline", jobs=3)
