@@ -3,7 +3,7 @@
 import io
 import logging
 import multiprocessing
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -59,26 +59,31 @@ class TreeFile:
         return self.reader.stream(self.path)
 
 
-def number_trees(trees: Iterable[SpanTree], processes: int) -> NumberedTrees:
-    """Number the trees. A large file as `prepare` writes it is read by up to this many processes.
+def number_trees(
+    trees: Iterable[SpanTree], processes: int, meanwhile: Callable[[], None] = lambda: None
+) -> NumberedTrees:
+    """Number the trees. Up to this many processes read a large file as `prepare` writes it, while `meanwhile` runs.
 
     Any other file is read from the top, since a part may mean something else alone. So is one that calls for a message.
     """
-    if isinstance(trees, TreeFile) and trees.reader.encoding is None and (read := _read_in_parts(trees, processes)):
-        may_have_lost_tags = not {label for _, _, label in read.brackets.names}.isdisjoint(read.tags.names)
-        if not may_have_lost_tags:
+    if isinstance(trees, TreeFile) and trees.reader.encoding is None:
+        read = _read_in_parts(trees, processes, meanwhile)
+        # A label that is a phrase's and a tag as well may mean that tags were lost.
+        if read and {label for _, _, label in read.brackets.names}.isdisjoint(read.tags.names):
             return read
     return NumberedTrees.of(list(trees))
 
 
-def _read_in_parts(file: TreeFile, processes: int) -> NumberedTrees | None:
+def _read_in_parts(file: TreeFile, processes: int, meanwhile: Callable[[], None]) -> NumberedTrees | None:
     size = Path(file.path).stat().st_size
     processes = min(processes, size // _BYTES_WORTH_A_PROCESS)
     if processes < 2 or multiprocessing.current_process().daemon:  # which may have no children
         return None
     bounds, parts = [size * part // processes for part in range(processes + 1)], []
     with suppress(OSError), process_pool(partial(_read_part, file), processes) as pool:
-        parts = [future.result() for future in [pool.submit(list(each)) for each in pairwise(bounds)]]
+        futures = [pool.submit(list(each)) for each in pairwise(bounds)]
+        meanwhile()
+        parts = [future.result() for future in futures]
     if not parts or None in parts:
         return None
     words, tags, brackets, sizes = zip(*parts)

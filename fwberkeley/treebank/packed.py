@@ -35,7 +35,7 @@ class Numbered(NamedTuple):
     def joined(cls, parts: Sequence[Self]) -> Self:
         names, new = cls.of(part.names for part in parts)
         by_part = np.split(new, np.cumsum([len(part.names) for part in parts]))
-        return cls(names, np.concatenate([own[part.numbers] for part, own in zip(parts, by_part)]))
+        return cls(names, np.concatenate([own.take(part.numbers) for part, own in zip(parts, by_part)]))
 
 
 def pack(trees: Sequence[SpanTree]) -> bytes:

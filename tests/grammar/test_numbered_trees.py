@@ -25,7 +25,9 @@ def test_several_processes_read_the_same_trees_as_one(tmp_path, monkeypatch):
     expected = NumberedTrees.of(list(file))
     monkeypatch.setattr(numbered_trees, "_BYTES_WORTH_A_PROCESS", 100)
     monkeypatch.delattr(TreeReader, "stream")
-    assert_same(number_trees(file, 2), expected)
+    calls = []
+    assert_same(number_trees(file, 2, meanwhile=lambda: calls.append("once")), expected)
+    assert calls == ["once"]
 
 
 def test_each_line_is_in_one_part_wherever_the_file_is_cut(tmp_path):
@@ -55,6 +57,6 @@ def test_a_part_with_a_fault_or_another_layout_is_left_to_the_plain_reader(tmp_p
 
 def test_a_lost_tag_is_reported_in_a_file_that_is_read_in_parts(tmp_path, monkeypatch, caplog):
     file = tree_file(tmp_path, [*LINES, "(ROOT (IP (NP 他) (VP (VV 来))))"])
-    monkeypatch.setattr(numbered_trees, "_read_in_parts", lambda file, _: numbered_trees._read_part(file, [0, 10**6]))
+    monkeypatch.setattr(numbered_trees, "_read_in_parts", lambda file, *_: numbered_trees._read_part(file, [0, 10**6]))
     assert len(number_trees(file, 2).sizes) == 31
     assert "line 31: did '他' lose its tag?" in caplog.text

@@ -1,5 +1,7 @@
 """Index arithmetic for ragged data that is stored in flat arrays."""
 
+import math
+
 import numpy as np
 
 from fwberkeley.grammar.compiled.jit import inner_loop, kernel
@@ -13,11 +15,11 @@ def number_distinct(*columns: Array) -> tuple[Array, Array]:
 
     No value may be below -1.
     """
-    keys = columns[0].astype(np.int64)
-    for column in columns[1:]:
-        keys *= int(column.max(initial=0)) + 2
+    keys, ranges = columns[0].astype(np.int64), [int(column.max(initial=0)) + 2 for column in columns]
+    for column, size in zip(columns[1:], ranges[1:]):
+        keys *= size
         keys += column
-    return _number_keys(keys, empty_hash_table(len(keys)))
+    return _number_keys(keys, empty_hash_table(min(len(keys), math.prod(ranges))))
 
 
 @kernel
@@ -34,7 +36,7 @@ def _number_keys(keys: Array, table: Array) -> tuple[Array, Array]:
 
 
 def empty_hash_table(keys: int) -> Array:
-    """Return a table for `first_with_key`, with room for this many keys."""
+    """Return a table for `first_with_key`, with room for this many distinct keys."""
     return np.zeros(2 << keys.bit_length(), np.int32)
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import struct
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java, field_value
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.workers.threads import CoreShare, map_on_threads
 
 _ALLOWED_CLASSES = [
     "edu.berkeley.nlp.PCFGLA.**",
@@ -23,6 +25,8 @@ _ALLOWED_CLASSES = [
 ]
 _FILTER = ";".join(["maxdepth=200", "maxarray=50000000", *_ALLOWED_CLASSES, "!*"])
 _LARGEST_GRAMMAR = 2**31 - 16  # what a Java array holds
+_GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\x04\xff"  # deflated at the fastest level, with no name and no time
+_BYTES_IN_A_PIECE = 1 << 19
 
 
 def load_grammar(classes: Classes, grammar: GrammarFile) -> JavaObject:
@@ -93,9 +97,19 @@ def serialise(value: JavaObject) -> bytes:
     return bytes(buffer.toByteArray())
 
 
-def grammar_bytes(data: JavaObject) -> bytes:
-    """Return a `ParserData` as a `.gr`. Higher levels of compression take several times as long, and gain little."""
-    return gzip.compress(serialise(data), compresslevel=1, mtime=0)
+def grammar_bytes(data: JavaObject, threads: CoreShare) -> bytes:
+    """Return a `ParserData` as a `.gr`: one gzip stream, whose pieces are compressed side by side."""
+    content = memoryview(serialise(data))
+    pieces = (content[start : start + _BYTES_IN_A_PIECE] for start in range(0, len(content), _BYTES_IN_A_PIECE))
+    last_block = zlib.compress(b"", wbits=-zlib.MAX_WBITS)
+    trailer = struct.pack("<II", zlib.crc32(content), len(content))
+    return b"".join([_GZIP_HEADER, *map_on_threads(_deflated, pieces, threads), last_block, trailer])
+
+
+def _deflated(piece: memoryview) -> bytes:
+    """Return deflate blocks that others can follow. Higher levels take several times as long, and gain little."""
+    compressor = zlib.compressobj(level=1, wbits=-zlib.MAX_WBITS)
+    return compressor.compress(piece) + compressor.flush(zlib.Z_SYNC_FLUSH)
 
 
 def share_numbers(grammar: JavaObject) -> None:

@@ -10,9 +10,18 @@ from fwberkeley.grammar.compiled.training.rules import Rules
 from fwberkeley.grammar.compiled.training.split_merge import RULE_SMOOTHING, WORD_SMOOTHING
 from fwberkeley.grammar.compiled.training.treebank import NO_CHILD, FlatTreebank
 from fwberkeley.grammar.jar.grammar_file import grammar_bytes
-from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java, field, field_value, java_array
+from fwberkeley.grammar.jar.jvm import (
+    Classes,
+    JavaObject,
+    call_with_pairs,
+    calling_java,
+    field,
+    field_value,
+    java_array,
+)
 from fwberkeley.grammar.options import StockSettings
 from fwberkeley.grammar.tables import Array
+from fwberkeley.workers.threads import CoreShare
 
 _FILTER = 1e-30  # the stock trainer's default
 
@@ -26,10 +35,10 @@ class GrammarWriter:
             numberer = classes["util.Numberer"].getGlobalNumberer("tags")
             for label in treebank.labels:
                 numberer.number(label)
-            self._words = list(jpype.JString("\n".join(treebank.words)).split("\n"))
+            self._words = jpype.JString("\n".join(treebank.words)).split("\n")
             self._word_counter = _word_counter(classes["util.Counter"](), word_classes, self._words)
 
-    def grammar_file(self, rules: Rules, lexicon: Lexicon, settings: StockSettings) -> bytes:
+    def grammar_file(self, rules: Rules, lexicon: Lexicon, settings: StockSettings, threads: CoreShare) -> bytes:
         """Return the `.gr` of a finished cycle."""
         classes = self.classes
         with calling_java():
@@ -38,7 +47,8 @@ class GrammarWriter:
             words = self.lexicon(lexicon, smoother(WORD_SMOOTHING, grammar.splitTrees), settings)
             binarisation = classes["Binarization"].valueOf("RIGHT" if settings.branches_left else "LEFT")
             parts = words, grammar, None, classes["util.Numberer"].getNumberers(), grammar.numSubStates
-            return grammar_bytes(classes["ParserData"](*parts, settings.vertical, settings.horizontal, binarisation))
+            data = classes["ParserData"](*parts, settings.vertical, settings.horizontal, binarisation)
+            return grammar_bytes(data, threads)
 
     def grammar(self, rules: Rules, noise: float = 0.0) -> JavaObject:
         """Build the Java grammar with these rules and their history of splits. The jar adds `noise` to each weight."""
@@ -98,9 +108,11 @@ def _shorts(numbers: Array) -> JavaObject:
     return jpype.JArray(jpype.JShort)(numbers.tolist())
 
 
-def _words_of_tag(
-    classes: WordClasses, own: Array, counts: Array, rare_counts: Array, words: list[JavaObject]
-) -> JavaObject:
+def _ints(numbers: Array) -> JavaObject:
+    return jpype.JArray.of(numbers, jpype.JInt)
+
+
+def _words_of_tag(classes: WordClasses, own: Array, counts: Array, rare_counts: Array, words: JavaObject) -> JavaObject:
     """Return a Java map from each word of a tag to its counts by substate, given the tag's `own` classes and `counts`.
 
     Rare words share one distribution.
@@ -110,8 +122,7 @@ def _words_of_tag(
     if is_rare.any():
         rows[is_rare] = classes.entry_tokens[entries[is_rare], None] * (rare_counts / rare_counts.sum())
     by_word = jpype.JClass("java.util.HashMap")()
-    for word, row in zip(classes.entry_word[entries].tolist(), jpype.JArray.of(rows)):
-        by_word.put(words[word], row)
+    call_with_pairs(by_word, "put", words, _ints(classes.entry_word[entries]), jpype.JArray.of(rows))
     return by_word
 
 
@@ -124,10 +135,10 @@ def _signatures_of_tag(classes: WordClasses, own: Array, counts: Array) -> JavaO
     return by_signature
 
 
-def _word_counter(counter: JavaObject, classes: WordClasses, words: list[JavaObject]) -> JavaObject:
+def _word_counter(counter: JavaObject, classes: WordClasses, words: JavaObject) -> JavaObject:
     """Fill an empty Java counter with each word's count, and with that of each signature's rare words."""
-    for word, count in zip(words, classes.word_counts.astype(float).tolist()):
-        counter.setCount(word, count)
+    counts = jpype.JArray.of(classes.word_counts.astype(float))
+    call_with_pairs(counter, "setCount", words, _ints(np.arange(len(words))), counts)
     by_signature = np.bincount(classes.signature, classes.tokens * classes.is_rare, len(classes.signatures))
     for signature, count in zip(classes.signatures, by_signature):
         counter.incrementCount(signature, float(count))

@@ -166,6 +166,24 @@ def keys_of(java_map: JavaObject) -> list[str]:
     return str(jpype.JClass("java.lang.String").join("\n", java_map.keySet())).split("\n")
 
 
+def call_with_pairs(owner: JavaObject, method: str, keys: JavaObject, which: JavaObject, values: JavaObject) -> None:
+    """Call `owner.method(keys[which[n]], values[n])` for each n, given three Java arrays. The loop runs in Java.
+
+    A call from Python for each of a lexicon's words would take several times as long, and would hold Python's lock.
+    """
+    handles, arrays = map(jpype.JClass, ("java.lang.invoke.MethodHandles", "java.util.Arrays"))
+    lookup, value_type = handles.publicLookup(), values.getClass().getComponentType()
+    found = owner.getClass().getMethod(method, jpype.JObject, value_type if value_type.isPrimitive() else jpype.JObject)
+    call = lookup.unreflect(found).bindTo(owner)
+    key_at = handles.arrayElementGetter(keys.getClass()).bindTo(keys)
+    next_value = lookup.unreflect(jpype.JClass("java.util.Iterator").class_.getMethod("next"))
+    next_value = next_value.bindTo(arrays.stream(values).iterator())
+    step = handles.collectArguments(call.asType(call.type().generic()), 1, next_value)
+    step = handles.filterArguments(step, 0, key_at.asType(key_at.type().erase()))
+    consumer, proxies = map(jpype.JClass, ("java.util.function.IntConsumer", "java.lang.invoke.MethodHandleProxies"))
+    arrays.stream(which).forEachOrdered(proxies.asInterfaceInstance(consumer, step))
+
+
 def java_list(strings: tuple[str, ...]) -> JavaObject:
     return jpype.JClass("java.util.Arrays").asList(jpype.JArray(jpype.JString)(strings))
 

@@ -18,6 +18,7 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import file_hash
 from fwberkeley.support.progress import Report, log
 from fwberkeley.support.scratch import scratch_folder
+from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import copy_file, write_bytes, write_lines
 
 _STAGE_BEGINS = re.compile(r"After (\w+) in the (\d+)th round")
@@ -138,7 +139,7 @@ class Resumption:
         data = run.checkpoints.load(run.done)
         # The trainer keeps its grammar in a local variable, but publishes this map: that is our way to reach it.
         data.getNumbs().put(_GRAMMAR_KEY, data.getGrammar())
-        write_bytes(start, grammar_bytes(data))
+        write_bytes(start, grammar_bytes(data, CoreShare(1)))
 
     def on_line(self, line: str) -> None:
         run, numberer = self._run, self._run.classes["util.Numberer"]

@@ -35,7 +35,7 @@ class MidTraining:
 
     def __init__(self, trees, smoothed):
         settings, self.classes = StockSettings(3, 2), Classes()
-        treebank = flatten(NumberedTrees.of(load_trees(trees)), settings)
+        treebank = flatten(NumberedTrees.of(load_trees(trees)), settings, CoreShare(1))
         self.ours = ours = SplitMergeTrainer(treebank, settings, CoreShare(2))
         self.writer = writer = GrammarWriter(self.classes, treebank, ours.classes)
         for begin in (*[ours.split, ours.merge] * 2, ours.split, *[ours.start_smoothing] * smoothed):
@@ -174,7 +174,7 @@ def test_the_weights_of_smoothing_equal_the_jars(just_split):
 def test_no_word_or_rule_is_lost_in_a_deep_grammar_with_harsh_pruning(monkeypatch):
     monkeypatch.setattr("fwberkeley.grammar.compiled.training.rules._SMALLEST_COUNT", 10.0)
     settings = StockSettings(7, 2, iterations=(8, 4, 3))
-    treebank = flatten(NumberedTrees.of(load_trees([*SAMPLE_TREES[:20], LONG_TREE])), settings)
+    treebank = flatten(NumberedTrees.of(load_trees([*SAMPLE_TREES[:20], LONG_TREE])), settings, CoreShare(1))
     ours = SplitMergeTrainer(treebank, settings, CoreShare(1))
     for _ in range(settings.cycles):
         ours.run_cycle(lambda stage, iteration: None)
@@ -201,6 +201,7 @@ class ChangingShare(CoreShare):
 def test_a_fast_grammar_is_the_same_for_any_number_of_threads(trees, tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "_FEWEST_NODES_IN_A_SHARD", 500)
     monkeypatch.setattr("fwberkeley.grammar.compiled.training.em._WEIGHTS_IN_A_PIECE", 1000)
+    monkeypatch.setattr("fwberkeley.grammar.jar.grammar_file._BYTES_IN_A_PIECE", 1000)
 
     def train(seed, jobs):
         output = tmp_path / "X.gr"
@@ -222,7 +223,8 @@ def test_choosing_the_cycles_gives_the_grammar_of_a_plain_run_and_trains_no_cycl
     assert unzipped(best) == unzipped(plain)
 
 
-def test_the_unmodified_jar_parses_with_a_fast_grammar(trees, tmp_path):
+def test_the_unmodified_jar_parses_with_a_fast_grammar(trees, tmp_path, monkeypatch):
+    monkeypatch.setattr("fwberkeley.grammar.jar.grammar_file._BYTES_IN_A_PIECE", 1000)
     grammar = fwberkeley.train_grammar(trees, tmp_path / "X.gr", cycles=3, engine="fast")
     output = stock("BerkeleyParser", "-gr", grammar, stdin="".join(f"{' '.join(t.words)}\n" for t in SAMPLE_TREES[:30]))
     assert fwberkeley.evaluate(SAMPLE_TREES[:30], output.splitlines()).f1 > 90
@@ -231,7 +233,7 @@ def test_the_unmodified_jar_parses_with_a_fast_grammar(trees, tmp_path):
 def split_as_the_stock_trainer(trees, flags):
     """Return the rules after a first split with the stock trainer's random numbers."""
     settings = fast_settings(TrainerOptions(flags=tuple(flags)))
-    treebank = flatten(NumberedTrees.of(load_trees(trees)), settings)
+    treebank = flatten(NumberedTrees.of(load_trees(trees)), settings, CoreShare(1))
     ours = SplitMergeTrainer(treebank, settings, CoreShare(1))
     unsplit, writer = ours.rules, GrammarWriter(Classes(), treebank, ours.classes)
     counts = np.zeros_like(unsplit.weights)

@@ -10,6 +10,7 @@ from fwberkeley.grammar.numbered_trees import NumberedTrees
 from fwberkeley.grammar.options import StockSettings, TrainerOptions
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.loading import TreeReader
+from fwberkeley.workers.threads import CoreShare
 
 ODD_TREES = [
     "(ROOT (IP (A-X a) (NP-SBJ=2 (B b) (C^q C)) (VP (XP (YP (D d)))) (E É) (NP (F f) (G g) (H İΣ)) (-LRB- 𠮷)))",
@@ -48,12 +49,13 @@ def bracketed(treebank):
         *("-ver 2", "-ver 3 -hor 2", "-keepFunctionLabels -hor 1", "-lowercase", "-maxL 9", "-trfr 0.41 -maxL 12"),
     ],
 )
-def test_trees_are_chosen_annotated_and_binarised_as_by_the_jar(classes, tmp_path, flags):
+def test_trees_are_chosen_annotated_and_binarised_as_by_the_jar(classes, tmp_path, monkeypatch, flags):
+    monkeypatch.setattr("fwberkeley.grammar.compiled.training.treebank._TREES_IN_A_PART", 4)
     trees = TreeReader(function_labels="-keep" in flags).all([*ODD_TREES, *SAMPLE_TREES[:60]])
     stock_flags = read_flags(classes, TrainerOptions(flags=tuple(flags.split())))
     with calling_java():
         theirs = binarised_trees(classes, write_trees(tmp_path / "trees.mrg", trees), stock_flags)
-    treebank = flatten(NumberedTrees.of(trees), stock_flags.settings)
+    treebank = flatten(NumberedTrees.of(trees), stock_flags.settings, CoreShare(2))
     assert list(bracketed(treebank)) == list(map(str, theirs))
     # A product of grammars needs them all to number their labels alike.
     in_order = [str(node.getLabel()) for tree in theirs for node in tree.getPreOrderTraversal() if not node.isLeaf()]
@@ -67,7 +69,7 @@ def test_our_default_settings_are_the_jars(classes):
 @pytest.mark.parametrize("setting", [{"most_words": 0}, {"share_of_trees": -1}])
 def test_settings_that_leave_no_trees_are_refused(setting):
     with pytest.raises(FwberkeleyError, match="leave no trees"):
-        flatten(NumberedTrees.of(SAMPLE_TREES), StockSettings(1, 2, **setting))
+        flatten(NumberedTrees.of(SAMPLE_TREES), StockSettings(1, 2, **setting), CoreShare(1))
 
 
 def test_distinct_rows_are_numbered_as_by_a_dictionary():

@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 
 from fwberkeley.grammar.compiled.indexing import number_distinct, runs, starts_of
-from fwberkeley.grammar.compiled.training.blocks import divide_by_slot, smoothed, totals_by_slot
+from fwberkeley.grammar.compiled.jit import kernel, unsigned
+from fwberkeley.grammar.compiled.training.blocks import block_at, divide_by_slot, row_starts, smoothed, totals_by_slot
 from fwberkeley.grammar.compiled.training.substates import Substates
 from fwberkeley.grammar.compiled.training.treebank import FlatTreebank
 from fwberkeley.grammar.signatures import SINGLE_FILE_SCHEME, signature
@@ -62,8 +63,7 @@ class LexiconLayout:
         self.tags, first, rows = np.unique(classes.tag, return_index=True, return_counts=True)
         self.table = np.stack([self.starts[first], rows, strides[first], substates.first_slots[self.tags]], 1)
         self.slot = runs(substates.first_slots[classes.tag], strides)
-        self.is_rare = np.repeat(classes.is_rare, strides)
-        self.is_well_known = np.repeat(classes.word_count > _WELL_KNOWN, strides)
+        self.is_rare = np.repeat(classes.is_rare.astype(np.float32), strides)
 
 
 @dataclass(frozen=True)
@@ -98,10 +98,9 @@ class Lexicon:
         The distribution of rare words, weighted by `prior`, is added to each word's counts before Bayes' rule is used.
         """
         layout, rare = self.layout, self.by_slot(rare_only=True)
-        rare_total, own_rare = rare.sum(), rare[layout.slot]
-        rare_share = own_rare / rare_total if rare_total else own_rare + 1
-        weight = np.where(layout.is_well_known, np.float32(FAINT_PRIOR), np.float32(prior))
-        scores = np.where(layout.is_rare, own_rare, self.counts + weight * rare_share)
+        rare_share = rare / rare.sum() if rare.any() else rare + 1
+        priors = np.where(layout.classes.word_count > _WELL_KNOWN, np.float32(FAINT_PRIOR), np.float32(prior))
+        scores = _with_priors(layout.table, self.counts, layout.classes.is_rare, priors, rare, rare_share)
         divide_by_slot(layout.table, scores, self.by_slot())
         return scores if smoothing is None else smoothed(layout.table, scores, smoothing)
 
@@ -123,3 +122,18 @@ class Lexicon:
     def _empty(self, substates: Substates) -> Self:
         layout = LexiconLayout(self.layout.classes, substates)
         return type(self)(layout, np.zeros(layout.starts[-1], np.float32))
+
+
+@kernel
+def _with_priors(table: Array, counts: Array, is_rare: Array, priors: Array, rare: Array, rare_share: Array) -> Array:
+    """Return `counts + prior * rare_share` for each frequent class, and `rare` for the others. Both are by slot."""
+    scores, word_class = np.empty_like(counts), 0
+    for number in range(len(table)):
+        block = block_at(table, number)
+        for row in row_starts(block):
+            is_tied, prior = is_rare[word_class], priors[word_class]
+            for column in range(block.stride):
+                cell, slot = unsigned(row + column), unsigned(block.first_slot + column)
+                scores[cell] = rare[slot] if is_tied else counts[cell] + prior * rare_share[slot]
+            word_class += 1
+    return scores

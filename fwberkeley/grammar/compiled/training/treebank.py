@@ -1,11 +1,12 @@
-"""Annotate and binarise the training trees, all at once, into flat arrays.
+"""Annotate and binarise the training trees, a thousand at once, into flat arrays.
 
 A phrase with more than two children gets a chain of nodes labelled `@` and its own label, as in the X-bar grammar
 of Petrov et al. (2006, §2). Labels are spelled as in the stock trainer's grammars, so that the jar can parse with ours.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,11 @@ from fwberkeley.grammar.options import NO_TREES_LEFT, StockSettings
 from fwberkeley.grammar.tables import Array
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.packed import Numbered
+from fwberkeley.workers.threads import CoreShare, map_on_threads
 
 NO_CHILD = _NO_NODE = -1
+# The arrays of so many trees stay in a core's cache. The number changes no result.
+_TREES_IN_A_PART = 1000
 
 
 @dataclass(frozen=True)
@@ -48,11 +52,56 @@ class _Nodes(NamedTuple):
     children: Array  # how many
 
 
-def flatten(trees: NumberedTrees, settings: StockSettings) -> FlatTreebank:
+class _Part(NamedTuple):
+    """Some trees that are not yet binarised. Tags and brackets have their labels as numbers among `names`."""
+
+    names: list[str]
+    tags: Array
+    brackets: Array  # rows of (start, end, label)
+    sizes: Array  # each tree's numbers of words and of brackets
+
+
+class _FlatPart(NamedTuple):
+    """A part's share of a `FlatTreebank`, with its own numbers. A rule is named by its labels, and a tag's is None."""
+
+    label: Numbered
+    rule: Numbered
+    right: Array
+    roots: Array
+    leaves: Array
+
+
+def flatten(trees: NumberedTrees, settings: StockSettings, threads: CoreShare) -> FlatTreebank:
     """Choose, annotate and binarise normalised trees as the settings say."""
     trees = _chosen(trees, settings)
     words = _renamed(trees.words, str.lower if settings.lowercase else str)
-    labelling, nodes = _nodes_of(trees)
+    parts = list(map_on_threads(partial(_flattened, settings), _parts(trees), threads))
+
+    labels, label = Numbered.joined([part.label for part in parts])
+    (_, *rule_names), rule = Numbered.joined([part.rule for part in parts])
+    numbers = {name: number for number, name in enumerate(labels)} | {None: NO_CHILD}
+    rules = np.array([[numbers[name] for name in names] for names in rule_names], np.int64)
+    placed = list(zip(parts, starts_of(np.array([len(part.right) for part in parts])).tolist()))
+    right = np.concatenate([np.where(part.right == NO_CHILD, NO_CHILD, part.right + first) for part, first in placed])
+    roots = np.concatenate([part.roots + first for part, first in placed])
+    leaves = np.concatenate([part.leaves + first for part, first in placed])
+    return FlatTreebank(labels, rules, words.names, roots, label, rule - 1, right, leaves, words.numbers)
+
+
+def _parts(trees: NumberedTrees) -> Iterator[_Part]:
+    _, tags, (distinct, bracket), sizes = trees
+    starts, ends, phrase_names = zip(*distinct)
+    names, name_numbers = Numbered.of([tags.names, phrase_names])
+    table = np.array([starts, ends, name_numbers[len(tags.names) :]], np.int32).T.copy()
+    cuts = np.arange(_TREES_IN_A_PART, len(sizes), _TREES_IN_A_PART)
+    word_cuts, bracket_cuts = sizes.cumsum(0)[cuts - 1].T
+    pieces = np.split(tags.numbers, word_cuts), np.split(bracket, bracket_cuts), np.split(sizes, cuts)
+    for own_tags, own_brackets, own_sizes in zip(*pieces):
+        yield _Part(names, own_tags, table.take(own_brackets, 0), own_sizes)
+
+
+def _flattened(settings: StockSettings, part: _Part) -> _FlatPart:
+    labelling, nodes = _nodes_of(part)
     labelling = _with_ancestors(labelling, nodes, settings.vertical)
     (labels, label), right, roots, leaves = _binarised(labelling, nodes, settings)
 
@@ -60,10 +109,11 @@ def flatten(trees: NumberedTrees, settings: StockSettings) -> FlatTreebank:
     is_inner[leaves] = False
     inner = np.flatnonzero(is_inner)
     triples = label[inner], label[inner + 1], np.append(label, NO_CHILD)[right[inner]]
-    rule = np.full(len(label), NO_CHILD, np.int32)
-    rule[inner], first = number_distinct(*triples)
-    rules = np.stack([column[first] for column in triples], 1).astype(np.int64)
-    return FlatTreebank(labels, rules, words.names, roots, label, rule, right, leaves, words.numbers)
+    numbers, first = number_distinct(*triples)
+    rule, names = np.zeros(len(label), np.int32), np.array([*labels, None], object)  # NO_CHILD points at the last
+    rule[inner] = numbers + 1
+    rule_names = [None, *zip(*(names[column[first]] for column in triples))]
+    return _FlatPart(Numbered(labels, label), Numbered(rule_names, rule), right, roots, leaves)
 
 
 def _chosen(trees: NumberedTrees, settings: StockSettings) -> NumberedTrees:
@@ -81,21 +131,19 @@ def _renamed(labelling: Numbered, rename: Callable[[str], str] = str) -> Numbere
     return Numbered([names[number] for number in new[labelling.numbers[first]].tolist()], numbers)
 
 
-def _nodes_of(trees: NumberedTrees) -> tuple[Numbered, _Nodes]:
+def _nodes_of(part: _Part) -> tuple[Numbered, _Nodes]:
     """Return the trees' nodes, without any whose only child has the same label."""
-    _, tags, (distinct, bracket), sizes = trees
-    starts, ends, phrase_names = zip(*distinct)
-    names, name_numbers = Numbered.of([tags.names, phrase_names])
+    names, tags, brackets, sizes = part
+    starts, ends, phrase_labels = brackets.T
     first_word = np.repeat(starts_of(sizes[:, 0])[:-1], sizes[:, 1])
-    start = first_word + np.take(starts, bracket)
 
     # A bracket comes after the brackets before it, and after the tags of the words before it.
-    phrases = start + np.arange(len(start))
-    is_tag = np.ones(len(tags.numbers) + len(phrases), bool)
+    phrases = first_word + starts + np.arange(len(starts))
+    is_tag = np.ones(len(tags) + len(phrases), bool)
     is_tag[phrases] = False
     label, end = np.empty((2, len(is_tag)), np.int32)
-    label[phrases], label[is_tag] = name_numbers[len(tags.names) :][bracket], tags.numbers
-    end[phrases], end[is_tag] = first_word + np.take(ends, bracket), np.arange(1, len(tags.numbers) + 1)
+    label[phrases], label[is_tag] = phrase_labels, tags
+    end[phrases], end[is_tag] = first_word + ends, np.arange(1, len(tags) + 1)
     is_kept = is_tag | np.append((label[:-1] != label[1:]) | (end[:-1] != end[1:]), True)
     return Numbered(names, label[is_kept]), _Nodes(*_link(end[is_kept]))
 
