@@ -3,11 +3,12 @@
 import io
 import logging
 import multiprocessing
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -15,8 +16,8 @@ import numpy as np
 
 from fwberkeley.grammar.tables import Array
 from fwberkeley.support.progress import log
-from fwberkeley.support.reading import PathLike, visible
-from fwberkeley.treebank.loading import TreeReader
+from fwberkeley.support.reading import PathLike, read_unchecked_lines, source_name, visible
+from fwberkeley.treebank.loading import TreeReader, warn_of_lost_tags
 from fwberkeley.treebank.notations import read_trees
 from fwberkeley.treebank.packed import Numbered
 from fwberkeley.treebank.tree import ROOT, LocatedTree, SpanTree
@@ -64,20 +65,35 @@ def number_trees(
 ) -> NumberedTrees:
     """Number the trees. Up to this many processes read a large file as `prepare` writes it, while `meanwhile` runs.
 
-    Any other file is read from the top, since a part may mean something else alone. So is one that calls for a message.
+    Any other file is read from the top, since a part may mean something else alone. So is one with a faulty line.
     """
-    if isinstance(trees, TreeFile) and trees.reader.encoding is None:
-        read = _read_in_parts(trees, processes, meanwhile)
-        # A label that is a phrase's and a tag as well may mean that tags were lost.
-        if read and {label for _, _, label in read.brackets.names}.isdisjoint(read.tags.names):
-            return read
-    return NumberedTrees.of(list(trees))
+    if not isinstance(trees, TreeFile) or not (read := _read_in_parts(trees, processes, meanwhile)):
+        return NumberedTrees.of(list(trees))
+    _check_tags(read, trees.path)
+    return read
+
+
+def _check_tags(trees: NumberedTrees, path: PathLike) -> None:
+    """Warn of words that may have lost their tags, as the plain reader does, in a file with one tree on each line."""
+    words, tags, brackets, sizes = trees
+    as_phrase = Counter[str]()
+    for (_, _, label), count in zip(brackets.names, np.bincount(brackets.numbers).tolist()):
+        as_phrase[label] += count
+
+    def first_leaf(tag: str) -> tuple[str, int, str]:
+        leaf = np.argmax(tags.numbers == tags.names.index(tag))
+        earlier_trees = int((sizes[:, 0].cumsum() <= leaf).sum())
+        lines = (number for number, line in read_unchecked_lines(path, None) if "(" in line)
+        return source_name(path), next(islice(lines, earlier_trees, None)), words.names[words.numbers[leaf]]
+
+    warn_of_lost_tags(dict(zip(tags.names, np.bincount(tags.numbers).tolist())), as_phrase, first_leaf)
 
 
 def _read_in_parts(file: TreeFile, processes: int, meanwhile: Callable[[], None]) -> NumberedTrees | None:
     size = Path(file.path).stat().st_size
     processes = min(processes, size // _BYTES_WORTH_A_PROCESS)
-    if processes < 2 or multiprocessing.current_process().daemon:  # which may have no children
+    may_have_children = not multiprocessing.current_process().daemon
+    if processes < 2 or file.reader.encoding is not None or not may_have_children:
         return None
     bounds, parts = [size * part // processes for part in range(processes + 1)], []
     with suppress(OSError), process_pool(partial(_read_part, file), processes) as pool:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
@@ -191,11 +191,18 @@ class _LostTags:
                 self._first_leaf.setdefault(tag, (source, found.line, word))
 
     def warn(self) -> None:
-        for tag, (source, line, word) in self._first_leaf.items():
-            words, phrases = self._as_tag[tag], self._as_phrase[tag]
-            if phrases >= _PHRASES_PER_LOST_TAG * words:
-                problem = f"did '{word}' lose its tag? {tag} labels {phrases} phrases, and is the tag of only {words}."
-                log.warning("%s", InputError(source, line, problem))
+        warn_of_lost_tags(self._as_tag, self._as_phrase, self._first_leaf.__getitem__)
+
+
+def warn_of_lost_tags(
+    as_tag: Mapping[str, int], as_phrase: Counter[str], first_leaf: Callable[[str], tuple[str, int, str]]
+) -> None:
+    """Warn of each tag that mostly labels phrases. `first_leaf` gives the file, line and word of a tag's first use."""
+    for tag, words in as_tag.items():
+        if (phrases := as_phrase[tag]) >= _PHRASES_PER_LOST_TAG * words:
+            source, line, word = first_leaf(tag)
+            problem = f"did '{word}' lose its tag? {tag} labels {phrases} phrases, and is the tag of only {words}."
+            log.warning("%s", InputError(source, line, problem))
 
 
 def load_trees(trees: Trees) -> list[SpanTree]:

@@ -55,8 +55,12 @@ def test_a_part_with_a_fault_or_another_layout_is_left_to_the_plain_reader(tmp_p
     assert numbered_trees._read_part(file, [0, file.path.stat().st_size]) is None
 
 
-def test_a_lost_tag_is_reported_in_a_file_that_is_read_in_parts(tmp_path, monkeypatch, caplog):
-    file = tree_file(tmp_path, [*LINES, "(ROOT (IP (NP 他) (VP (VV 来))))"])
+def test_a_lost_tag_is_reported_without_reading_the_trees_again(tmp_path, monkeypatch, caplog):
+    file = tree_file(tmp_path, [*LINES[:9], "", *LINES[9:], "(ROOT (IP (NP 他) (VP (VV 来))))", LINES[0]])
+    list(file)
+    (expected,) = caplog.messages
     monkeypatch.setattr(numbered_trees, "_read_in_parts", lambda file, *_: numbered_trees._read_part(file, [0, 10**6]))
-    assert len(number_trees(file, 2).sizes) == 31
-    assert "line 31: did '他' lose its tag?" in caplog.text
+    monkeypatch.delattr(TreeReader, "stream")
+    assert len(number_trees(file, 2).sizes) == 32
+    assert caplog.messages == [expected, expected]
+    assert "line 32: did '他' lose its tag?" in expected
