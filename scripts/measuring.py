@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import click
@@ -129,10 +130,14 @@ class Load:
 
 
 def watch(*command: object, source: Path = CHECKOUT) -> Load:
-    """Run a command that prints little, and sample its processes four times a second."""
+    """Run a command that prints little. Sample its CPU time four times a second, and its memory every other second.
+
+    Reading the memory takes long enough to leave one of the command's cores waiting.
+    """
     process, started = start(*command, source=source), time.perf_counter()
     used: dict[int, float] = {}
     serial, peak, last_time, last_used = 0.0, 0, started, 0.0
+    samples = count()
     while process.poll() is None:
         time.sleep(0.25)
         with suppress(psutil.Error):
@@ -142,7 +147,8 @@ def watch(*command: object, source: Path = CHECKOUT) -> Load:
             if total - last_used < 1.5 * (now - last_time):
                 serial += total - last_used
             last_time, last_used = now, total
-            peak = max(peak, sum(each.memory_full_info().pss for each in family))
+            if next(samples) % 8 == 0:
+                peak = max(peak, sum(each.memory_full_info().pss for each in family))
     if process.returncode:
         raise click.ClickException(f"This failed: {' '.join(map(str, command))}")
     return Load(time.perf_counter() - started, sum(used.values()), serial, peak >> 20)

@@ -66,7 +66,7 @@ def of_tagger(size: DataSize, tagger: Tagger, options: TaggerOptions) -> Cost:
 def _of_span_model(size: DataSize, options: TaggerOptions) -> Cost:
     words = size.gold + size.silver
     settings = SpanSettings.of(round(size.gold * 1e6), round(size.silver * 1e6), has_encoder=bool(options.encoder))
-    seconds, gigabytes, on_gpu = 250 * settings.epochs * words, 0.9 + 0.8 * words, 6
+    seconds, gigabytes, on_gpu = 300 * settings.epochs * words, 0.9 + 1.0 * words, 6
     if options.fine_tune:
         seconds, gigabytes, on_gpu = 20 * seconds, gigabytes + 6, 20
     elif options.encoder:  # every word's vector is kept
