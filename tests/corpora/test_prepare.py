@@ -174,8 +174,8 @@ def test_both_ud_versions_give_the_same_brackets(version):
     (found,) = scan_conllu(enumerate(conllu(UD_ROWS, UD_ARCS[version]), 1), "ud")
     assert str(found.tree) == (
         "(ROOT (IP (NP (PN 他)) (VP (PP (P 在) (LCP (NP (NN 屋)) (LC 裡))) (VP (VV 看) (NP (NP (DNP (NP (PN 我)) "
-        "(DEG 的)) (NP (NN 書))) (CC 和) (NP (CP (ADJP (JJ 新)) (DEC 的)) (NP (NN 報)) (NP (PU -LRB-) (NN 晚報) "
-        "(PU -RRB-)))))) (PU .)))"
+        "(DEG 的)) (NP (NN 書))) (CC 和) (NP (CP (IP (VP (VA 新))) (DEC 的)) "
+        "(NP (NN 報) (PRN (PU -LRB-) (NP (NN 晚報)) (PU -RRB-))))))) (PU .)))"
     )
 
 

@@ -1,186 +1,305 @@
-"""Turn a projective dependency tree into CTB-style brackets, by rule.
+"""Turn a projective dependency tree without punctuation into CTB-style phrases, from the leaves up.
 
-Each head takes in its dependents from the inside out, one layer for each role, the most tightly bound role first.
+A head first takes in its nearest dependents, as `clauses` or `nominals` brackets them. A *marker*, which is a
+preposition, a subordinator, a localizer or 的, then makes a phrase of all that, and further dependents attach to it.
 """
 
-from enum import IntEnum, auto
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from fwberkeley.corpora.ud.dependencies import NO_HEAD, PAIRED_MARKS, VERB_TAGS, Dependencies
-from fwberkeley.treebank.tree import Bracket, SpanTree
+from fwberkeley.corpora.ud import lexicon
+from fwberkeley.corpora.ud.clauses import Part, Parts, Role, clause, verb_phrase
+from fwberkeley.corpora.ud.dependencies import NO_HEAD, NOUN_TAGS, Dependencies, Token
+from fwberkeley.corpora.ud.nodes import Node
+from fwberkeley.corpora.ud.nominals import argument, conjoined
 
-_PROJECTION = {"CD": "QP", "OD": "QP", "AD": "ADVP", "CS": "ADVP", "JJ": "ADJP", "DT": "DP", "IJ": "INTJ"}
-_PROJECTION |= dict.fromkeys(VERB_TAGS, "VP")
-_FUNCTION_TAGS = frozenset({"PU", "CC", "AS", "SP", "P", "LC", "DEC", "DEG", "DEV", "DER", "SB", "LB", "BA"})
-_PHRASE_OF = {"LC": "LCP", "P": "PP", "DEC": "CP", "DEG": "DNP", "DEV": "DVP"}
-_COMPOUNDS = ("case:suff", "case:pref", "compound", "flat", "foreign", "clf")
-_CLAUSAL = ("nsubj", "csubj", "dep", "parataxis", "advcl", "dislocated", "vocative", "discourse")
+Built = Node | Parts
+"""What a head has made of its dependents. A clause stays in parts, since it may join others under one subject."""
 
-
-class _Role(IntEnum):
-    """What a dependent is to its head, from the most tightly bound to the least."""
-
-    COMPOUND = auto()
-    COMPLEMENT = auto()
-    MODIFIER = auto()
-    QUOTES = auto()
-    CONJUNCT = auto()
-    COPULA = auto()
-    CLAUSE = auto()
-    # From here on, a layer is one function word and all that the head has taken in so far.
-    LOCALIZER = auto()
-    PREPOSITION = auto()
-    PARTICLE = auto()
+_CLOSED_BY = {"LC": "LCP", "DEC": "CP", "DEG": "DNP", "DEV": "DVP"}
+_ROLES = {"CC": Role.CONJUNCTION, "SP": Role.PARTICLE} | dict.fromkeys(("BA", "LB", "SB", "MSP"), Role.AUXILIARY)
+_COMPLEMENTS = ("ccomp", "xcomp", "obj", "dobj", "iobj")
+_IN_A_COMPOUND = ("nmod", "compound", "flat", "foreign", "case")
+_FURTHER_CLAUSES = ("dep", "parataxis", "advcl", "dislocated", "discourse", "vocative")
 
 
-_Side = list[tuple[int, _Role]]
-"""A head's dependents on one side, with their roles, the outermost first."""
+@dataclass
+class _Dependent:
+    """A word with all that it has taken in. `before` and `after` are the words on each side of that."""
+
+    token: Token
+    built: Built
+    before: Token | None
+    after: Token | None
+
+    @property
+    def first(self) -> Token:
+        return _nodes(self.built)[0].first
+
+    @property
+    def label(self) -> str:
+        """Return the tag of a lone word or the label of a phrase. The parts of a clause have none."""
+        return self.built.label if isinstance(self.built, Node) else ""
+
+    @property
+    def parts(self) -> Parts:
+        return self.built if isinstance(self.built, list) else []
+
+    @property
+    def precedes_pause(self) -> bool:
+        return self.after is not None and self.after.follows_pause
+
+    @property
+    def follows_de(self) -> bool:
+        return self.before is not None and self.before.tag == "DER"
 
 
-def _take(side: _Side, role: _Role) -> list[int]:
-    """Remove and return the innermost dependents that have a role. A clause also takes any modifiers beyond them."""
-    members = []
-    while side and (side[-1][1] == role or side[-1][1] < role == _Role.CLAUSE):
-        members.append(side.pop()[0])
-    return members
+_Side = list[_Dependent]
+"""A head's dependents on one side of it, the nearest first."""
 
 
-class BracketBuilder:
-    """The maker of one sentence's constituency tree from its projective dependency tree."""
+def build_phrases(sentence: Dependencies) -> Node:
+    """Return the tree of a sentence. It may change the tags of 的, which follow from the brackets."""
+    top_down = sentence.dependents(NO_HEAD)
+    for head in top_down:
+        top_down += sentence.dependents(head)
+    padded: list[Token | None] = [None, *sentence, None]
+    finished: dict[int, _Dependent] = {}
+    for head in reversed(top_down):
+        token, dependents = sentence[head], sentence.dependents(head)
+        left = [finished[each] for each in reversed(dependents) if each < head]
+        right = [finished[each] for each in dependents if each > head]
+        built = _with_dependents(Node(token.tag, head, head + 1, token), left, right)
+        nodes = _nodes(built)
+        finished[head] = _Dependent(token, built, padded[nodes[0].start], padded[nodes[-1].end + 1])
+    whole = _as_argument(finished[top_down[0]].built)
+    return Node.over("FRAG", whole) if whole.is_word or whole.label in ("PP", "LCP", "DVP") else whole
 
-    def __init__(self, tokens: Dependencies) -> None:
-        self.tokens = tokens
-        # What each head has taken in so far. It has no label while it is a bare word.
-        self.phrases = [Bracket(position, position + 1, "") for position in range(len(tokens))]
-        self.brackets: list[Bracket] = []  # inner ones first
-        self.dependents: list[list[int]] = [[] for _ in range(len(tokens) + 1)]  # the last holds the root
-        for position, token in enumerate(tokens):
-            self.dependents[token.head].append(position)
 
-    def build(self) -> SpanTree:
-        top_down = list(self.dependents[NO_HEAD])
-        for head in top_down:
-            top_down += self.dependents[head]
-        for head in reversed(top_down):
-            self._take_in_dependents(head)
-        root = top_down[0]
-        self._project(root)
-        self._close_clause(root)
-        if self.phrases[root].label in _PHRASE_OF.values():
-            self._wrap(root, 0, len(self.tokens), "FRAG")
-        return SpanTree.build((t.word for t in self.tokens), (t.tag for t in self.tokens), reversed(self.brackets))
+# Markers
 
-    def _take_in_dependents(self, head: int) -> None:
-        left = self._with_roles(head, [each for each in self.dependents[head] if each < head])
-        right = self._with_roles(head, [each for each in reversed(self.dependents[head]) if each > head])
-        # A sentence's last mark and further clauses stand outside any function word's phrase on its root.
-        postponed: _Side = []
-        if self.tokens[head].head == NO_HEAD and any(role > _Role.CLAUSE for _, role in left):
-            while right and right[0][1] == _Role.CLAUSE:
-                postponed.append(right.pop(0))
-        self._add_layers(head, left, right)
-        self._add_layers(head, [], postponed)
 
-    def _add_layers(self, head: int, left: _Side, right: _Side) -> None:
-        while left or right:
-            role = min(side[-1][1] for side in (left, right) if side)
-            if role > _Role.CLAUSE:
-                side = left if left and left[-1][1] == role else right
-                members = [side.pop()[0]]
-            else:
-                members = [*_take(left, role), *_take(right, role)]
-            self._add_layer(head, role, members)
+def _with_dependents(word: Node, left: _Side, right: _Side) -> Built:
+    head, built = word.first, word
+    is_predicate = head.is_verb or any(each.token.is_subject for each in left)
+    openers = ("P", "CS") if is_predicate else ("P",)
+    while True:
+        near_left = _take(left, lambda each: each.label not in openers)
+        near_right = _take(right, lambda each: each.label not in _CLOSED_BY)
+        if left and not right:
+            covered = _count_under_opener(head, near_right)
+            near_right, right = near_right[:covered], near_right[covered:]
+        combined = _combined(head, built, near_left, near_right)
+        if right and (right[0].label == "LC" or (right[0].label in _CLOSED_BY and not left)):
+            built = _closed(combined, _nodes(right.pop(0).built)[0])
+        elif left:
+            built = _opened(_nodes(left.pop(0).built)[0], combined)
+        else:
+            return combined
 
-    def _with_roles(self, head: int, outermost_first: list[int]) -> _Side:
-        """Pair each dependent on one side with its role. Punctuation takes the role of the dependent beyond it."""
-        result, outer = [], _Role.CLAUSE
-        for position in outermost_first:
-            token = self.tokens[position]
-            if token.tag != "PU":
-                outer = self._role(head, position)
-                result.append((position, outer))
-            elif token.word in PAIRED_MARKS:
-                result.append((position, _Role.QUOTES))
-            else:
-                result.append((position, min(outer, _Role.CLAUSE)))
-        return result
 
-    def _role(self, head: int, position: int) -> _Role:
-        token, precedes = self.tokens[position], position < head
-        is_bare, head_kind = not self.phrases[position].label, self._projection(head)
-        if is_bare and token.tag in ("DEC", "DEG", "DEV") and not precedes:
-            return _Role.PARTICLE
-        if is_bare and token.tag == "LC":
-            return _Role.LOCALIZER
-        if is_bare and token.tag == "P" and precedes:
-            return _Role.PREPOSITION
-        if token.relation in ("conj", "cc"):
-            return _Role.CONJUNCT
-        if token.relation == "cop":
-            return _Role.COPULA
-        is_clause_before = precedes and self.phrases[position].label == "IP"
-        if token.relation.startswith(_CLAUSAL) or token.tag == "CS" or is_clause_before:
-            return _Role.CLAUSE
-        is_noun_in_noun = is_bare and head_kind == "NP" == self._projection(position) and token.relation == "nmod"
-        is_prefix = token.relation == "case" and token.tag == "JJ"
-        is_with_measure_word = is_bare and self.tokens[head].tag == "M"
-        if token.relation.startswith(_COMPOUNDS) or is_prefix or is_noun_in_noun or is_with_measure_word:
-            return _Role.COMPOUND
-        return _Role.COMPLEMENT if head_kind == "VP" and not precedes else _Role.MODIFIER
+def _count_under_opener(head: Token, following: _Side) -> int:
+    """Count the dependents after a head that its preposition or subordinator also covers."""
+    for count, each in enumerate(following):
+        is_next_clause = each.parts and each.first.follows_pause and each.token.base_relation not in _COMPLEMENTS
+        is_linked = any(part.node.first.key in lexicon.LINKING_ADVERBS for part in each.parts)
+        if is_next_clause and (is_linked or head.head == NO_HEAD):
+            return count
+        if each.token.relation == "conj" and each.label == "PP":
+            return count - 1 if count and following[count - 1].label == "CC" else count
+    return len(following)
 
-    def _projection(self, position: int) -> str:
-        """Return the label of the phrase that a word heads by itself."""
-        token = self.tokens[position]
-        if token.tag == "M" and token.relation == "nmod":
-            return "NP" if any(self.tokens[each].tag == "P" for each in self.dependents[position]) else "QP"
-        return _PROJECTION.get(token.tag, "NP")
 
-    def _add_layer(self, head: int, role: _Role, members: list[int]) -> None:
-        label = self._label(head, role, members)
-        all_words = not any(self.phrases[each].label for each in (head, *members))
-        stays_flat = role == _Role.COMPOUND or (role in (_Role.CONJUNCT, _Role.QUOTES) and all_words)
-        if not stays_flat:
-            if role != _Role.COMPLEMENT:
-                self._project(head)
-            for member in members:
-                self._make_constituent(member, head)
-        if role > _Role.CLAUSE and label in ("LCP", "PP", "CP"):
-            self._close_clause(head)
-        parts = [self.phrases[each] for each in (head, *members)]
-        self._wrap(head, min(part.start for part in parts), max(part.end for part in parts), label)
+def _opened(marker: Node, built: Built) -> Node:
+    """Return the phrase of a preposition or a subordinator with what follows it."""
+    if marker.label == "P":
+        return Node.over("PP", marker, _as_argument(built))
+    inner = _as_phrase(built)
+    has_particle = inner.label == "CP" and inner.children[-1].label == "SP"
+    return Node.over("CP", marker.projected(), *(inner.children if has_particle else [inner]))
 
-    def _label(self, head: int, role: _Role, members: list[int]) -> str:
-        label = self.phrases[head].label or self._projection(head)
-        if role > _Role.CLAUSE:
-            return _PHRASE_OF[self.tokens[members[0]].tag]
-        if role == _Role.COPULA:
-            return "VP"
-        if role != _Role.CLAUSE:
-            return label
-        tokens = [self.tokens[each] for each in members]
-        if label == "VP" or any(token.is_subject or token.relation == "cop" for token in tokens):
-            return "IP"
-        if label in _PHRASE_OF.values() and self.tokens[head].head == NO_HEAD:
-            has_a_verb = any(self.tokens[each].tag in VERB_TAGS for each in (head, *members))
-            return "IP" if has_a_verb else "FRAG"
-        return label
 
-    def _make_constituent(self, member: int, head: int) -> None:
-        token = self.tokens[member]
-        is_verb_part = token.relation.startswith(("cop", "aux")) or (token.base_relation == "mark" and member > head)
-        if token.tag not in _FUNCTION_TAGS and not is_verb_part:
-            self._project(member)
-        if token.relation.startswith(("ccomp", "csubj")):
-            self._close_clause(member)
+def _closed(built: Built, marker: Node) -> Node:
+    """Return the phrase that a localizer or a particle ends. 的 is DEC after a clause, and otherwise DEG."""
+    token = marker.first
+    inner = verb_phrase(built) if token.tag == "DEV" and isinstance(built, list) else _as_phrase(built)
+    if token.tag in ("DEC", "DEG"):
+        token.tag = "DEC" if inner.label in ("IP", "CP") else "DEG"
+    return Node.over(_CLOSED_BY[token.tag], inner, Node(token.tag, marker.start, marker.end, token))
 
-    def _wrap(self, head: int, start: int, end: int, label: str) -> None:
-        self.phrases[head] = Bracket(start, end, label)
-        self.brackets.append(self.phrases[head])
 
-    def _project(self, position: int) -> None:
-        if not self.phrases[position].label:
-            self._wrap(position, position, position + 1, self._projection(position))
+# Clauses
 
-    def _close_clause(self, position: int) -> None:
-        part = self.phrases[position]
-        if part.label == "VP":
-            self._wrap(position, part.start, part.end, "IP")
+
+def _combined(head: Token, core: Node, left: _Side, right: _Side) -> Built:
+    """Return a head, or the phrase that a marker has made of it, together with these dependents."""
+    has_subject = any(each.token.is_subject for each in left)
+    if core.is_word and head.is_verb:
+        complements = [node for each in _take_complements(head, right) for node in _complement(head, each)]
+        own = Part(Role.PREDICATE, Node.over("VP", core, *complements))
+    else:
+        near_left = _take(left, lambda each: _is_modifier_before(each, has_subject))
+        core = _nominal(core, near_left, _take(right, lambda each: _is_modifier(each, each.first.follows_pause)))
+        if not left and not right:
+            return core
+        if has_subject and (core.label not in ("PP", "LCP", "CP") or head.head == NO_HEAD):
+            own = Part(Role.PREDICATE, Node.over("VP", _as_argument(core)))
+        else:
+            own = Part(Role.ADJUNCT, argument(core))
+    before = [part for each in reversed(left) for part in _parts_before(each, head)]
+    return [*before, own, *(part for each in right for part in _parts(each))]
+
+
+def _parts(dependent: _Dependent) -> Parts:
+    """Return what a dependent adds to its head's clause."""
+    if dependent.token.is_subject:
+        return [Part(Role.SUBJECT, _as_argument(dependent.built))]
+    if dependent.parts and dependent.token.base_relation not in ("obl", "obj", "dobj"):
+        return dependent.parts
+    return [Part(_ROLES.get(dependent.label, Role.ADJUNCT), _as_argument(dependent.built))]
+
+
+def _parts_before(dependent: _Dependent, head: Token) -> Parts:
+    """Return what a dependent before its head adds to the clause."""
+    token, parts = dependent.token, dependent.parts
+    if not parts or parts[-1].role != Role.PREDICATE:
+        return _parts(dependent)
+    verb, *complements = parts[-1].node.children
+    if token.base_relation == "aux" and not complements:
+        return [*parts[:-1], Part(Role.AUXILIARY, verb)]
+    if token.relation == "ccomp":
+        return [Part(Role.ADJUNCT, clause(parts))]
+    if token.is_subject:
+        # GSD has an earlier clause as the subject of any verb, where CTB does so only before 是.
+        return parts if dependent.precedes_pause and head.tag != "VC" else _parts(dependent)
+    has_pause = dependent.precedes_pause or any(part.node.first.follows_pause for part in parts[1:])
+    if not has_pause and parts[0].role == Role.ADJUNCT and all(part.role != Role.SUBJECT for part in parts):
+        return [Part(Role.PREDICATE, verb_phrase(parts))]  # so that its modifiers cover no later verb
+    return _parts(dependent)
+
+
+def _take_complements(verb: Token, following: _Side) -> _Side:
+    """Remove and return those of the dependents after a verb that stand in its own VP."""
+    count = 0
+    for number, each in enumerate(following, 1):
+        has_object = any(earlier.label != "AS" for earlier in following[:count])
+        if _is_complement(verb, each, has_object):
+            count = number
+        elif not _may_share_object(each):
+            break
+    return [following.pop(0) for _ in range(count)]
+
+
+def _is_complement(verb: Token, dependent: _Dependent, has_object: bool) -> bool:
+    is_named_one, follows_pause = dependent.token.base_relation in _COMPLEMENTS, dependent.first.follows_pause
+    if not dependent.parts:
+        is_object = is_named_one and dependent.label not in ("PP", "CP")
+        return dependent.label not in ("CC", "SP") and (is_object or not follows_pause)
+    if not is_named_one or (dependent.first.tag == "MSP" and dependent.first.key != "所"):
+        return False
+    takes_both = verb.key in lexicon.OBJECT_CONTROL_VERBS or dependent.token.relation == "ccomp"
+    return not has_object or dependent.follows_de or (takes_both and not follows_pause)
+
+
+def _may_share_object(dependent: _Dependent) -> bool:
+    """Tell whether a dependent is a conjunction or a bare verb, as 和 and 发展 are in 巩固和发展成果."""
+    is_one_word = _nodes(dependent.built)[0].start + 1 == _nodes(dependent.built)[-1].end
+    is_conjunct = dependent.label == "CC" or dependent.token.relation == "conj"
+    return is_one_word and is_conjunct and not dependent.first.follows_pause
+
+
+def _complement(verb: Token, dependent: _Dependent) -> list[Node]:
+    """Return the children that a complement gives to its verb's VP."""
+    parts = dependent.parts
+    if not parts:
+        return [_as_argument(dependent.built)]
+    if dependent.token.relation == "conj":
+        return parts[0].node.words()
+    if parts[0].role == Role.SUBJECT and parts[1:] and _controls_object(verb, parts[1].node.first):
+        return [parts[0].node, clause(parts[1:])]
+    takes_verb_phrase = verb.key in lexicon.RAISING_VERBS or verb.tag == "VC" or dependent.follows_de
+    return [verb_phrase(parts) if takes_verb_phrase else clause(parts)]
+
+
+def _controls_object(verb: Token, after_noun: Token) -> bool:
+    """Tell whether the noun between this verb and the next is its object, as in 让他走 and 称他为王."""
+    gives_title = verb.tag == "VV" and len(verb.word) == 1 and after_noun.key == "为"
+    return gives_title or verb.key in lexicon.OBJECT_CONTROL_VERBS
+
+
+# Noun phrases and the like
+
+
+def _is_modifier(dependent: _Dependent, is_past_pause: bool) -> bool:
+    """Tell whether a dependent of a word that is no verb belongs to its phrase, and not to a clause around it."""
+    token = dependent.token
+    if token.is_subject or token.tag in ("SP", "IJ") or token.relation == "aux":
+        return False
+    is_conjoined_clause = token.relation == "conj" and any(part.role == Role.SUBJECT for part in dependent.parts)
+    return not dependent.parts or not (is_past_pause or is_conjoined_clause or token.base_relation in _FURTHER_CLAUSES)
+
+
+def _is_modifier_before(dependent: _Dependent, has_subject: bool) -> bool:
+    token = dependent.token
+    is_adverbial = dependent.label in ("AD", "ADVP", "PP") or dependent.first.tag == "CS" or "tmod" in token.relation
+    is_apart = has_subject or dependent.precedes_pause or token.key in lexicon.LINKING_ADVERBS
+    return _is_modifier(dependent, dependent.precedes_pause) and not (is_adverbial and is_apart)
+
+
+def _nominal(core: Node, left: _Side, right: _Side) -> Node:
+    """Return the phrase of a head that is no verb, with its modifiers, conjuncts and appositions."""
+    modifiers = [node for each in reversed(left) for node in _modifier_nodes(each)]
+    rest_of_name = [node for each in _take(right, _is_compound) for node in _modifier_nodes(each)]
+    conjuncts = _take(right, lambda each: each.token.relation == "conj" or each.label in ("CC", "ETC"))
+    if right and conjuncts and conjuncts[-1].label == "CC":
+        right.insert(0, conjuncts.pop())  # it joins what follows, whatever arc that has
+    whole = conjoined(modifiers, [core, *rest_of_name], list(map(_modifier, conjuncts)))
+    if not right:
+        return whole
+    whole = argument(whole)
+    label = whole.label if whole.label in ("PP", "LCP", "ADJP", "ADVP") else "NP"
+    return Node.over(label, whole, *(argument(_modifier(each)) for each in right))
+
+
+def _is_compound(dependent: _Dependent) -> bool:
+    """Tell whether a dependent is only nouns, which make one compound with their head."""
+    if isinstance(dependent.built, list) or dependent.token.base_relation not in _IN_A_COMPOUND:
+        return False
+    words = dependent.built.words()
+    is_broken = any(word.first.marks or word.first.relation in ("appos", "conj") for word in words[1:])
+    return not is_broken and all(word.label in NOUN_TAGS for word in words)
+
+
+def _modifier(dependent: _Dependent) -> Node:
+    if isinstance(dependent.built, Node):
+        return dependent.built
+    inner = clause(dependent.built)
+    return Node.over("CP", inner) if dependent.token.relation == "acl:relcl" and inner.label == "IP" else inner
+
+
+def _modifier_nodes(dependent: _Dependent) -> list[Node]:
+    node = _modifier(dependent)
+    return node.words() if _is_compound(dependent) else [node.projected()]
+
+
+def _take(side: _Side, belongs: Callable[[_Dependent], bool]) -> _Side:
+    """Remove the nearest dependents for as long as `belongs` holds, and return them."""
+    taken = []
+    while side and belongs(side[0]):
+        taken.append(side.pop(0))
+    return taken
+
+
+def _nodes(built: Built) -> list[Node]:
+    return [part.node for part in built] if isinstance(built, list) else [built]
+
+
+def _as_phrase(built: Built) -> Node:
+    return clause(built) if isinstance(built, list) else argument(built)
+
+
+def _as_argument(built: Built) -> Node:
+    """Return the finished phrase, with an NP over a 的 phrase that stands for its noun, as in 红的."""
+    node = _as_phrase(built)
+    has_particle = node.label in ("CP", "DNP") and node.children[-1].label in ("DEC", "DEG")
+    return Node.over("NP", node) if has_particle else node
