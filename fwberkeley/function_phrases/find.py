@@ -1,8 +1,8 @@
 """Find the function-word phrases of a tree.
 
-A node is one if a function word is its own child: a PP that opens with a preposition (P), a DNP or CP that ends in
-的 (DEG or DEC), or any node with a conjunction (CC) between other children. A node that is a coordination and also
-of another kind counts as the other kind, unless that kind is not asked for.
+A node is one if a function word is its own child: a PP with a preposition (P) before its object, a DNP or CP that
+ends in 的 (DEG or DEC) but for any punctuation, or any node with a conjunction (CC) between other children. A node that
+is a coordination and also of another kind counts as the other kind, unless that kind is not asked for.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -23,7 +23,7 @@ class Kind(Choice):
 KINDS = tuple(Kind)
 KIND_NAMES = {Kind.PP: "prepositional phrases", Kind.CC: "coordinations", Kind.DE: "的 phrases"}
 _KIND_OF_TAG = {"P": Kind.PP, "CC": Kind.CC, "DEG": Kind.DE, "DEC": Kind.DE}
-_LABEL_OVER_PARTICLE = {"DEG": "DNP", "DEC": "CP"}
+_DE_TAGS, _DE_LABELS = ("DEG", "DEC"), ("DNP", "CP")
 FUNCTION_TAGS = frozenset(_KIND_OF_TAG)
 
 
@@ -42,18 +42,19 @@ def attachments(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[tuple[i
     for position, tag in enumerate(tree.tags):
         if tag in _KIND_OF_TAG and _KIND_OF_TAG[tag] in kinds:
             parent = tree.parent(position)
-            if parent is not None and _makes_phrase(tag, position, tree.brackets[parent]):
+            if parent is not None and _makes_phrase(tree.tags, position, tree.brackets[parent]):
                 found.append((parent, position, _KIND_OF_TAG[tag]))
     return sorted(found)
 
 
-def _makes_phrase(tag: str, position: int, parent: Bracket) -> bool:
+def _makes_phrase(tags: Sequence[str], position: int, parent: Bracket) -> bool:
     is_first, is_last = position == parent.start, position == parent.end - 1
-    if tag == "P":
-        return parent.label == "PP" and is_first and not is_last
-    if tag == "CC":
+    if tags[position] == "P":
+        return parent.label == "PP" and not is_last
+    if tags[position] == "CC":
         return not is_first and not is_last
-    return parent.label == _LABEL_OVER_PARTICLE[tag] and is_last and not is_first
+    only_marks_follow = all(tag == "PU" for tag in tags[position + 1 : parent.end])
+    return parent.label in _DE_LABELS and only_marks_follow and not is_first
 
 
 def _phrase_nodes(tree: SpanTree, kinds: Collection[Kind]) -> dict[int, tuple[Kind, list[int]]]:
@@ -89,7 +90,7 @@ def bracket_kinds(tree: SpanTree, kinds: Collection[Kind] = KINDS) -> list[Kind 
 
 def kinds_allowed_by(tags: Sequence[str]) -> list[Kind]:
     """Return the kinds whose function word stands in its proper place among these tags of a phrase's words."""
-    has_its_word = {Kind.PP: tags[0] == "P", Kind.CC: "CC" in tags[1:-1], Kind.DE: tags[-1] in _LABEL_OVER_PARTICLE}
+    has_its_word = {Kind.PP: tags[0] == "P", Kind.CC: "CC" in tags[1:-1], Kind.DE: tags[-1] in _DE_TAGS}
     return [kind for kind in KINDS if has_its_word[kind]]
 
 
@@ -123,5 +124,5 @@ def window_size(trees: Iterable[SpanTree], kind: Kind) -> int:
 
 def orphans(tree: SpanTree) -> int:
     """Count the prepositions and 的 particles that head no phrase."""
-    tagged = sum(tag == "P" or tag in _LABEL_OVER_PARTICLE for tag in tree.tags)
+    tagged = sum(tag == "P" or tag in _DE_TAGS for tag in tree.tags)
     return tagged - len(attachments(tree, [Kind.PP, Kind.DE]))

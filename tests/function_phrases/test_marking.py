@@ -22,9 +22,10 @@ TREES = SAMPLE_TREES + [random_tree(GENERATOR, GENERATOR.randint(1, 15)) for _ i
 
 def naive_kind(node):
     tags = [child.label() if child.height() == 2 else None for child in node]
-    if len(tags) > 1 and (node.label(), tags[0]) == ("PP", "P"):
+    if node.label() == "PP" and "P" in tags[:-1]:
         return "pp"
-    if len(tags) > 1 and (node.label(), tags[-1]) in (("DNP", "DEG"), ("CP", "DEC")):
+    words = [tag for tag, child in zip(tags[1:], node[1:]) if {tag for _, tag in child.pos()} != {"PU"}]
+    if node.label() in ("DNP", "CP") and words[-1:] in (["DEG"], ["DEC"]):
         return "de"
     return "cc" if "CC" in tags[1:-1] else None
 
@@ -72,3 +73,21 @@ def test_conjunctions_are_function_words_of_a_pp_only_when_pps_are_not_asked_for
     inner = (2, 5, "cc", "NP"), [3]
     assert phrases_with_function_words(tree) == [((0, 7, "pp", "PP"), [0]), inner]
     assert phrases_with_function_words(tree, ["cc"]) == [((0, 7, "cc", "PP"), [1, 5]), inner]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("(PP (ADVP (AD 只)) (P 在) (NP (NN 夏天)))", "pp"),
+        ("(PP (FLR (SP 呃)) (P 在) (NP (NN 夏天)))", "pp"),
+        ("(DNP (NP (PN 他)) (DEC 的))", "de"),
+        ("(CP (IP (VP (VV 来))) (DEG 的))", "de"),
+        ("(DNP (PU “) (NP (PN 他)) (DEG 的) (PU ”))", "de"),
+        ("(CP (IP (VP (VV 来))) (DEC 的) (PU 、))", "de"),
+        ("(NP (NN 茶) (PU 、) (NN 酒))", None),
+        ("(CP (IP (VP (VV 来))) (SP 的))", None),
+    ],
+)
+def test_phrases_are_found_in_each_shape_that_ctb_gives_them(text, kind):
+    tree = parse_tree(f"(ROOT {text})")
+    assert [phrase[:3] for phrase in all_phrases(tree)] == ([(0, len(tree), kind)] if kind else [])
