@@ -48,8 +48,23 @@ class _Terminated(BaseException):
     """Raised on SIGTERM, so that workers and temporary files are cleared away as after Ctrl-C."""
 
 
-def _terminate(*signal_and_frame: object) -> NoReturn:
-    raise _Terminated
+def _run_command() -> NoReturn:
+    """Run the command and exit. After Ctrl-C or SIGTERM, raise that, even if a library has made another error of it."""
+    stops: list[type[BaseException]] = []
+
+    def stop(number: int, frame: object) -> NoReturn:
+        stops.append(KeyboardInterrupt if number == signal.SIGINT else _Terminated)
+        raise stops[-1]
+
+    signal.signal(signal.SIGTERM, stop)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is for a shell's background job
+        signal.signal(signal.SIGINT, stop)
+    try:
+        sys.exit(cli(prog_name="fwberkeley", standalone_mode=False))
+    except Exception:
+        if stops:
+            raise stops[0] from None
+        raise
 
 
 def main() -> None:
@@ -62,12 +77,11 @@ def main() -> None:
     # a third of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    signal.signal(signal.SIGTERM, _terminate)
     log.addHandler(_Notes())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        sys.exit(cli(prog_name="fwberkeley", standalone_mode=False))
+        _run_command()
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)

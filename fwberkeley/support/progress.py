@@ -74,8 +74,13 @@ def progress(title: str) -> Iterator[Report]:
         yield lambda done, status: summary(0, f"{title}: {status.partition(';')[0]}")
         return
     started = last_line = time.monotonic()
+    reached = 0.0
 
     def describe(done: float, status: str) -> str:
+        nonlocal started, reached
+        if done < reached:  # a new phase, such as the epochs after encoding, has a pace of its own
+            started = time.monotonic()
+        reached = done
         if done <= 0:
             return status
         return f"{status}, {timedelta(seconds=round((time.monotonic() - started) * (1 - done) / done))} left"

@@ -62,6 +62,22 @@ def test_ctrl_c_stops_a_long_parse(model, method):
         assert process.wait(2) == 130
 
 
+def test_ctrl_c_is_reported_as_such_when_a_library_makes_another_error_of_it():
+    script = """
+import signal, sys, fwberkeley, fwberkeley.cli
+def train_grammar(**_):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        raise RuntimeError("no compiled object yet") from None
+fwberkeley.train_grammar = train_grammar
+fwberkeley.cli.main()
+"""
+    command = [sys.executable, "-c", script, "train-grammar", SAMPLE, "-o", "X.gr"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (130, "Interrupted.\n")
+
+
 def test_the_library_is_usable_after_ctrl_c(tmp_path):
     script = f"""
 import os, signal, threading, time, fwberkeley

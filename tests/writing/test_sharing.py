@@ -7,6 +7,7 @@ import socket
 import stat
 import subprocess
 import sys
+import tempfile
 
 import pytest
 from helpers import write
@@ -48,11 +49,13 @@ def usual_umask():
 
 
 @pytest.fixture(params=[errno.ENOLCK, errno.EOPNOTSUPP])
-def no_locks(request, monkeypatch):
+def no_locks(request, monkeypatch, tmp_path_factory):
     def flock(descriptor, operation):
         raise OSError(request.param, os.strerror(request.param))
 
     monkeypatch.setattr(fcntl, "flock", flock)
+    # Without locks, this process would take the scratch folders of all others for those of dead runs.
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("temporary")))
 
 
 def test_racing_writers_take_turns_or_are_told_of_each_other(tmp_path):
