@@ -84,6 +84,7 @@ def train(
     *,
     dev: Trees | None = None,
     silver: Trees | None = None,
+    segmented: PathLike | Iterable[PathLike] = (),
     cycles: int | None = Recipe.cycles,
     phrases: str | Iterable[Kind | str] = Recipe.kinds,
     tagger: Tagger | str = Recipe.tagger,
@@ -105,14 +106,15 @@ def train(
         trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
         output: The folder to write.
         dev: Trees to choose the cycles, the weights and the default method on. By default some are held out.
-        silver: Model-labelled trees, which the grammars and the span model learn from as well. Any that repeat
-            a dev sentence, or one of a test file beside `trees` or `dev`, are left out.
+        silver: Model-labelled trees, which the grammars, the span model and the segmenter learn from as well. Any
+            that repeat a dev sentence, or one of a test file beside `trees` or `dev`, are left out.
+        segmented: One or more files of text that has words but no trees, for the segmenter.
         cycles: Split-merge cycles, if they are not to be chosen.
         phrases: The kinds of phrase that `splice` and `tag` use.
         tagger: What finds the phrases. The guided method needs the span model.
         engine: The stock trainer, or the compiled one.
         seed: The random seed.
-        encoder: A pretrained encoder for the span model: a hub name or a folder.
+        encoder: A pretrained encoder for the span model and the segmenter: a hub name or a folder.
         fine_tune: Train the encoder too, and keep its weights in the model folder.
         device: Where the networks train: `cpu`, `cuda`, or `auto` for a GPU if there is one.
         rules: A file of rules for the rule tagger to try before its own.
@@ -126,13 +128,16 @@ def train(
         >>> fwberkeley.train("data/train.mrg", "crf-model", dev="data/dev.mrg", tagger="crf", engine="fast").name
         'crf-model'
     """
+    from fwberkeley.input.formats import InputOptions
+    from fwberkeley.training.data import TrainingData, read_segmented
     from fwberkeley.training.held_out import HeldOut, held_out_beside
     from fwberkeley.training.plan import drafting_model, train_model
 
     check_not_forked()
     recipe = _recipe(cycles, seed, engine, phrases, encoder, fine_tune, device, rules, extra_text, Tagger.named(tagger))
     check_taggers([recipe.tagger], recipe)
-    folder = check_output(output, [trees, dev, silver, rules, extra_text], folder=True)
+    texts = [segmented] if isinstance(segmented, str | os.PathLike) else list(segmented)
+    folder = check_output(output, [trees, dev, silver, rules, extra_text, *texts], folder=True)
     reader = TreeReader(encoding, skip_malformed, for_training=True)
     with drafting_model(folder, replace=force) as draft:
         training_trees = reader.all(trees)
@@ -142,11 +147,15 @@ def train(
         else:
             dev_trees = reader.all(dev)
         parses = [] if silver is None else TreeReader(encoding, skip_malformed, for_scoring=True).all(silver)
+        reading = InputOptions(ignore_tags=True, encoding=encoding, skip_malformed=skip_malformed, join_lines=False)
+        sentences = read_segmented(texts, training_trees, reading)
         groups = {}
-        if parses or extra_text:
-            groups = {"a dev sentence": dev_trees} | held_out_beside([trees, dev], [silver, extra_text], encoding)
-        silver_trees = list(map(normalise, parses))
-        train_model(training_trees, dev_trees, silver_trees, HeldOut(groups), recipe, draft, cores(jobs))
+        if parses or extra_text or texts:
+            extra = [silver, extra_text, *texts]
+            groups = {"a dev sentence": dev_trees} | held_out_beside([trees, dev], extra, encoding)
+        held_out = HeldOut(groups)
+        data = TrainingData.of(training_trees, dev_trees, list(map(normalise, parses)), sentences, held_out)
+        train_model(data, held_out, recipe, draft, cores(jobs))
     return folder
 
 

@@ -42,6 +42,13 @@ def train_grammar(**arguments: Any) -> None:
 @options.output("MODEL")
 @click.option("--dev", type=options.TREES, help="Trees to choose settings on.  [default: held out from TREES]")
 @click.option("--silver", type=options.TREES, help="Model-labelled trees to learn from as well.")
+@click.option(
+    "--segmented",
+    metavar="FILE",
+    type=click.Path(exists=True),
+    multiple=True,
+    help="Text with words but no trees, for the segmenter. Give it once for each file or folder.",
+)
 @click.option("--tagger", type=options.OneOf(Tagger), default=Recipe.tagger.value, help="What finds the phrases.")
 @options.model_training
 @options.machine

@@ -11,7 +11,7 @@ from itertools import accumulate
 from statistics import fmean
 
 from fwberkeley.input.formats import Format
-from fwberkeley.segmenting.segmenter import jieba
+from fwberkeley.segmenting.dictionary import jieba
 from fwberkeley.spelling.characters import HAN, has_chinese, simplified
 
 _CHINESE_RUN = re.compile(f"[{HAN}]+")

@@ -1,1 +1,1 @@
-"""CRFsuite and torch, as the segmenter, the taggers and the span model share them."""
+"""CRFsuite, torch and pretrained encoders, as the segmenter, the taggers and the span model share them."""

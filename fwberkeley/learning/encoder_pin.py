@@ -1,13 +1,19 @@
 """Pin a pretrained encoder's version. A span model's weights mean nothing over any other version of it."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from json import JSONDecodeError
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
+from fwberkeley.learning.device import Device
 from fwberkeley.support.errors import FwberkeleyError, require_extra
 from fwberkeley.support.hashing import file_hash, fingerprint
+from fwberkeley.support.stored import StoredFiles
+
+if TYPE_CHECKING:
+    from fwberkeley.learning.encoder import Encoder
 
 TUNED_PREFIX = "encoder-"  # of the files in which a model folder keeps a fine-tuned encoder
 _MODEL_FILES = (".json", ".txt", ".model", ".safetensors", ".bin")
@@ -37,6 +43,10 @@ class EncoderPin:
             raise FwberkeleyError(f"There is no folder {name}, so it was taken for a hub name. {from_hub}") from None
         return cls(name, snapshot.name)
 
+    def description(self) -> dict[str, str | None]:
+        """Return the pin as a model's files record it."""
+        return {"encoder": self.name, "encoder_version": self.version}
+
     def revision(self) -> str | None:
         """Return the commit to ask the hub for. For a folder, check that it is unchanged and return None."""
         if not Path(self.name).is_dir():
@@ -59,6 +69,21 @@ class EncoderPin:
         if isinstance(error, JSONDecodeError | UnicodeError) or not isinstance(error, OSError | ValueError):
             reason = f"one of its files may be cut off or damaged, so download it again ({reason})."
         return FwberkeleyError(f"Cannot load the encoder '{self.name}'{version}: {reason}")
+
+
+def stored_encoder(files: StoredFiles, saved: dict[str, Any], device: Device) -> "Encoder | None":
+    """Return the encoder that a model's description names, if any. The segmenter and the span model share one."""
+    if not saved.get("encoder"):
+        return None
+    from fwberkeley.learning.encoder import Encoder  # only this needs torch
+
+    pin = EncoderPin(saved["encoder"], saved.get("encoder_version"))
+    return files.kept(pin, lambda: Encoder.for_parsing(pin, files, device, bfloat16=wants_bfloat16()))
+
+
+def wants_bfloat16() -> bool:
+    """Return whether the user asks for a pretrained encoder to run in bfloat16."""
+    return os.environ.get("FWBERKELEY_BFLOAT16") == "1"
 
 
 def holds_tuned_encoder(names: Iterable[str]) -> bool:

@@ -44,6 +44,14 @@ class CompiledNetwork:
         return self._sessions[method].run(None, {f"input{number}": each for number, each in enumerate(inputs)})
 
 
+def padded(arrays: list[np.ndarray], filler: int = 0) -> np.ndarray:
+    """Stack the arrays, padding each to the length of the longest."""
+    result = np.full((len(arrays), *max(each.shape for each in arrays)), filler, arrays[0].dtype)
+    for row, array in zip(result, arrays):
+        row[: len(array)] = array
+    return result
+
+
 def export_graphs(module: str, shapes: Shapes) -> bytes:
     """Return the graphs of the network that `module` defines, for weights of these shapes.
 

@@ -12,13 +12,15 @@ from fwberkeley.grammar.options import Engine
 from fwberkeley.learning.encoder_pin import holds_tuned_encoder
 from fwberkeley.models.request import Method
 from fwberkeley.models.taggers import Tagger
+from fwberkeley.segmenting.neural import NETWORK_WEIGHTS
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.writing.drafts import check_whole
 from fwberkeley.writing.files import write_json
 
 # Format 2 changed what the segmenter sees, which an earlier release would get wrong unawares.
-# Format 3 is only for a folder with a fine-tuned encoder, in whose place an earlier release would load the untuned one.
-MODEL_FORMAT, _FORMAT_WITHOUT_TUNED_ENCODER = 3, 2
+# Format 3 is only for a folder that an earlier release would misread: one with a fine-tuned encoder, or with a network
+# as its segmenter.
+MODEL_FORMAT, _PLAIN_FORMAT = 3, 2
 MANIFEST = "manifest.json"
 BASELINE_GRAMMAR, PHRASE_GRAMMAR, GUIDED_WEIGHTS = "baseline.gr", "ALL_MODEL.gr", "guided.json"
 Value = TypeVar("Value")
@@ -39,7 +41,7 @@ class Manifest:
     files: dict[str, str]
 
     def write(self, folder: Path) -> None:
-        format = MODEL_FORMAT if holds_tuned_encoder(self.files) else _FORMAT_WITHOUT_TUNED_ENCODER
+        format = MODEL_FORMAT if holds_tuned_encoder(self.files) or NETWORK_WEIGHTS in self.files else _PLAIN_FORMAT
         write_json(folder / MANIFEST, {"format": format, "kind": "fwberkeley model", **asdict(self)})
 
     @classmethod

@@ -88,9 +88,10 @@ def unformatted(parsed: Parsed) -> Parsed:
 def _process(task: Task, format: Callable[[Parsed], Any], chunk: list[Entry]) -> Outcomes:
     """Cut, respell, parse and format a chunk of the input."""
     method, limit = task.method(), math.inf if task.joins_clauses else task.request.max_words
-    sentences_by_entry = [task.model.segment(entry) if isinstance(entry, RawText) else [entry] for entry in chunk]
+    sentences_by_entry = task.model.sentences_of(chunk)
     parsable = [each for sentences in sentences_by_entry for each in sentences if 0 < len(each.words) <= limit]
-    parses = iter(method.parse_batch(list(map(task.respell, parsable))) if parsable else ())
+    respelled = list(map(task.respell, parsable))
+    parses = map(_as_given, method.parse_batch(respelled) if respelled else (), respelled, parsable)
 
     def finish(sentence: Sentence) -> Outcome:
         length = len(sentence.words)
@@ -99,17 +100,21 @@ def _process(task: Task, format: Callable[[Parsed], Any], chunk: list[Entry]) ->
         elif length > limit:
             parse = Parse.flat(sentence, Fallback.TOO_LONG)
         else:
-            parse = _with_words(next(parses), sentence.words)
+            parse = next(parses)
         return Outcome(format(Parsed(sentence, parse)), sentence.file, sentence.line, length, parse.fallback)
 
     return [list(map(finish, sentences)) for sentences in sentences_by_entry]
 
 
-def _with_words(parse: Parse, words: tuple[str, ...]) -> Parse:
-    """Return the parse with the user's own words in the place of the respelled ones."""
-    if parse.tree.words == words:
+def _as_given(parse: Parse, respelled: Sentence, given: Sentence) -> Parse:
+    """Return the parse with the user's own words and tags in the place of those that the model read."""
+    if (respelled.words, respelled.tags) == (given.words, given.tags):
         return parse
-    return replace(parse, trees=tuple(replace(tree, words=words) for tree in parse.trees))
+    trees = []
+    for tree in parse.trees:
+        tags = given.tags if given.tags and tree.tags == respelled.tags else tree.tags  # a fallback chooses its own
+        trees.append(replace(tree, words=given.words, tags=tags))
+    return replace(parse, trees=tuple(trees))
 
 
 def _outputs(finished: Iterable[Outcomes], task: Task, source: str) -> Iterator[Any]:

@@ -1,7 +1,8 @@
 """Open a model folder or a plain grammar, and load each of its parts when it is first needed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
@@ -11,14 +12,15 @@ from fwberkeley.grammar.options import PLAIN, Engine, ParserModes
 from fwberkeley.grammar.parser import ChartParser, GrammarFile
 from fwberkeley.grammar.table_cache import tables_name, tables_of
 from fwberkeley.input.origin import Span
-from fwberkeley.input.raw_text import RawText
+from fwberkeley.input.raw_text import Entry, RawText
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.learning.device import Device
 from fwberkeley.methods.guided import Given, Weights
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, GUIDED_WEIGHTS, MANIFEST, PHRASE_GRAMMAR, Manifest
 from fwberkeley.models.request import Method
 from fwberkeley.models.taggers import TAGGERS, Tagger
-from fwberkeley.segmenting.segmenter import Segmenter, sentence_splitter
+from fwberkeley.segmenting.neural import NETWORK_WEIGHTS
+from fwberkeley.segmenting.segmenter import SEGMENTER_DESCRIPTION, Segmenter, sentence_splitter
 from fwberkeley.spans.model import DESCRIPTION, SpanModel
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import STANDARD_INPUT, PathLike
@@ -46,6 +48,10 @@ def is_model(name: PathLike) -> bool:
         return name != STANDARD_INPUT and not path.exists()  # for the error that says which models there are
     with path.open("rb") as file:
         return path.suffix == ".gr" or file.read(len(_GZIP)) == _GZIP
+
+
+def _names_encoder(files: StoredFiles, description: str) -> bool:
+    return bool(files.json(description).get("encoder"))
 
 
 @dataclass(frozen=True)
@@ -103,8 +109,11 @@ class StoredModel:
         paths = set(self.files.paths.values())
         return paths | {path.with_name(MANIFEST) for path in paths} if self.manifest else paths
 
-    def has_encoder(self) -> bool:
-        return self.has_span_model and self.files.kept("encoder", lambda: bool(self.files.json(DESCRIPTION)["encoder"]))
+    def uses_encoder(self, method: Method | None) -> bool:
+        """Tell whether the segmenter, or the span model if this method needs it, reads a pretrained encoder."""
+        names = [SEGMENTER_DESCRIPTION] if NETWORK_WEIGHTS in self.files else []
+        names += [DESCRIPTION] if self.has_span_model and method != Method.BASELINE else []
+        return any(self.files.once(_names_encoder, name) for name in names)
 
     def require_folder(self, need: str) -> None:
         """Refuse a plain grammar, naming what needs a model folder."""
@@ -142,10 +151,16 @@ class StoredModel:
         """Yield the start and end of each sentence in raw text."""
         return self.files.once(sentence_splitter)(text)
 
-    def segment(self, raw: RawText) -> list[Sentence]:
-        """Cut raw text into sentences of words."""
-        segmenter = self.files.once(Segmenter)
-        return raw.sentences([segmenter.words(raw.text)] if raw.is_one_sentence else segmenter.sentences(raw.text))
+    def sentences_of(self, entries: Sequence[Entry]) -> list[list[Sentence]]:
+        """Return the sentences of each entry, with any raw text cut into sentences of words."""
+        texts = [entry for entry in entries if isinstance(entry, RawText)]
+        cut: Iterator[list[Sentence]] = iter(())
+        if texts:
+            segmenter = self.files.once(Segmenter, self.encoder_device)
+            units = [segmenter.units(raw.text, is_one_sentence=raw.is_one_sentence) for raw in texts]
+            words = iter(segmenter.words(list(chain(*units))))
+            cut = (raw.sentences(islice(words, len(own))) for raw, own in zip(texts, units))
+        return [next(cut) if isinstance(entry, RawText) else [entry] for entry in entries]
 
     def _grammar_file(self, name: str, engine: Engine) -> GrammarFile:
         content = self.files.read(name)

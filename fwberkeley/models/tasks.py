@@ -14,6 +14,7 @@ from fwberkeley.grammar.parser import GrammarFile, GuidableParser
 from fwberkeley.input.formats import ModelProfile
 from fwberkeley.input.raw_text import Entry
 from fwberkeley.input.sentence import Sentence
+from fwberkeley.learning.encoder_pin import wants_bfloat16
 from fwberkeley.methods.baseline import Baseline
 from fwberkeley.methods.clauses import ClauseJoiner
 from fwberkeley.methods.guided import Guide, Guided
@@ -30,11 +31,11 @@ from fwberkeley.methods.splice import (
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, PHRASE_GRAMMAR
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.models.stored_model import StoredModel
-from fwberkeley.spans.model import wants_bfloat16
 from fwberkeley.spelling.respelling import Respeller
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.hashing import code_hash, file_hash, fingerprint
 from fwberkeley.support.progress import log
+from fwberkeley.treebank.tagsets import nearest_tags
 
 # A few sentences with variant characters do not show another script.
 _SHARE_OF_TELLING_SENTENCES = 0.1
@@ -49,7 +50,7 @@ class Task(ABC):
         self._product = tuple(map(GrammarFile.read, request.product))
         self.uses_jar = request.engine == Engine.BERKELEY
         # The jar and an encoder take nearly all the time, outside Python, and are too large to load for every core.
-        self.releases_lock = self.uses_jar or (request.method != Method.BASELINE and model.has_encoder())
+        self.releases_lock = self.uses_jar or model.uses_encoder(request.method)
 
     def profile(self) -> ModelProfile:
         """Return what the reader needs to know to tell the input's format and check its tags."""
@@ -58,7 +59,9 @@ class Task(ABC):
             tags = frozenset(tag for tag in tags if not is_reserved(tag))
         takes_marks = self.request.boundaries == Boundaries.MARKS
         takes_raw_text = not self.model.is_plain_grammar
-        return ModelProfile(tags, respeller, takes_raw_text, takes_marks, self.request.modes.function_labels)
+        return ModelProfile(
+            tags.union(self._nearest_tags()), respeller, takes_raw_text, takes_marks, self.request.modes.function_labels
+        )
 
     def watch(self, entries: Iterator[Entry]) -> Iterator[Entry]:
         """Pass the input on, with any note that it calls for."""
@@ -68,7 +71,9 @@ class Task(ABC):
         return entries
 
     def respell(self, sentence: Sentence) -> Sentence:
-        """Spell the sentence as the model's training data would. A plain grammar stays the stock parser."""
+        """Spell and tag the sentence as the model's training data would. A plain grammar stays the stock parser."""
+        if sentence.tags and not (nearest := self._nearest_tags()).keys().isdisjoint(sentence.tags):
+            sentence = replace(sentence, tags=tuple(nearest.get(tag, tag) for tag in sentence.tags))
         if self.request.as_typed or self.model.is_plain_grammar:
             return sentence
         _, respeller = self._lexicon()
@@ -117,6 +122,13 @@ class Task(ABC):
             return tags, Respeller(words)
 
         return self.model.files.kept((self._grammar, self.uses_jar), load)
+
+    def _nearest_tags(self) -> dict[str, str]:
+        """Return what a model folder reads in place of each CTB tag that it lacks."""
+        if self.model.manifest is None or self.request.as_typed:
+            return {}
+        tags, _ = self._lexicon()
+        return self.model.files.kept((nearest_tags, tags), lambda: nearest_tags(tags))
 
     def _baseline(self) -> Baseline:
         assert self.request.engine

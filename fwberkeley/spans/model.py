@@ -1,6 +1,5 @@
 """Load a trained span model, and run it on sentences."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,8 +8,8 @@ from safetensors.numpy import load
 
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.learning.device import Device
-from fwberkeley.learning.encoder_pin import EncoderPin
-from fwberkeley.learning.graphs import CompiledNetwork, cached_graphs
+from fwberkeley.learning.encoder_pin import stored_encoder
+from fwberkeley.learning.graphs import CompiledNetwork, cached_graphs, padded
 from fwberkeley.spans.decoding import all_spans
 from fwberkeley.spans.vocabulary import FIRST_NUMBER, Vocabulary
 from fwberkeley.spelling.characters import has_chinese
@@ -21,11 +20,6 @@ NETWORK_MODULE = "fwberkeley.spans.network"
 # The LSTMs take nearly twice as long for one sentence as for each of six, but padding costs as much as words do.
 _BATCH_SIZE, _SHORTEST_SHARE = 6, 0.8
 _SPANS_AT_ONCE = 2048  # a sentence of 300 words has 45,000, and each takes a few kilobytes while it is scored
-
-
-def wants_bfloat16() -> bool:
-    """Return whether the user asks for a pretrained encoder to run in bfloat16."""
-    return os.environ.get("FWBERKELEY_BFLOAT16") == "1"
 
 
 class SpanPrediction(NamedTuple):
@@ -50,12 +44,8 @@ class SpanModel:
         self.vocabulary = Vocabulary.from_json(saved["vocabulary"])
         shapes = {name: array.shape for name, array in weights.items()}
         graphs = files.read(GRAPHS) if GRAPHS in files else cached_graphs(GRAPHS, NETWORK_MODULE, shapes)
-        self._network, self._encoder = CompiledNetwork(graphs, weights), None
-        if saved["encoder"]:
-            from fwberkeley.spans.encoder import Encoder  # only this needs torch
-
-            pin = EncoderPin(saved["encoder"], saved.get("encoder_version"))
-            self._encoder = Encoder.for_parsing(pin, files, encoder_device, bfloat16=wants_bfloat16())
+        self._network = CompiledNetwork(graphs, weights)
+        self._encoder = stored_encoder(files, saved, encoder_device)
 
     def predict(self, sentences: Sequence[Sentence], tag_first: bool = False) -> Iterator[SpanPrediction]:
         """Yield the probabilities of each sentence's tags and spans.
@@ -115,14 +105,6 @@ def _similar_lengths(lengths: list[int]) -> list[list[int]]:
             batches.append([])
         batches[-1].append(index)
     return batches
-
-
-def padded(arrays: list[np.ndarray], filler: int = 0) -> np.ndarray:
-    """Stack the arrays, padding each to the length of the longest."""
-    result = np.full((len(arrays), *max(each.shape for each in arrays)), filler, arrays[0].dtype)
-    for row, array in zip(result, arrays):
-        row[: len(array)] = array
-    return result
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

@@ -10,15 +10,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from fwberkeley.learning.graphs import export_graphs
+from fwberkeley.learning.encoder import Encoder
+from fwberkeley.learning.graphs import export_graphs, padded
 from fwberkeley.learning.pretrained import Pretrained
 from fwberkeley.learning.shards import SPAN_SHARD_WORDS, Shard
 from fwberkeley.learning.torch_setup import save_weights, seeded, training_on, uniform
 from fwberkeley.learning.trainer import Trainer
 from fwberkeley.spans.decoding import span_index
-from fwberkeley.spans.encoder import Encoder
 from fwberkeley.spans.examples import IGNORED, Augmenter, Example
-from fwberkeley.spans.model import DESCRIPTION, GRAPHS, NETWORK_MODULE, WEIGHTS, padded
+from fwberkeley.spans.model import DESCRIPTION, GRAPHS, NETWORK_MODULE, WEIGHTS
 from fwberkeley.spans.network import NetworkSizes, SpanNetwork
 from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.spans.vocabulary import EDGE, FIRST_NUMBER, UNKNOWN, Vocabulary
@@ -71,7 +71,7 @@ def train_span_model(
         save_weights(network.half() if silver else network, folder / WEIGHTS)
     shapes = {name: tuple(weight.shape) for name, weight in network.state_dict().items()}
     write_bytes(folder / GRAPHS, export_graphs(NETWORK_MODULE, shapes))
-    about_encoder = {"encoder": pin.name, "encoder_version": pin.version} if pin else {"encoder": None}
+    about_encoder = pin.description() if pin else {"encoder": None}
     write_json(folder / DESCRIPTION, {**about_encoder, "vocabulary": asdict(vocabulary)})
 
 

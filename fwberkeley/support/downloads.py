@@ -24,8 +24,11 @@ def cache_lock() -> AbstractContextManager[object]:
     return locked(cache_folder() / ".lock", reentrant=True)
 
 
-def fetch_from_github(repository: str, commit: str, path: str, sha256: str) -> Path:
-    """Return the cached copy of a file at a pinned commit, downloading and verifying it first if need be."""
+def fetch_from_github(repository: str, commit: str, path: str, sha256: str, name: str | None = None) -> Path:
+    """Return the cached copy of a file at a pinned commit, downloading and verifying it first if need be.
+
+    In the cache it has this `name`, or else its own.
+    """
     import pooch
 
     host = os.environ.get("FWBERKELEY_GITHUB_MIRROR") or "https://raw.githubusercontent.com"
@@ -34,7 +37,8 @@ def fetch_from_github(repository: str, commit: str, path: str, sha256: str) -> P
     with cache_lock():
         try:
             downloader = pooch.HTTPDownloader(timeout=15)
-            return Path(pooch.retrieve(url, f"sha256:{sha256}", Path(path).name, cache_folder(), None, downloader))
+            name = name or Path(path).name
+            return Path(pooch.retrieve(url, f"sha256:{sha256}", name, cache_folder(), None, downloader))
         except ValueError:
             raise DownloadError(f"{url} does not have the expected SHA-256.") from None
         except OSError as error:

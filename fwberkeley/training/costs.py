@@ -12,6 +12,7 @@ from fwberkeley.grammar.options import Engine
 from fwberkeley.learning.device import Device
 from fwberkeley.learning.shards import CNN_SHARD_WORDS, SPAN_SHARD_WORDS, cnn_batch_words, shard_count
 from fwberkeley.models.taggers import Tagger
+from fwberkeley.segmenting.settings import SHARD_UNITS, NetworkOptions, Schedule
 from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import SpanTree
@@ -20,7 +21,7 @@ from fwberkeley.workers.scheduling import Cost
 _GB = 1 << 30
 _ALL_CORES, _CORES_FOR_PARSING = 1024, 4
 _USUAL_CYCLES = 5
-_BYTES_OF_A_TAGGED_WORD = 9
+_BYTES_OF_A_TAGGED_WORD, _UNITS_IN_A_WORD = 9, 1.6
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,19 @@ def _cost(seconds: float, gigabytes: float, cores: int = 1, gpu_gigabytes: float
     return Cost(seconds, round(gigabytes * _GB), round(gpu_gigabytes * _GB), cores)
 
 
-def of_segmenter(size: DataSize) -> Cost:
-    return _cost(1 + 200 * size.gold, 0.3 + 1.3 * size.gold)
+def of_segmenter(size: DataSize, network: NetworkOptions | None) -> Cost:
+    words = size.gold + size.silver
+    if network is None:
+        return _cost(1 + 200 * words, 0.3 + 1.3 * words)
+    has_encoder = network.encoder is not None
+    gold, silver = (round(_UNITS_IN_A_WORD * 1e6 * each) for each in (size.gold, size.silver))
+    schedule = Schedule.of(gold, silver, has_encoder=has_encoder)
+    seconds, gigabytes = 5 + 60 * schedule.epochs * words, 0.9 + 0.4 * words
+    if has_encoder:
+        seconds, gigabytes = seconds + 3000 * min(words, 0.4), gigabytes + 2.5
+    if network.device == Device.CUDA:
+        return _cost(5 + seconds / 5, gigabytes + 1.2, gpu_gigabytes=3)
+    return _cost(seconds, gigabytes, shard_count(schedule.batch_units, SHARD_UNITS))
 
 
 def of_tagger(size: DataSize, tagger: Tagger, options: TaggerOptions) -> Cost:

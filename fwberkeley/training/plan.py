@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.function_phrases.mark import check_unmarked
@@ -13,22 +13,31 @@ from fwberkeley.methods.guided import Given
 from fwberkeley.methods.tuning import WeightGrid
 from fwberkeley.models.manifest import BASELINE_GRAMMAR, files_of_model
 from fwberkeley.models.taggers import TAGGERS
+from fwberkeley.segmenting.settings import NetworkOptions, takes_network
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.scratch import scratch_folder
 from fwberkeley.training import costs, steps
 from fwberkeley.training.costs import DataSize
+from fwberkeley.training.data import TrainingData
 from fwberkeley.training.held_out import HeldOut, usable_text
 from fwberkeley.training.jobs import Job, JobFile
 from fwberkeley.training.recipe import Recipe
 from fwberkeley.training.scheduler import run_jobs
-from fwberkeley.training.silver import usable_silver
 from fwberkeley.treebank.loading import PACKED
 from fwberkeley.treebank.packed import pack
-from fwberkeley.treebank.tree import SpanTree
+from fwberkeley.treebank.tree import SpanTree, flat_tree
 from fwberkeley.writing.drafts import Draft, drafting, inspecting
 from fwberkeley.writing.files import write_bytes, write_lines
 
 FULL_SEARCH = WeightGrid()
+
+
+class SegmentedText(NamedTuple):
+    """Files of the trees whose words the segmenter learns."""
+
+    gold: Path | JobFile
+    silver: Path | None
+    size: DataSize
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class ModelPlan:
     """The jobs that train one model. `train` and `dev` are files of normalised trees; `label` prefixes job names.
 
     If the recipe leaves the number of cycles open, it is taken from `cycles_from`, or else chosen on `dev`.
+    Without a `text` of its own, the segmenter learns the words of the training and the silver trees.
     """
 
     recipe: Recipe
@@ -44,6 +54,7 @@ class ModelPlan:
     size: DataSize
     label: str = ""
     cycles_from: Job | None = None
+    text: SegmentedText | None = None
 
     def with_recipe(self, **changes: Any) -> Self:
         return replace(self, recipe=replace(self.recipe, **changes))
@@ -65,7 +76,14 @@ class ModelPlan:
         return Job(self._name(f"{tagger}-tagger"), steps.train_tagger, arguments, cost, may_refuse)
 
     def segmenter(self) -> Job:
-        return Job(self._name("segmenter"), steps.train_segmenter, {"train": self.train}, costs.of_segmenter(self.size))
+        recipe = self.recipe
+        gold, silver, size = self.text or SegmentedText(self.train, recipe.silver, self.size)
+        options = None
+        if takes_network(round((size.gold + size.silver) * 1e6), has_encoder=recipe.encoder is not None):
+            options = NetworkOptions(recipe.seed, recipe.device.settled(), recipe.encoder)
+        data = {"train": self.train, "gold": gold, "silver": silver}
+        arguments = {**data, "options": options, "tuned": self.tagger() if recipe.fine_tune else None}
+        return Job(self._name("segmenter"), steps.train_segmenter, arguments, costs.of_segmenter(size, options))
 
     def baseline(self) -> Job:
         if self.recipe.cycles is None and self.cycles_from is None:
@@ -113,30 +131,34 @@ def drafting_model(output: Path, *, replace: bool) -> Iterator[Draft]:
         yield draft
 
 
-def train_model(
-    train: list[SpanTree],
-    dev: list[SpanTree],
-    silver: list[SpanTree],
-    held_out: HeldOut,
-    recipe: Recipe,
-    draft: Draft,
-    cores: int,
-) -> None:
+def train_model(data: TrainingData, held_out: HeldOut, recipe: Recipe, draft: Draft, cores: int) -> None:
     """Train a model into the draft. Each finished job is a checkpoint, so the same call goes on after a kill."""
-    for tree in train:
+    for tree in data.train:
         check_unmarked(tree)  # now, and not after the first grammar
     with scratch_folder() as scratch:
-        files = scratch / f"train{PACKED}", scratch / "dev.mrg"
-        write_bytes(files[0], pack(train))
-        write_lines(files[1], dev)
-        if silver:
-            silver = usable_silver(silver, train, held_out)
-            write_bytes(scratch / f"silver{PACKED}", pack(silver))
-            recipe = replace(recipe, silver=scratch / f"silver{PACKED}")
+
+        def packed(name: str, trees: list[SpanTree]) -> Path:
+            write_bytes(scratch / f"{name}{PACKED}", pack(trees))
+            return scratch / f"{name}{PACKED}"
+
+        write_lines(scratch / "dev.mrg", data.dev)
+        if data.silver:
+            recipe = replace(recipe, silver=packed("silver", data.silver))
         if recipe.extra_text:
             write_lines(scratch / "extra_text.txt", usable_text(recipe.extra_text, held_out))
             recipe = replace(recipe, extra_text=scratch / "extra_text.txt")
-        job = ModelPlan(recipe, *files, DataSize.of(train, dev, silver)).model()
+        gold_words, silver_words = _without_brackets(data.gold_words), _without_brackets(data.silver_words)
+        text = SegmentedText(
+            packed("gold-words", gold_words),
+            packed("silver-words", silver_words) if silver_words else None,
+            DataSize.of(gold_words, [], silver_words),
+        )
+        size = DataSize.of(data.train, data.dev, data.silver)
+        job = ModelPlan(recipe, packed("train", data.train), scratch / "dev.mrg", size, text=text).model()
         finished = run_jobs([job], draft.work, cores)
     for file in finished.files_of(job):
         shutil.copyfile(file, draft.path / file.name)
+
+
+def _without_brackets(trees: list[SpanTree]) -> list[SpanTree]:
+    return [flat_tree(tree.words, None) for tree in trees]

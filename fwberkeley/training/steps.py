@@ -26,7 +26,9 @@ from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.models.tasks import guide_of
 from fwberkeley.scoring.brackets import bracket_f1
-from fwberkeley.segmenting.segmenter import Segmenter
+from fwberkeley.segmenting.crf import train_crf_cutter
+from fwberkeley.segmenting.segmenter import describe_segmenter
+from fwberkeley.segmenting.settings import NetworkOptions
 from fwberkeley.support.hashing import lines_hash
 from fwberkeley.support.progress import counted, log, muted
 from fwberkeley.support.stored import StoredFiles
@@ -62,9 +64,25 @@ def train_tagger(context: JobContext, train: Path, dev: Path | None, tagger: Tag
     )
 
 
-def train_segmenter(context: JobContext, train: Path) -> None:
+def train_segmenter(
+    context: JobContext,
+    train: Path,
+    gold: Path,
+    silver: Path | None,
+    options: NetworkOptions | None,
+    tuned: Path | None,
+) -> None:
+    """Train the segmenter: a network with these options, or else a CRF. `tuned` is a fine-tuned tagger's folder."""
     log.info("Training the segmenter.")
-    Segmenter.train(load_trees(train), context.folder)
+    gold_words, silver_words = ([tree.words for tree in load_trees(file)] if file else [] for file in (gold, silver))
+    if options:
+        from fwberkeley.segmenting.training import train_network  # only this needs torch
+
+        options = replace(options, tuned=tuned)
+        saved = train_network(gold_words, silver_words, context.folder, options, context.threads, context.work)
+    else:
+        saved = train_crf_cutter(gold_words + silver_words, context.folder)
+    describe_segmenter(saved, [tree.words for tree in load_trees(train)], context.folder)
 
 
 def choose_cycles(context: JobContext, train: list[Path], dev: Path, options: TrainerOptions) -> None:

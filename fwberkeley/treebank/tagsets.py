@@ -1,6 +1,7 @@
 """Tag sets that Chinese tools write, and what counts as punctuation under them."""
 
 import unicodedata
+from collections.abc import Container
 
 from fwberkeley.treebank.tree import unescape_word
 
@@ -23,8 +24,22 @@ KNOWN_TAGS = CTB_TAGS | UNIVERSAL_TAGS | PENN_TAGS
 ALSO_WORDS = set_of("AD AS BA CC CD CS DT EM ETC IC LB M OD ON P SB SP URL X")
 # What tools write for a word whose tag they do not know.
 BLANK_TAGS = set_of("_ X XX UNK")
+# The tags that do most nearly the same work as each of CTB's, best first. After these, any tag is read as NN.
+_NEAREST = {
+    "AS": "SP", "BA": "P", "CC": "P", "CS": "AD", "DEC": "DEG", "DEG": "DEC", "DER": "DEV DEC", "DEV": "DEC DEG",
+    "DT": "PN", "EM": "PU", "FW": "NR", "IC": "FW", "IJ": "AD", "JJ": "VA", "LB": "SB BA P", "MSP": "AD", "NOI": "FW",
+    "OD": "CD", "ON": "IJ AD", "SB": "LB AD", "SP": "AS", "URL": "FW NR", "VA": "VV", "VC": "VV", "VE": "VV",
+}  # fmt: skip
 _PUNCTUATION_TAGS = set_of("PU , . : `` '' PUNCT")
 _SYMBOLS_USED_AS_MARKS = "~～∼`─━⋯<>＜＞|｜"
+
+
+def nearest_tags(known: Container[str]) -> dict[str, str]:
+    """Map each CTB tag that a CTB-style tag set lacks to the nearest that it has. Another tag set gives nothing."""
+    if "VV" not in known:
+        return {}
+    candidates = {tag: [*_NEAREST.get(tag, "").split(), "NN"] for tag in sorted(CTB_TAGS) if tag not in known}
+    return {tag: near[0] for tag, others in candidates.items() if (near := [each for each in others if each in known])}
 
 
 def is_punctuation(word: str, tag: str) -> bool:

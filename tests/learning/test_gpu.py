@@ -12,12 +12,14 @@ from tiny_encoder import save_encoder
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from fwberkeley.learning import device, torch_setup, trainer
+from fwberkeley.learning import device, encoder, torch_setup, trainer
 from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.learning.torch_setup import training_on
 from fwberkeley.models.taggers import TAGGERS
-from fwberkeley.spans import encoder, training
+from fwberkeley.segmenting import training as segmenter_training
+from fwberkeley.segmenting.settings import NetworkOptions, Schedule
+from fwberkeley.spans import training
 from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.taggers import cnn
@@ -62,6 +64,7 @@ def gpu(monkeypatch):
     monkeypatch.setattr(device, "_has_gpu", lambda: True)
     monkeypatch.setattr(training, "training_on", on_meta)
     monkeypatch.setattr(cnn, "training_on", on_meta)
+    monkeypatch.setattr(segmenter_training, "training_on", on_meta)
     monkeypatch.setattr(torch_setup, "torch", SimpleNamespace(**vars(torch)))
     monkeypatch.setattr(torch_setup.torch, "Generator", generator)
     monkeypatch.setattr(torch_setup.torch, "rand", lambda shape, generator, device: rand(shape, device=device))
@@ -89,6 +92,15 @@ def test_training_and_going_on_keep_every_tensor_on_the_right_device(tmp_path, m
         train(TREES, TREES, folder, options, CoreShare(2), tmp_path)
     weights = load_file(folder / ("cnn-pp.safetensors" if name == "cnn" else "span.safetensors"))
     assert weights and not any(each.any() for each in weights.values())  # so all came from `meta`
+
+
+def test_the_segmenters_network_keeps_every_tensor_on_the_right_device(tmp_path, monkeypatch, gpu):
+    monkeypatch.setattr(segmenter_training, "export_graphs", lambda *_: b"")
+    monkeypatch.setattr(Schedule, "of", lambda *_, **__: Schedule(1, 100, 1))
+    sentences, options = [tree.words for tree in TREES], NetworkOptions(device=Device.CUDA)
+    segmenter_training.train_network(sentences, [], tmp_path, options, CoreShare(2), tmp_path)
+    weights = load_file(tmp_path / "segmenter.safetensors")
+    assert weights and not any(each.any() for each in weights.values())
 
 
 def test_a_gpu_trains_without_the_attention_kernels_whose_sums_have_no_fixed_order(monkeypatch):

@@ -7,6 +7,7 @@ import fwberkeley
 from fwberkeley.function_phrases.find import all_phrases, outermost_phrases
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.brackets import parse_tree
+from fwberkeley.treebank.tagsets import CTB_TAGS
 
 MARKED = "工厂/NN <PP> 在/P 比赛/NN 中/LC </PP> 增加/VV 了/AS 产量/NN 。/PU"
 
@@ -117,3 +118,14 @@ def test_one_tree_is_one_sentence_and_one_tagged_sentence_needs_a_list(loaded):
 def test_conflicting_options_are_refused_with_advice(crf_model, options, message):
     with pytest.raises(FwberkeleyError, match=message):
         fwberkeley.parse(crf_model, ["他 来 了"], **options)
+
+
+@pytest.mark.parametrize("method", ["baseline", "splice", "guided"])
+def test_a_model_reads_any_ctb_tag_as_its_nearest_and_gives_it_back(loaded, method):
+    given = [[("他", "PN"), ("看", "VV"), ("书", tag), ("。", "PU")] for tag in sorted(CTB_TAGS)]
+    trees = loaded.parse(given, method=method, engine="fast")
+    assert [tree.pos() for tree in trees if tree.fallback != "untagged"] == [
+        pairs for pairs, tree in zip(given, trees) if tree.fallback != "untagged"
+    ]
+    by_tag = dict(zip(sorted(CTB_TAGS), trees))
+    assert str(by_tag["URL"]).replace("URL", "NN") in (str(by_tag["NN"]), str(by_tag["NR"]).replace("NR", "NN"))

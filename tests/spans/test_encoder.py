@@ -17,11 +17,11 @@ import fwberkeley
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.learning import device, trainer
 from fwberkeley.learning.device import Device
+from fwberkeley.learning.encoder import Encoder
 from fwberkeley.learning.encoder_pin import EncoderPin
 from fwberkeley.learning.graphs import export_graphs
 from fwberkeley.learning.pretrained import Pretrained
 from fwberkeley.spans import training
-from fwberkeley.spans.encoder import Encoder
 from fwberkeley.spans.model import SpanModel
 from fwberkeley.spans.settings import SpanSettings
 from fwberkeley.support.stored import StoredFiles
@@ -116,9 +116,19 @@ def test_a_fine_tuned_encoder_is_kept_in_the_model_and_goes_to_workers(tmp_path,
     assert manifest["format"] == 3 and {"encoder-model.safetensors", "encoder-tokenizer.json"} < set(manifest["files"])
     shutil.rmtree(encoder)
     assert fwberkeley.parse(model, [WORDS], method="guided")[0].leaves() == list(WORDS)
+    assert json.loads((model / "segmenter.json").read_bytes())["encoder"] == str(encoder)
+    assert fwberkeley.parse(model, ["".join(WORDS)], format="raw")[0].leaves() == list(WORDS)
     expected, sent = chains(model), pickle.dumps(StoredFiles.in_folders([model]))
     shutil.rmtree(model)
     np.testing.assert_array_equal(next(SpanModel(pickle.loads(sent)).predict([Sentence(WORDS)])).chains, expected)
+
+
+def test_text_that_was_read_for_cutting_is_not_read_again_for_parsing(tmp_path, monkeypatch):
+    encoder = opened(save_encoder(tmp_path / "bert"))
+    (expected,) = encoder.encode([WORDS])
+    encoder.encode([list("".join(WORDS))], keep=True)
+    monkeypatch.setattr(encoder, "_states", lambda *_: pytest.fail("read again"))
+    np.testing.assert_array_equal(encoder.encode([WORDS])[0], expected)
 
 
 def test_a_tuned_encoder_loads_with_the_layers_and_the_vectors_that_it_was_saved_with(tmp_path):
@@ -250,9 +260,9 @@ def test_a_model_parses_with_its_frozen_encoder_in_batches_until_that_folder_has
     model = fwberkeley.train(TREES, tmp_path / "model", cycles=0, encoder=encoder)
     threads = torch.get_num_threads()
     write(encoder / "README.md", "notes change nothing")
-    assert json.loads((model / "manifest.json").read_bytes())["format"] == 2
+    assert json.loads((model / "manifest.json").read_bytes())["format"] == 3
     sizes, fill = [], Encoder._fill
-    monkeypatch.setattr(Encoder, "_fill", lambda self, batch: sizes.append(len(batch)) or fill(self, batch))
+    monkeypatch.setattr(Encoder, "_fill", lambda self, batch, keep: sizes.append(len(batch)) or fill(self, batch, keep))
     assert fwberkeley.parse(model, [tree.words for tree in TREES], method="guided", jobs=1)[0].leaves() == list(WORDS)
     assert sum(sizes) == len(TREES) and max(sizes) > 5
     assert torch.get_num_threads() == threads

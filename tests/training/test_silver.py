@@ -39,7 +39,7 @@ def extra_data(tmp_path, monkeypatch):
     class Planned(Exception):
         pass
 
-    def stop(recipe, *files):
+    def stop(recipe, *files, text):
         raise Planned(load_trees(recipe.silver) if recipe.silver else recipe.extra_text.read_text("utf-8").splitlines())
 
     def train(trees, **options):

@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from typing import Self
 
@@ -29,7 +29,26 @@ _Window = list[tuple[int, ...]]
 _PIECES_IN_A_WORD, _PIECES_IN_A_WINDOW, _PIECES_IN_A_BATCH = 8, 480, 1024
 _SPARE_POSITIONS = 4  # for [CLS] and [SEP], and the two that RoBERTa skips
 _LAYERS_AVERAGED = 4
+_MOST_KEPT_PIECES = 40_000  # enough for the chunks that the threads of a parse are working on
 _MOST_UNKNOWN_WORDS = 0.5
+
+
+class _KeptStates:
+    """The states of the latest windows that were read, by their pieces. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._states: dict[tuple[int, ...], Tensor] = {}
+        self._size, self._changing = 0, threading.Lock()
+        self.get = self._states.get
+
+    def add(self, pieces: tuple[int, ...], states: Tensor) -> None:
+        with self._changing:
+            self._size += 0 if pieces in self._states else len(pieces)
+            self._states[pieces] = states
+            while self._size > _MOST_KEPT_PIECES:
+                oldest = next(iter(self._states))
+                self._size -= len(oldest)
+                del self._states[oldest]
 
 
 class Encoder(nn.Module):
@@ -43,6 +62,7 @@ class Encoder(nn.Module):
         has_limit = positions > 0  # XLNet gives -1
         self._most_pieces = min(_PIECES_IN_A_WINDOW, positions - _SPARE_POSITIONS) if has_limit else _PIECES_IN_A_WINDOW
         self._tokenizing, self._pieces = threading.Lock(), lru_cache(1 << 17)(self._cut)
+        self._kept = _KeptStates()
         # The model stays in evaluation mode, since its own dropout would draw on the whole process's generator.
         for module in self.model.modules():
             if isinstance(module, nn.Dropout):
@@ -78,25 +98,36 @@ class Encoder(nn.Module):
         return nn.functional.embedding(index.to(vectors.device), nn.functional.pad(vectors, (0, 0, 1, 0)))
 
     def encode(
-        self, sentences: Sequence[Words], threads: CoreShare | None = None, report: Report | None = None
+        self,
+        sentences: Sequence[Words],
+        threads: CoreShare | None = None,
+        report: Report | None = None,
+        *,
+        keep: bool = False,
     ) -> list[np.ndarray]:
         """Return each sentence's vectors in half precision, between two rows of zeros for its edges.
 
         They do not depend on the other sentences. Without `threads`, the work is done in the caller's thread.
+        With `keep`, the same text is not read again if it soon comes back cut into other words.
         """
         results = [np.zeros((len(words) + 2, self.size), np.float16) for words in sentences]
         by_width: dict[int, list[tuple[_Window, np.ndarray]]] = defaultdict(list)
         for words, result in zip(sentences, results):
             start = 1
             for window in self._windows(words):
-                by_width[self._width(window)].append((window, result[start : start + len(window)]))
+                rows = result[start : start + len(window)]
+                if (states := self._kept.get(_pieces_of(window))) is not None:
+                    _write_means(states, window, rows)
+                else:
+                    by_width[self._width(window)].append((window, rows))
                 start += len(window)
         batches = [
             group[start : start + _most_rows(width)]
             for width, group in by_width.items()
             for start in range(0, len(group), _most_rows(width))
         ]
-        filled = map_on_threads(self._fill, batches, threads) if threads else map(self._fill, batches)
+        fill = partial(self._fill, keep=keep)
+        filled = map_on_threads(fill, batches, threads) if threads else map(fill, batches)
         for number, _ in enumerate(filled, 1):
             if report:
                 report(number / len(batches), "encoding")
@@ -124,15 +155,17 @@ class Encoder(nn.Module):
         step = 32 if self.model.device.type == "cuda" else 8
         return min(-(-_length(window) // step) * step, self._most_pieces + 2)
 
-    def _fill(self, batch: list[tuple[_Window, np.ndarray]]) -> None:
+    def _fill(self, batch: list[tuple[_Window, np.ndarray]], keep: bool) -> None:
         """Encode windows of one width, and write each one's vectors into the rows that come with it."""
         windows, width = [window for window, _ in batch], self._width(batch[0][0])
         # The order of a GPU's sums depends on the size of the batch, so there it is always full.
         rows = _most_rows(width) if self.model.device.type == "cuda" else len(batch)
         with explaining_gpu_faults(), one_torch_thread(), torch.no_grad():
-            vectors = _word_means(self._states(windows, rows, width), windows).cpu().numpy()
-        for (window, result), own in zip(batch, vectors):
-            result[:] = own[: len(window)]
+            states = self._states(windows, rows, width).cpu()
+        for (window, result), own in zip(batch, states):
+            _write_means(own, window, result)
+            if keep:
+                self._kept.add(_pieces_of(window), own)
 
     def _states(self, windows: list[_Window], rows: int, width: int) -> Tensor:
         """Return a normalised vector for each piece of each window, from a batch that is padded to this shape."""
@@ -148,12 +181,23 @@ class Encoder(nn.Module):
         return nn.functional.layer_norm(averaged[: len(windows)], [self.size])
 
 
+def _pieces_of(window: _Window) -> tuple[int, ...]:
+    return tuple(chain(*window))
+
+
 def _length(window: _Window) -> int:
     return sum(map(len, window)) + 2
 
 
 def _most_rows(width: int) -> int:
     return _PIECES_IN_A_BATCH // width
+
+
+def _write_means(states: Tensor, window: _Window, rows: np.ndarray) -> None:
+    """Write the mean of each word's pieces into its row, given the states of one window."""
+    sizes = np.array(list(map(len, window)))
+    pieces = states.numpy()[1 : 1 + sizes.sum()]
+    rows[:] = np.add.reduceat(pieces, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)
 
 
 def _word_means(states: Tensor, windows: list[_Window]) -> Tensor:
