@@ -1,31 +1,20 @@
 """Score a model on gold trees, from words and from raw text, in each script:
 
 .venv/bin/python scripts/zh/score.py zh data/test.mrg
-"""
 
-from dataclasses import replace
-from itertools import accumulate, pairwise
+In place of a file, `gcdt-dev` fetches the dev part of GCDT. It has no trees, so only its words' score means anything.
+"""
 
 import click
 import opencc
+import sources
 
 import fwberkeley
 from fwberkeley.cli.printing import print_table
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import SpanTree, unescape_word
 
-FULL_WIDTH = {",": "，", ".": "。", ";": "；", ":": "：", "?": "？", "!": "！", "-LRB-": "（", "-RRB-": "）"}
-MAINLAND_QUOTES = {"「": "“", "」": "”", "『": "‘", "』": "’"}
-
-
-def with_marks(tree: SpanTree, marks: dict[str, str]) -> SpanTree:
-    return replace(tree, words=tuple(marks.get(word, word) for word in tree.words))
-
-
-def converted(tree: SpanTree, converter: opencc.OpenCC) -> SpanTree:
-    text = converter.convert("".join(tree.words))
-    edges = accumulate(map(len, tree.words), initial=0)
-    return replace(tree, words=tuple(text[start:end] for start, end in pairwise(edges)))
+TAIWANS_QUOTES = {"“": "「", "”": "」", "‘": "『", "’": "』"}
 
 
 def raw_text(tree: SpanTree) -> str:
@@ -40,15 +29,15 @@ def raw_text(tree: SpanTree) -> str:
 
 @click.command()
 @click.argument("model")
-@click.argument("gold", type=click.Path(exists=True))
+@click.argument("gold")
 @click.option("--method")
 def main(model: str, gold: str, method: str | None) -> None:
-    loaded, own = fwberkeley.load(model), load_trees(gold)
-    full_width = [with_marks(tree, FULL_WIDTH) for tree in own]
-    to_simplified = opencc.OpenCC("tw2s")
-    simplified = [converted(with_marks(tree, MAINLAND_QUOTES), to_simplified) for tree in full_width]
+    loaded, own = fwberkeley.load(model), sources.segmented(gold) if gold == "gcdt-dev" else load_trees(gold)
+    simplified = [sources.respelled(tree, sources.to_simplified, sources.MAINLAND_MARKS) for tree in own]
+    to_traditional = opencc.OpenCC("s2tw").convert
+    traditional = [sources.respelled(tree, to_traditional, TAIWANS_QUOTES) for tree in simplified]
     rows = []
-    for name, trees in {"As in the file": own, "Full-width marks": full_width, "Simplified": simplified}.items():
+    for name, trees in {"As in the file": own, "Simplified": simplified, "Traditional": traditional}.items():
         words = fwberkeley.evaluate(trees, loaded.parse([tree.words for tree in trees], method=method, engine="fast"))
         parses = loaded.parse(list(map(raw_text, trees)), format="raw", method=method, engine="fast")
         raw = fwberkeley.evaluate(trees, parses, characters=True)
