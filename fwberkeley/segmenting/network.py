@@ -18,7 +18,8 @@ from fwberkeley.segmenting.neural import JIEBA_PLACES, PAIR_ROWS, UNKNOWN
 
 _UNIT_SIZE, _PAIR_SIZE, _JIEBA_SIZE, _WIDTH = 48, 16, 16, 128
 _DILATIONS = (1, 1, 2, 4)
-_DROPOUT, _UNIT_DROPOUT, _PAIR_DROPOUT, _JIEBA_DROPOUT = 0.15, 0.03, 0.25, 0.15
+# With less dropout of units and pairs, the network learns the training words by heart and ignores jieba.
+_DROPOUT, _UNIT_DROPOUT, _PAIR_DROPOUT, _JIEBA_DROPOUT = 0.2, 0.1, 0.6, 0.03
 
 
 class SegmenterNetwork(nn.Module):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fwberkeley.learning.encoder import Encoder
 
 SHARD_UNITS = 1000
-_FEWEST_WORDS_FOR_A_NETWORK = 300_000
+_FEWEST_WORDS_FOR_A_NETWORK = 1_000_000
 
 
 def takes_network(words: int, *, has_encoder: bool) -> bool:

@@ -86,7 +86,7 @@ def wikipedia() -> Iterator[str]:
 
 def work_reports() -> Iterator[str]:
     for report in map(json.loads, lines_of("work-reports")):
-        if int(report["year"]) >= FIRST_YEAR_OF_REPORTS:
+        if int(report["year"] or 0) >= FIRST_YEAR_OF_REPORTS:
             text, _, _ = report["content"].partition("本作品是")  # the start of Wikisource's notice
             yield from (line for line in text.splitlines() if line.rstrip().endswith("。"))
 
