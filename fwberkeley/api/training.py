@@ -148,7 +148,7 @@ def train(
             dev_trees = reader.all(dev)
         parses = [] if silver is None else TreeReader(encoding, skip_malformed, for_scoring=True).all(silver)
         reading = InputOptions(ignore_tags=True, encoding=encoding, skip_malformed=skip_malformed, join_lines=False)
-        sentences = read_segmented(texts, training_trees, reading)
+        sentences = read_segmented(texts, training_trees, reading) if texts else []
         groups = {}
         if parses or extra_text or texts:
             extra = [silver, extra_text, *texts]

@@ -195,9 +195,8 @@ def _most_rows(width: int) -> int:
 
 def _write_means(states: Tensor, window: _Window, rows: np.ndarray) -> None:
     """Write the mean of each word's pieces into its row, given the states of one window."""
-    sizes = np.array(list(map(len, window)))
-    pieces = states.numpy()[1 : 1 + sizes.sum()]
-    rows[:] = np.add.reduceat(pieces, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)
+    with one_torch_thread():
+        rows[:] = _word_means(states[None], [window])[0].numpy()
 
 
 def _word_means(states: Tensor, windows: list[_Window]) -> Tensor:

@@ -72,12 +72,12 @@ class Task(ABC):
 
     def respell(self, sentence: Sentence) -> Sentence:
         """Spell and tag the sentence as the model's training data would. A plain grammar stays the stock parser."""
-        if sentence.tags and not (nearest := self._nearest_tags()).keys().isdisjoint(sentence.tags):
-            sentence = replace(sentence, tags=tuple(nearest.get(tag, tag) for tag in sentence.tags))
         if self.request.as_typed or self.model.is_plain_grammar:
             return sentence
         _, respeller = self._lexicon()
-        return replace(sentence, words=respeller.respell(sentence.words))
+        nearest = self._nearest_tags()
+        tags = sentence.tags and tuple(nearest.get(tag, tag) for tag in sentence.tags)
+        return replace(sentence, words=respeller.respell(sentence.words), tags=tags)
 
     def method(self) -> SentenceParser:
         """Return the method, which a model loads once for each request."""

@@ -9,6 +9,7 @@ from fwberkeley.segmenting.splitting import units_of
 from fwberkeley.spelling.characters import fold
 from fwberkeley.treebank.tree import unescape_word
 
+Sentences = Sequence[Sequence[str]]
 PLACES = "BSME"
 """A unit begins a word, is a single one, or is in the middle or at the end of one. The first two start a word."""
 NUMBER = re.compile(r"\d+")

@@ -10,14 +10,13 @@ from typing import Any
 from fwberkeley.learning.device import Device
 from fwberkeley.segmenting.crf import CrfCutter
 from fwberkeley.segmenting.dictionary import check_dictionary, describe_dictionary
-from fwberkeley.segmenting.examples import key_of
+from fwberkeley.segmenting.examples import Sentences, key_of
 from fwberkeley.segmenting.neural import NETWORK_WEIGHTS, NeuralCutter
 from fwberkeley.segmenting.splitting import Unit, split_sentences, units_of
 from fwberkeley.spelling.characters import fold_width, is_emoji
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.writing.files import write_json
 
-Sentences = Sequence[Sequence[str]]
 SEGMENTER_DESCRIPTION = "segmenter.json"
 _CLAUSE_MARKS = frozenset(",;:")
 _FEWEST_TREES_FOR_AN_ENDER = 10

@@ -1,6 +1,5 @@
 """Train the segmenter's network."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,7 @@ from fwberkeley.learning.graphs import export_graphs, padded
 from fwberkeley.learning.shards import Shard
 from fwberkeley.learning.torch_setup import save_weights, seeded, training_on
 from fwberkeley.learning.trainer import Trainer
-from fwberkeley.segmenting.examples import PLACES, Example
+from fwberkeley.segmenting.examples import PLACES, Example, Sentences
 from fwberkeley.segmenting.network import SegmenterNetwork
 from fwberkeley.segmenting.neural import GRAPHS, NETWORK_WEIGHTS, UnitVocabulary
 from fwberkeley.segmenting.settings import SHARD_UNITS, NetworkOptions, Schedule
@@ -25,7 +24,6 @@ from fwberkeley.support.progress import Report, progress
 from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.files import write_bytes
 
-Sentences = Sequence[Sequence[str]]
 _MOST_ENCODED_UNITS = 600_000  # each keeps a vector of 1.5 KB, and an encoder learns no more from further text
 _PADDING = -100  # the target that torch's cross-entropy skips
 

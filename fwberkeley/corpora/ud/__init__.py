@@ -78,7 +78,7 @@ def _opened(sentence: Dependencies, brackets: list[Bracket], ctb_words: bool) ->
     for token in sentence:
         starts.append(len(tagged))
         for word in token.pieces if token.compound else [token]:
-            tagged += [(word.word, word.tag)] if ctb_words else _source_words(word, word.tag)
+            tagged += [(word.word, word.tag)] if ctb_words else _source_words(word)
         is_cut_verb = token.is_verb and len(tagged) - starts[-1] > 1 and tagged[-1][1] == token.tag
         if token.compound or is_cut_verb:
             compounds.append(Bracket(starts[-1], len(tagged), token.compound or "VRD"))
@@ -88,12 +88,12 @@ def _opened(sentence: Dependencies, brackets: list[Bracket], ctb_words: bool) ->
     )
 
 
-def _source_words(token: Token, tag: str) -> list[tuple[str, str]]:
+def _source_words(token: Token) -> list[tuple[str, str]]:
     """Return the source's words in one CTB word. Each has the tag of the whole, unless it is a mark or a particle."""
     words, waiting = [], [token]
     while waiting:
         piece = waiting.pop()
         waiting += reversed(piece.pieces)
         if not piece.pieces:
-            words.append((piece.word, piece.tag if piece.tag in ("PU", "AS") and token.pieces else tag))
+            words.append((piece.word, piece.tag if piece.tag in ("PU", "AS") else token.tag))
     return words
