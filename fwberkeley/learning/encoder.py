@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from fwberkeley.learning.device import Device
-from fwberkeley.learning.encoder_pin import EncoderPin, holds_tuned_encoder
+from fwberkeley.learning.encoder_pin import EncoderPin, holds_tuned_encoder, wants_bfloat16
 from fwberkeley.learning.pretrained import TOKENIZER_ADVICE, Pretrained
 from fwberkeley.learning.torch_setup import dropout, explaining_gpu_faults, one_torch_thread
 from fwberkeley.support.errors import FwberkeleyError
@@ -69,11 +69,11 @@ class Encoder(nn.Module):
                 module.register_forward_hook(lambda layer, _, values: dropout(values, layer.p))
 
     @classmethod
-    def for_parsing(cls, pin: EncoderPin, files: StoredFiles, device: Device, *, bfloat16: bool) -> Self:
-        """Load a model's own tuned encoder, or else the pinned one, onto the device."""
+    def frozen(cls, pin: EncoderPin, files: StoredFiles, device: Device) -> Self:
+        """Load the tuned encoder among these files, or else the pinned one, onto the device, to read text only."""
         pretrained = Pretrained.load_tuned(pin, files) if holds_tuned_encoder(files.paths) else Pretrained.load(pin)
         with explaining_gpu_faults():
-            return cls(pretrained).to(device.settled().value, torch.bfloat16 if bfloat16 else torch.float32)
+            return cls(pretrained).to(device.settled().value, torch.bfloat16 if wants_bfloat16() else torch.float32)
 
     def check_reads(self, sentences: Iterable[Words]) -> None:
         """Refuse an encoder to which most of these words are unknown, since all sentences would look alike to it."""

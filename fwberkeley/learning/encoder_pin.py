@@ -78,11 +78,11 @@ def stored_encoder(files: StoredFiles, saved: dict[str, Any], device: Device) ->
     from fwberkeley.learning.encoder import Encoder  # only this needs torch
 
     pin = EncoderPin(saved["encoder"], saved.get("encoder_version"))
-    return files.kept(pin, lambda: Encoder.for_parsing(pin, files, device, bfloat16=wants_bfloat16()))
+    return files.kept(pin, lambda: Encoder.frozen(pin, files, device))
 
 
 def wants_bfloat16() -> bool:
-    """Return whether the user asks for a pretrained encoder to run in bfloat16."""
+    """Return whether the user asks for a pretrained encoder to run in bfloat16 wherever it is not being tuned."""
     return os.environ.get("FWBERKELEY_BFLOAT16") == "1"
 
 

@@ -33,7 +33,7 @@ class NetworkOptions:
         from fwberkeley.learning.encoder import Encoder  # only this needs torch
 
         files = StoredFiles.in_folders([self.tuned] if self.tuned else [])
-        return Encoder.for_parsing(self.encoder, files, self.device, bfloat16=False) if self.encoder else None
+        return Encoder.frozen(self.encoder, files, self.device) if self.encoder else None
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from fwberkeley.spans.vocabulary import EDGE, FIRST_NUMBER, UNKNOWN, Vocabulary
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import Report, progress
+from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.workers.threads import CoreShare
@@ -52,10 +53,10 @@ def train_span_model(
             "Each tree should be one sentence."
         )
     with training_on(options.device) as device, progress("Training the span model") as report:
-        encoder = Encoder(Pretrained.load(pin)).to(device) if pin else None
-        if encoder:
+        tuned = Encoder(Pretrained.load(pin)).to(device) if pin and options.fine_tune else None
+        frozen = Encoder.frozen(pin, StoredFiles.in_folders([]), options.device) if pin and not tuned else None
+        if encoder := tuned or frozen:
             encoder.check_reads(tree.words for tree in parts[0])
-        frozen, tuned = (None, encoder) if options.fine_tune else (encoder, None)
         vocabulary = Vocabulary.of(gold, silver)
         gold_examples, silver_examples = (_examples(part, vocabulary, frozen, threads, report) for part in parts)
         gold_words, silver_words = (sum(len(tree) + 2 for tree in part) for part in parts)
