@@ -38,8 +38,8 @@ from fwberkeley.writing.files import write_lines
 ENCODER = EncoderPin("google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea")
 # The most characters to label in each genre. The reports repeat themselves from year to year.
 CHARACTERS = {
-    "wikipedia": 1_400_000, "reports": 500_000, "dialogue": 300_000, "everyday": 250_000, "news": 100_000,
-    "medical": 150_000, "speech": 100_000,
+    "wikipedia": 1_400_000, "reports": 600_000, "dialogue": 400_000, "everyday": 250_000, "news": 100_000,
+    "medical": 150_000, "speech": 150_000,
 }  # fmt: skip
 # A paragraph is left out if it shares so many Chinese characters in a row with a dev or test sentence.
 OVERLAP = 10
