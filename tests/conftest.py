@@ -59,8 +59,9 @@ def grammar(model):
 
 
 @pytest.fixture
-def stored(tmp_path):
-    """What the first release wrote."""
-    with tarfile.open(Path(__file__).parent / "stored" / "format-1.tar.xz") as archive:
+def stored(request, tmp_path):
+    """What a release wrote: in format 1, unless the test's parameter names another."""
+    name = f"format-{getattr(request, 'param', 1)}.tar.xz"
+    with tarfile.open(Path(__file__).parent / "stored" / name) as archive:
         archive.extractall(tmp_path / "stored", filter="data")
     return tmp_path / "stored"

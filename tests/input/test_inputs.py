@@ -26,7 +26,7 @@ def folder(tmp_path):
 
 
 def test_spaces_in_place_of_commas_do_not_make_words(tmp_path):
-    first, second, third = words(tmp_path, "别走 我有话说\n下雨了 快回家\n好 明天见")
+    first, second, third = words(tmp_path, "别走 我有话说\n下雨了 我们回家\n好 明天见")
     assert "我" in first and "回家" in second and third == ["好", "明天", "见"]
 
 
@@ -41,7 +41,7 @@ def test_unsegmented_lines_among_segmented_ones_are_cut_and_the_others_keep_thei
 def test_text_from_ocr_gets_words_with_offsets_in_the_line_as_typed(format):
     lines = ["工 人 们 在 车 间 里 检 查 了 机 器 和 工 具 。", "会议 将 在下 周 举 行 ,地 点 是 学 校 的 礼堂 。"]
     first, second = ZH.parse(lines, format=format)
-    assert {"工人", "车间", "检查", "机器", "举行", "学校"} <= {*first.leaves(), *second.leaves()}
+    assert {"工人们", "车间", "检查", "机器", "举行", "学校"} <= {*first.leaves(), *second.leaves()}
     assert [lines[0][word.start : word.end].replace(" ", "") for word in first.words] == first.leaves()
 
 
@@ -62,7 +62,7 @@ def test_wrapped_text_gives_its_sentences_with_numbers_whole(tmp_path):
     ]
     for line_end in "\n", "\n\n":
         sentences = words(tmp_path, line_end.join(lines))
-        assert len(sentences) == 5 and "1998" in sentences[2]
+        assert len(sentences) == 5 and "1998年" in sentences[2]
 
 
 def test_one_tree_per_line_keeps_a_corpus_aligned(tmp_path):

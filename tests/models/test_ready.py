@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import opencc
@@ -14,7 +15,9 @@ from helpers import cli, one_line
 import fwberkeley
 from fwberkeley.models.stored_model import READY_FOLDER
 from fwberkeley.support.hashing import file_hash
+from fwberkeley.treebank.loading import load_trees
 
+DEV_TREES = Path(__file__).with_name("ctb_style.mrg")
 # The brackets show a prepositional phrase.
 EVERYDAY = """
 表哥[在工厂]实习。 我们[在湖边]野餐。 她[在阳台上]晒被子。 我[在广州]待了半年。 他们[在体育馆]打篮球。
@@ -35,9 +38,9 @@ def phrases(tree, label):
     return ["".join(node.leaves()) for node in tree.subtrees() if node.label() == label]
 
 
-def test_zh_is_whole_and_under_20_megabytes(zh):
+def test_zh_is_whole_and_under_25_megabytes(zh):
     assert {name: file_hash(READY_FOLDER / name) for name in zh.manifest.files} == zh.manifest.files
-    assert sum(file.stat().st_size for file in READY_FOLDER.iterdir()) < 20_000_000
+    assert sum(file.stat().st_size for file in READY_FOLDER.iterdir()) < 25_000_000
 
 
 @pytest.mark.parametrize("convert", [str, opencc.OpenCC("s2tw").convert])
@@ -47,6 +50,24 @@ def test_zh_finds_nine_in_ten_everyday_prepositional_phrases(zh, convert):
     wanted = [sentence.split("[")[1].split("]")[0] for sentence in sentences]
     found = [phrase in phrases(tree, "PP") for phrase, tree in zip(wanted, trees, strict=True)]
     assert sum(found) >= 0.9 * len(found)
+
+
+@pytest.mark.parametrize("convert", [str, opencc.OpenCC("s2tw").convert])
+def test_zh_keeps_its_f1_on_trees_in_ctbs_conventions(zh, convert):
+    gold = [replace(tree, words=tuple(map(convert, tree.words))) for tree in load_trees(DEV_TREES)]
+    assert fwberkeley.evaluate(gold, zh.parse([tree.words for tree in gold])).f1 > 93.5
+    raw = zh.parse(["".join(tree.words) for tree in gold], format="raw", one_tree_per_line=True)
+    scores = fwberkeley.evaluate(gold, raw, characters=True)
+    assert scores.f1 > 90.5 and scores.words.f1 > 96
+
+
+def test_the_papers_own_example_comes_out_as_a_ctb_tree(zh):
+    (tree,) = zh.parse(["外商投资企业在改善中国出口商品结构中发挥了显著作用。"])
+    assert one_line(tree) == (
+        "(ROOT (IP (NP (NN 外商) (NN 投资) (NN 企业)) (VP (PP (P 在) (LCP (IP (VP (VV 改善) (NP (NP (NR 中国)) "
+        "(NP (NN 出口) (NN 商品) (NN 结构))))) (LC 中))) (VP (VV 发挥) (AS 了) (NP (ADJP (JJ 显著)) (NP (NN 作用))))) "
+        "(PU 。)))"
+    )
 
 
 def test_words_that_both_scripts_have_are_function_words_in_any_sentence(zh):

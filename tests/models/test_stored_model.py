@@ -64,11 +64,21 @@ def test_a_damaged_or_newer_model_gives_one_clear_message(crf_model, tmp_path, n
         fwberkeley.tag(copy, WORDS)
 
 
-def test_a_model_of_the_first_release_gives_the_same_trees_and_guides_at_least_as_well(stored):
+@pytest.mark.parametrize("stored", [1, 2], indirect=True)
+def test_a_model_of_a_release_gives_the_same_trees_and_guides_at_least_as_well(stored):
     model, test = stored / "model", stored / "data" / "test.mrg"
     for method in ("baseline", "splice"):
         assert cli("parse", model, test, "--method", method).stdout == (stored / "trees" / f"{method}.mrg").read_text()
     guided_then = fwberkeley.evaluate(test, stored / "trees" / "guided.mrg")
     assert fwberkeley.evaluate(test, fwberkeley.parse(model, test, method="guided")).f1 >= guided_then.f1
     assert fwberkeley.tag(model, test) == (stored / "trees" / "marks.txt").read_text().splitlines()
-    assert fwberkeley.parse(model, ["他来了。"], format="raw")[0].leaves() == ["他来", "了", "。"]
+
+
+def test_a_segmenter_of_format_1_cuts_as_it_did(stored):
+    assert fwberkeley.parse(stored / "model", ["他来了。"], format="raw")[0].leaves() == ["他来", "了", "。"]
+
+
+@pytest.mark.parametrize("stored", [2], indirect=True)
+def test_a_segmenter_of_format_2_cuts_as_it_did(stored):
+    output = cli("parse", stored / "model", "--method", "baseline", stdin="他来了。工人们在车间里检查了机器。").stdout
+    assert output == (stored / "trees" / "raw.mrg").read_text(encoding="utf-8")
