@@ -13,6 +13,7 @@ import fwberkeley
 from fwberkeley.grammar.compiled.chart.first_pass import complete_allowed
 from fwberkeley.grammar.compiled.chart.forest import PLACE, best_tree, product_of
 from fwberkeley.grammar.compiled.chart.grammars import NONE
+from fwberkeley.grammar.compiled.chart.limits import Limits, no_limits
 from fwberkeley.grammar.compiled.chart.passes import CoarseToFine, WordScorer
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.table_cache import tables_of
@@ -53,18 +54,29 @@ def random_tables(seed, cycles, labels=7, rules=400, merged=0.3):
     )
 
 
-def naive_posteriors(tables, words):
+def random_limits(seed, tables, length):
+    random, labels = np.random.default_rng(seed), len(tables.labels)
+    table_of = random.choice(3, length * (length + 1) // 2, p=[0.6, 0.2, 0.2]).astype(np.uint32)
+    table_of[span_index(0, length, length)] = 0
+    return Limits(table_of, random.random((3, labels, labels)) < np.array([1, 0.8, 0.4])[:, None, None])
+
+
+def naive_posteriors(tables, words, limits=None):
     """Return each edge's posterior, keyed by (start, end, split, parent, left, right)."""
     length, size, binary, unary = len(words), len(tables.label_of), tables.binary, tables.unary
     (parent, left, right), (above, below) = binary.substates.T, unary.substates.T
     spans = sorted(combinations(range(length + 1), 2), key=lambda span: span[1] - span[0])
     bottom, top, outside = ({span: np.zeros(size) for span in spans} for _ in range(3))
+    alone, weights = dict.fromkeys(spans, 1), dict.fromkeys(spans, unary.weights)
+    for span in spans if limits else ():
+        table, labels = limits.tables[limits.table_of[span_index(*span, length)]], tables.label_of
+        alone[span], weights[span] = table[labels, labels], unary.weights * table[labels[above], labels[below]]
     for position, scores in enumerate(WordScorer(tables).emissions(words)):
         bottom[position, position + 1] += scores
     for i, j in spans:
         for k in range(i + 1, j):
             bottom[i, j] += np.bincount(parent, binary.weights * top[i, k][left] * top[k, j][right], size)
-        top[i, j] = bottom[i, j] + np.bincount(above, unary.weights * bottom[i, j][below], size)
+        top[i, j] = alone[i, j] * bottom[i, j] + np.bincount(above, weights[i, j] * bottom[i, j][below], size)
 
     posteriors = {}
 
@@ -75,9 +87,9 @@ def naive_posteriors(tables, words):
 
     outside[0, length][0] = 1 / top[0, length][0]
     for i, j in reversed(spans):
-        flow = unary.weights * outside[i, j][above]
+        flow = weights[i, j] * outside[i, j][above]
         note((i, j, NONE), unary.substates, flow * bottom[i, j][below])
-        under = outside[i, j] + np.bincount(below, flow, size)
+        under = alone[i, j] * outside[i, j] + np.bincount(below, flow, size)
         if j == i + 1:
             note((i, j, NONE), np.arange(size)[:, None], under * bottom[i, j])
         for k in range(i + 1, j):
@@ -92,8 +104,9 @@ def by_place(edges):
     return dict(zip(edges[PLACE].tolist(), edges["posterior"].tolist()))
 
 
-def assert_equal_posteriors(tables, words):
-    ours, naive = by_place(CoarseToFine(tables).forest(words, None, None, NO_PRUNING)), naive_posteriors(tables, words)
+def assert_equal_posteriors(tables, words, limits=None):
+    ours = by_place(CoarseToFine(tables).forest(words, None, None, NO_PRUNING, limits))
+    naive = naive_posteriors(tables, words, limits)
     assert ours.keys() <= naive.keys()
     np.testing.assert_allclose([ours.get(place, 0) for place in naive], list(naive.values()), rtol=1e-4, atol=1e-9)
 
@@ -107,6 +120,12 @@ def test_posteriors_without_pruning_equal_the_naive_ones(cycles, length):
     assert_equal_posteriors(random_tables(cycles, cycles, rules=400 * (1 + cycles)), sentence(length))
 
 
+@pytest.mark.parametrize(("cycles", "length"), [(0, 19), (3, 8)])
+def test_posteriors_within_limits_equal_the_naive_ones(cycles, length):
+    tables = random_tables(cycles, cycles, rules=400 * (1 + cycles))
+    assert_equal_posteriors(tables, sentence(length), random_limits(cycles, tables, length))
+
+
 def test_posteriors_equal_the_naive_ones_for_100_labels_of_64_substates():
     tables = random_tables(0, 6, labels=100, rules=60_000, merged=0)
     assert len(tables.label_of) == 1 + 99 * 64
@@ -118,11 +137,13 @@ def test_posteriors_equal_the_naive_ones_for_a_trained_grammar(tmp_path):
     assert_equal_posteriors(tables_of(GrammarFile.read(grammar)), ("Ab3", *SAMPLE_TREES[1].words[:6]))
 
 
-def test_the_first_pass_keeps_exactly_the_labels_above_its_threshold():
+@pytest.mark.parametrize("is_limited", [False, True])
+def test_the_first_pass_keeps_exactly_the_labels_above_its_threshold(is_limited):
     tables, words, leniency = random_tables(1, 0), sentence(20), 0.5
+    limits = random_limits(1, tables, 20) if is_limited else None
     as_bottom, as_top = np.zeros((2, 210, len(tables.labels)))
     as_top[span_index(0, 20, 20), 0] = 1
-    for (start, end, split, parent, left, right), posterior in naive_posteriors(tables, words).items():
+    for (start, end, split, parent, left, right), posterior in naive_posteriors(tables, words, limits).items():
         if split != NONE:
             as_top[span_index(start, split, 20), left] += posterior
             as_top[span_index(split, end, 20), right] += posterior
@@ -131,8 +152,8 @@ def test_the_first_pass_keeps_exactly_the_labels_above_its_threshold():
     allowed = np.maximum(as_bottom, as_top) > math.exp(-9 * leniency)
     assert 0.1 < allowed.mean() < 0.5
     parser = CoarseToFine(tables)
-    assert by_place(parser.forest(words, None, None, leniency)) == by_place(
-        parser.forest(words, None, allowed, leniency)
+    assert by_place(parser.forest(words, None, None, leniency, limits)) == by_place(
+        parser.forest(words, None, allowed, leniency, limits)
     )
 
 
@@ -164,7 +185,8 @@ def test_best_tree_has_the_highest_product_of_posteriors_and_bonuses(seed):
                 options.append((score + sum(each for each, _ in children), nodes))
         return max(options)
 
-    assert [node[:3] for node in best_tree(edges, length, tables.between, bonuses)] == best(0, length, 0, True)[1]
+    nodes = best_tree(edges, length, tables.between, bonuses, no_limits(length))
+    assert [node[:3] for node in nodes] == best(0, length, 0, True)[1]
 
 
 def test_a_product_of_forests_has_the_common_edges_with_their_geometric_means():

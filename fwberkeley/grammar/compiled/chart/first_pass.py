@@ -12,6 +12,7 @@ import numpy as np
 from fwberkeley.grammar.compiled.chart import squares
 from fwberkeley.grammar.compiled.chart.grammars import XBarGrammar
 from fwberkeley.grammar.compiled.chart.items import EMPTY, LARGEST_OUTSIDE, cell_of, power_of_two
+from fwberkeley.grammar.compiled.chart.limits import FREE, Limits, permits
 from fwberkeley.grammar.compiled.chart.squares import CELLS, filled, load, load_at, store, store_at, zero_squares
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel, unsigned
 from fwberkeley.grammar.compiled.vectors import short_loop
@@ -26,6 +27,7 @@ class _DenseChart(NamedTuple):
 
     length: int
     labels: int
+    limits: Limits
     exponent: Array  # by width and start
     # By width, label and start
     inside_bottom: Array
@@ -45,12 +47,12 @@ class _SpanBatch(NamedTuple):
 
 
 @helper
-def likely_labels(grammar: XBarGrammar, emissions: Array, threshold: float) -> Array:
+def likely_labels(grammar: XBarGrammar, emissions: Array, threshold: float, limits: Limits) -> Array:
     """Return whether each label's posterior is above the threshold, with a row for each cell."""
     length, labels = len(emissions), len(grammar.is_tag)
     scores = np.zeros((3, (length + 1) * labels * (length + CELLS)), np.float32)
     exponents = np.full((length + 1) * (length + CELLS), EMPTY, np.float32)
-    chart = _DenseChart(length, labels, exponents, scores[0], scores[1], scores[2])
+    chart = _DenseChart(length, labels, limits, exponents, scores[0], scores[1], scores[2])
     children, pairs = zero_squares(2 * labels * length + _SUMS), zero_squares(grammar.pair_count)
     bottom, top = zero_squares(labels), zero_squares(labels)
     batch = _SpanBatch(zero_squares(1), zero_squares(length), children, pairs, bottom, top)
@@ -88,6 +90,25 @@ def _apply_rules(weights: Array, sources: Array, source_of: Array, targets: Arra
 
 
 @inner_loop
+def _redo_limited_spans(
+    grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch, width: int, first: int, goes_up: bool
+) -> None:
+    """Take the unary step again for each span that has limits, one span at a time and with only its own rules."""
+    sources, targets = (batch.bottom, batch.top) if goes_up else (batch.top, batch.bottom)
+    for span in range(min(CELLS, chart.length - width + 1 - first)):
+        cell = cell_of(first + span, first + span + width, chart.length)
+        if chart.limits.table_of[cell] == FREE:
+            continue
+        for label in range(chart.labels):
+            targets[label * CELLS + span] = sources[label * CELLS + span] * permits(chart.limits, cell, label, label)
+        for rule in range(len(grammar.unary_weight)):
+            parent, child = grammar.unary_parent[rule], grammar.unary_child[rule]
+            if permits(chart.limits, cell, parent, child):
+                source, target = (child, parent) if goes_up else (parent, child)
+                targets[target * CELLS + span] += grammar.unary_weight[rule] * sources[source * CELLS + span]
+
+
+@inner_loop
 def _inside_pass(grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch, emissions: Array) -> None:
     for width in range(1, chart.length + 1):
         for first in range(0, chart.length - width + 1, CELLS):
@@ -101,6 +122,7 @@ def _inside_pass(grammar: XBarGrammar, chart: _DenseChart, batch: _SpanBatch, em
             for label in range(chart.labels):
                 store(batch.top, label, load(batch.bottom, label))
             _apply_rules(grammar.unary_weight, batch.bottom, grammar.unary_child, batch.top, grammar.unary_parent)
+            _redo_limited_spans(grammar, chart, batch, width, first, True)
             _store_rescaled(chart, batch, width, first)
 
 
@@ -191,6 +213,7 @@ def _outside_pass(
                 store(batch.top, label, scores)
                 store(batch.bottom, label, scores)
             _apply_rules(grammar.unary_weight, batch.top, grammar.unary_parent, batch.bottom, grammar.unary_child)
+            _redo_limited_spans(grammar, chart, batch, width, first, False)
             _mark_likely(chart, batch, width, first, threshold, is_likely)
             if width > 1:
                 _gather_children(grammar, chart, batch, width, first)

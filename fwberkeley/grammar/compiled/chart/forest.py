@@ -9,8 +9,9 @@ import numpy as np
 
 from fwberkeley.grammar.compiled.chart import items
 from fwberkeley.grammar.compiled.chart.grammars import NONE, Cascade
-from fwberkeley.grammar.compiled.chart.inside_outside import children_at, index_parents, tile_times
+from fwberkeley.grammar.compiled.chart.inside_outside import children_at, index_parents, permits_rule, tile_times
 from fwberkeley.grammar.compiled.chart.items import ABSENT, Chart, Scratch, cell_of
+from fwberkeley.grammar.compiled.chart.limits import Limits, permits
 from fwberkeley.grammar.compiled.chart.squares import LANES, by_column, by_row, filled, load, total
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel, signed, unsigned
 from fwberkeley.grammar.compiled.vectors import short_loop
@@ -29,16 +30,17 @@ class _Forest(NamedTuple):
     pending: Array  # a list of the rules that have a posterior at the place at hand
     posteriors: Array  # for each rule over labels
     threshold: float
+    limits: Limits
 
 
 @helper
-def edges_of(grammar: Cascade, chart: Chart, threshold: float, scratch: Scratch) -> Array:
+def edges_of(grammar: Cascade, chart: Chart, threshold: float, limits: Limits, scratch: Scratch) -> Array:
     """Return the edges whose posterior is above the threshold, each after the edges that build its children."""
     chart, rules = items.survivors(grammar, chart, threshold), len(grammar.label_rules)
     room = chart.length * _EDGES_FOR_A_WORD
     while True:
         pending, posteriors = np.empty(rules, np.uint32), np.zeros(rules)
-        forest = _Forest(np.empty(room, EDGE), np.zeros(1, np.int64), pending, posteriors, threshold)
+        forest = _Forest(np.empty(room, EDGE), np.zeros(1, np.int64), pending, posteriors, threshold, limits)
         _fill(grammar, chart, forest, scratch)
         if forest.size[0] <= room:
             return forest.edges[: forest.size[0]]
@@ -79,7 +81,7 @@ def _add_unary_edges(grammar: Cascade, chart: Chart, start: int, end: int, fores
         for rule in range(grammar.first_unary[symbol], grammar.first_unary[symbol + 1]):
             short_loop()
             parent = scratch.item_of[grammar.unary_parent[rule]]
-            if parent != ABSENT:
+            if parent != ABSENT and permits_rule(grammar, forest.limits, cell, rule, symbol):
                 posterior = total(load(grammar.unaries, rule) * below * by_row(chart.outside_top, parent))
                 pending = _add_posterior(forest, pending, grammar.unary_rule[rule], posterior)
     _emit(grammar, forest, pending, start, NONE, end)
@@ -146,7 +148,9 @@ def product_of(forests: list[Array]) -> Array:
 
 
 @kernel
-def best_tree(edges: Array, length: int, between: Array, bonuses: Array) -> list[tuple[int, int, int, float]]:
+def best_tree(
+    edges: Array, length: int, between: Array, bonuses: Array, limits: Limits
+) -> list[tuple[int, int, int, float]]:
     """Return the start, end, label and posterior of each node of the best tree in pre-order, or [] if there is none.
 
     A tree's score is the sum of log(posterior) over its edges, plus `bonuses[cell, label]` for each node.
@@ -166,17 +170,17 @@ def best_tree(edges: Array, length: int, between: Array, bonuses: Array) -> list
         row, cell = row_of[start, end], cell_of(start, end, length)
         score = np.log(edge.posterior) + bonuses[cell, parent]
         posteriors[row, parent] += edge.posterior
-        lowest_layer = _BOTTOM
+        lowest_layer, highest_layer = _BOTTOM, _TOP if permits(limits, cell, parent, parent) else _BOTTOM
         if split != NONE:
             score += best[row_of[start, split], left, _TOP] + best[row_of[split, end], edge.right, _TOP]
         elif left != NONE:
-            lowest_layer = _TOP
+            lowest_layer = highest_layer = _TOP
             score += best[row, left, _BOTTOM]
             middle = between[parent, left]
             if middle != NO_LABEL:
                 score += bonuses[cell, middle]
                 posteriors[row, middle] += edge.posterior
-        for layer in range(lowest_layer, _TOP + 1):
+        for layer in range(lowest_layer, highest_layer + 1):
             if score > best[row, parent, layer]:
                 best[row, parent, layer], chosen[row, parent, layer] = score, number
 

@@ -8,6 +8,7 @@ import math
 from fwberkeley.grammar.compiled.chart import items, squares
 from fwberkeley.grammar.compiled.chart.grammars import Cascade
 from fwberkeley.grammar.compiled.chart.items import ABSENT, Chart, Scratch, cell_of, power_of_two
+from fwberkeley.grammar.compiled.chart.limits import FREE, Limits, permits
 from fwberkeley.grammar.compiled.chart.squares import LANES, Square, by_column, by_row, filled, load, store
 from fwberkeley.grammar.compiled.jit import inner_loop, signed, single, unsigned
 from fwberkeley.grammar.compiled.vectors import short_loop
@@ -18,7 +19,7 @@ _SMALLEST_SCORE = 1e-24
 
 
 @inner_loop
-def inside_pass(grammar: Cascade, chart: Chart, words: Array, scratch: Scratch) -> None:
+def inside_pass(grammar: Cascade, chart: Chart, words: Array, limits: Limits, scratch: Scratch) -> None:
     """Fill in the chart's inside scores. `words[position, lane]` is each word's score in each lane."""
     scratch.last_cell[:] = -1
     for start in range(chart.length - 1, -1, -1):
@@ -33,7 +34,7 @@ def inside_pass(grammar: Cascade, chart: Chart, words: Array, scratch: Scratch) 
                 chart.child_exponent[cell] = _child_exponent(chart, start, end)
                 pairs = _sum_children_by_pair(grammar, chart, start, end, scratch)
                 _binary_inside(grammar, chart, cell, pairs, scratch)
-            _unary_inside(grammar, chart, cell, scratch)
+            _unary_inside(grammar, chart, cell, limits, scratch)
             _rescale(chart, cell)
             items.unindex_items(chart, cell, scratch)
 
@@ -118,16 +119,35 @@ def tile_times(grammar: Cascade, tile: int, a: Square, b: Square, c: Square, d: 
 
 
 @inner_loop
-def _unary_inside(grammar: Cascade, chart: Chart, cell: int, scratch: Scratch) -> None:
+def _unary_inside(grammar: Cascade, chart: Chart, cell: int, limits: Limits, scratch: Scratch) -> None:
     for lane in range(chart.first[cell] * LANES, chart.first[cell + 1] * LANES):
         chart.inside_top[lane] = chart.inside_bottom[lane]
+    _clear_unless_alone(grammar, chart, cell, limits, chart.inside_top)
     for child in range(chart.first[cell], chart.first[cell + 1]):
         symbol, below = chart.symbol[child], by_column(chart.inside_bottom, child)
         for rule in range(grammar.first_unary[symbol], grammar.first_unary[symbol + 1]):
             short_loop()
             parent = scratch.item_of[grammar.unary_parent[rule]]
-            if parent != ABSENT:
+            if parent != ABSENT and permits_rule(grammar, limits, cell, rule, symbol):
                 squares.add_row_totals(chart.inside_top, parent, load(grammar.unaries, rule) * below)
+
+
+@inner_loop
+def permits_rule(grammar: Cascade, limits: Limits, cell: int, rule: int, child: int) -> bool:
+    """Return whether the cell may have this unary rule over this symbol."""
+    return permits(limits, cell, grammar.label[grammar.unary_parent[rule]], grammar.label[child])
+
+
+@inner_loop
+def _clear_unless_alone(grammar: Cascade, chart: Chart, cell: int, limits: Limits, scores: Array) -> None:
+    """Set to zero the scores of the cell's items that may not stand there without a unary rule."""
+    if limits.table_of[cell] == FREE:
+        return
+    for item in range(chart.first[cell], chart.first[cell + 1]):
+        label = grammar.label[chart.symbol[item]]
+        if not permits(limits, cell, label, label):
+            for lane in range(item * LANES, (item + 1) * LANES):
+                scores[lane] = 0
 
 
 @inner_loop
@@ -148,7 +168,7 @@ def _rescale(chart: Chart, cell: int) -> None:
 
 
 @inner_loop
-def outside_pass(grammar: Cascade, chart: Chart, negligible: float, scratch: Scratch) -> None:
+def outside_pass(grammar: Cascade, chart: Chart, negligible: float, limits: Limits, scratch: Scratch) -> None:
     """Fill in the outside scores below the root's. An item whose posterior is `negligible` passes nothing down."""
     scratch.last_cell[:] = -1
     for start in range(chart.length):
@@ -157,24 +177,25 @@ def outside_pass(grammar: Cascade, chart: Chart, negligible: float, scratch: Scr
             if chart.first[cell] == chart.first[cell + 1]:
                 continue
             items.index_items(chart, cell, scratch)
-            _unary_outside(grammar, chart, cell, scratch)
+            _unary_outside(grammar, chart, cell, limits, scratch)
             if end > start + 1 and index_parents(chart, cell, negligible, scratch):
                 _binary_outside(grammar, chart, start, end, scratch)
             items.unindex_items(chart, cell, scratch)
 
 
 @inner_loop
-def _unary_outside(grammar: Cascade, chart: Chart, cell: int, scratch: Scratch) -> None:
+def _unary_outside(grammar: Cascade, chart: Chart, cell: int, limits: Limits, scratch: Scratch) -> None:
     lanes = range(chart.first[cell] * LANES, chart.first[cell + 1] * LANES)
     for lane in lanes:
         above = chart.outside_top[lane] if chart.inside_top[lane] > 0 else single(0)
         chart.outside_top[lane] = chart.outside_bottom[lane] = above
+    _clear_unless_alone(grammar, chart, cell, limits, chart.outside_bottom)
     for child in range(chart.first[cell], chart.first[cell + 1]):
         symbol = chart.symbol[child]
         for rule in range(grammar.first_unary[symbol], grammar.first_unary[symbol + 1]):
             short_loop()
             parent = scratch.item_of[grammar.unary_parent[rule]]
-            if parent != ABSENT:
+            if parent != ABSENT and permits_rule(grammar, limits, cell, rule, symbol):
                 flow = load(grammar.unaries, rule) * by_row(chart.outside_top, parent)
                 squares.add_column_totals(chart.outside_bottom, child, flow)
     for lane in lanes:

@@ -9,6 +9,7 @@ from fwberkeley.grammar.compiled.chart.forest import EDGE, edges_of
 from fwberkeley.grammar.compiled.chart.grammars import Cascade, XBarGrammar, build_cascade, build_xbar
 from fwberkeley.grammar.compiled.chart.inside_outside import inside_pass, outside_pass
 from fwberkeley.grammar.compiled.chart.items import Chart, Scratch, cell_of, first_chart, new_scratch, next_chart
+from fwberkeley.grammar.compiled.chart.limits import Limits, no_limits
 from fwberkeley.grammar.compiled.chart.squares import LANES
 from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel
 from fwberkeley.grammar.compiled.vectors import flush_denormals, restore_denormals
@@ -34,7 +35,12 @@ class CoarseToFine:
         self._local = threading.local()
 
     def forest(
-        self, words: tuple[str, ...], tag_factors: Array | None, allowed: Array | None, leniency: float
+        self,
+        words: tuple[str, ...],
+        tag_factors: Array | None,
+        allowed: Array | None,
+        leniency: float,
+        limits: Limits | None = None,
     ) -> Array:
         """Return the edges of the sentence's forest, or no edges if it has no parse.
 
@@ -45,29 +51,36 @@ class CoarseToFine:
             self._local.scratch = new_scratch(self._cascade)
         mask = np.empty((0, 0), bool) if allowed is None else np.ascontiguousarray(allowed)
         emissions, thresholds = self._scorer.emissions(words, tag_factors), np.exp(self._thresholds * leniency)
-        return _parse_forest(self._xbar, self._cascade, emissions, mask, thresholds, self._local.scratch)
+        limits = limits or no_limits(len(words))
+        return _parse_forest(self._xbar, self._cascade, emissions, mask, thresholds, limits, self._local.scratch)
 
 
 @kernel
 def _parse_forest(
-    xbar: XBarGrammar, grammar: Cascade, emissions: Array, allowed: Array, thresholds: Array, scratch: Scratch
+    xbar: XBarGrammar,
+    grammar: Cascade,
+    emissions: Array,
+    allowed: Array,
+    thresholds: Array,
+    limits: Limits,
+    scratch: Scratch,
 ) -> Array:
     """Return the edges for words with these scores by substate. Each pass keeps the items above its threshold."""
     setting = flush_denormals()
     if len(allowed) == 0:
-        allowed = likely_labels(xbar, emissions, thresholds[0])
+        allowed = likely_labels(xbar, emissions, thresholds[0], limits)
     words, edges = _scores_by_lane(grammar, emissions), np.empty(0, EDGE)
     chart = first_chart(grammar, len(emissions), allowed)
     for number, root in enumerate(grammar.root):
         threshold = thresholds[number + 1]
-        inside_pass(grammar, chart, words, scratch)
+        inside_pass(grammar, chart, words, limits, scratch)
         if not _set_root_outside(chart, root):
             break
-        outside_pass(grammar, chart, threshold * _NEGLIGIBLE, scratch)
+        outside_pass(grammar, chart, threshold * _NEGLIGIBLE, limits, scratch)
         if number + 1 < len(grammar.root):
             chart = next_chart(grammar, chart, threshold)
         else:
-            edges = edges_of(grammar, chart, threshold, scratch)
+            edges = edges_of(grammar, chart, threshold, limits, scratch)
     restore_denormals(setting)
     return edges
 
