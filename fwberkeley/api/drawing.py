@@ -29,7 +29,8 @@ def draw(
     """Draw trees as SVG, HTML or LaTeX, with their function-word phrases marked, and return the output's path.
 
     Args:
-        trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
+        trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings. In `parse`'s own trees and JSON,
+            doubtful brackets are marked.
         output: A file that ends in `.svg`, `.html` or `.tex`.
         gold: Trees to draw beside them. Wrong and missed brackets are then marked.
         start: The number of the first tree to draw.
@@ -62,7 +63,10 @@ def draw(
 def _chosen(trees: Trees, gold: Trees | None, start: int, count: int | None, reader: TreeReader) -> list[NumberedTree]:
     every: Iterable[NumberedTree]
     if gold is None:
-        every = (NumberedTree(number, found.tree, None, found.id) for number, _, found in reader.numbered(trees))
+        every = (
+            NumberedTree(number, found.tree, None, found.id, found.probabilities)
+            for number, _, found in reader.numbered(trees)
+        )
     else:
         every = list(_beside_gold(trees, gold, reader))
     most = min(count or MAX_DRAWN_TREES + 1, MAX_DRAWN_TREES + 1)
@@ -82,4 +86,4 @@ def _beside_gold(trees: Trees, gold: Trees, reader: TreeReader) -> Iterator[Numb
     given = {number: found for number, _, found in replace(reader, doubtful_words=True).numbered(trees)}
     for number in sorted(right.keys() & given.keys() if reader.skip_malformed else right.keys() | given.keys()):
         wanted, found = checked_pair(number, right.get(number), given.get(number), name_of(gold), name_of(trees))
-        yield NumberedTree(number, found.tree, wanted.tree, found.id or wanted.id)
+        yield NumberedTree(number, found.tree, wanted.tree, found.id or wanted.id, found.probabilities)

@@ -25,6 +25,7 @@ class ParsedTree(nltk.Tree):
         scores: The scores that were asked for, by name.
         probabilities: The chance that each bracket is right, by its start, end and label. They count words from 0, and
             the end is exclusive. It is empty after the jar or a splice.
+        confidence: The chance that it has just the right brackets. It is None after the jar or a splice.
         alternatives: The rest of a k-best list.
 
     Example:
@@ -38,6 +39,7 @@ class ParsedTree(nltk.Tree):
     # What a tree has if it was pickled without them.
     file: str | None = None
     line: int | None = None
+    confidence: float | None = None
     words: Sequence[Word] = ()
     phrases: Sequence[FunctionPhrase] = ()
 
@@ -70,7 +72,7 @@ class ParsedTree(nltk.Tree):
         best, *others = trees
         best.id, best.file, best.line, best.fallback = sentence.id, sentence.file, sentence.line, parse.fallback
         best.words, best.phrases = words_of(result), phrases_of(result)
-        best.alternatives = list(others)
+        best.alternatives, best.confidence = list(others), parse.confidence
         if parse.probabilities:
             best.probabilities = dict(zip(parse.tree.brackets, parse.probabilities))
         return best

@@ -1,7 +1,7 @@
 """`load`, `parse`, `phrases` and `tag`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from functools import partial
 from itertools import chain
@@ -12,6 +12,7 @@ from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.input.formats import Format, InputOptions
 from fwberkeley.input.inputs import Sentences
+from fwberkeley.input.marks import GivenMark
 from fwberkeley.models.manifest import Manifest
 from fwberkeley.models.pipeline import run, unformatted
 from fwberkeley.models.request import Boundaries, Method, Request
@@ -19,6 +20,7 @@ from fwberkeley.models.stored_model import StoredModel, is_model, model_path
 from fwberkeley.models.tasks import ParseTask, PhraseTask, TagTask
 from fwberkeley.output.lines import MarkFormatter
 from fwberkeley.output.records import FunctionPhrase, gold_trees, phrases_of
+from fwberkeley.segmenting.terms import Terms
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
 from fwberkeley.treebank.loading import Trees
@@ -50,8 +52,10 @@ def parse(
     one_tree_per_line: bool = False,
     column: str | int | None = None,
     id_column: str | int | None = None,
+    dictionary: Terms | None = None,
     method: Method | str | None = None,
     boundaries: Boundaries | str | None = None,
+    marks: Iterable[Iterable[GivenMark]] | Mapping[Any, Iterable[GivenMark]] | None = None,
     engine: Engine | str | None = None,
     max_words: int = Request.max_words,
     jobs: int | None = None,
@@ -82,8 +86,11 @@ def parse(
         one_tree_per_line: Neither split a line or a cell into sentences, nor join it to the next.
         column: The text's column in a data frame, a list of dictionaries, or a CSV, TSV or JSON Lines file.
         id_column: The column with each row's id.
+        dictionary: Terms to keep whole: a file in jieba's format, a list of its lines, or `{term: tag}`.
         method: By default the model's best on dev data. The options from `kbest` on imply the baseline.
-        boundaries: Where a splice gets its phrases from. This implies the splice.
+        boundaries: "marks" obeys the marks in the text, such as `<NP>...</NP>`. The others imply the splice.
+        marks: The same as offsets: for each item of `sentences`, a list of `(start, end, name)`, with a name such as
+            "NP" or "!NP". They count the characters of a string, or the words of a list.
         engine: By default the jar for the baseline and the splice. The guided method has only the fast engine.
         max_words: Longer sentences are parsed in parts. The stock parser gives them a flat tree.
         jobs: The cores to use, by default all.
@@ -108,6 +115,8 @@ def parse(
     """
     from fwberkeley.api.parsed_tree import ParsedTree  # only this needs nltk, which takes a second to import
 
+    if marks is not None and boundaries:
+        raise FwberkeleyError("Give either marks= or boundaries=.")
     modes = ParserModes(
         kbest=kbest,
         viterbi=viterbi,
@@ -121,7 +130,7 @@ def parse(
     )
     request = Request(
         method=Method.named(method) if method else None,
-        boundaries=Boundaries.named(boundaries) if boundaries else None,
+        boundaries=Boundaries.named(boundaries) if boundaries else None if marks is None else Boundaries.MARKS,
         modes=modes,
         product=tuple(map(Path, _one_or_several(product))),
         max_words=max_words,
@@ -130,9 +139,9 @@ def parse(
     )
     format = Format.named(format) if format else None
     options = InputOptions(
-        format, ignore_tags, encoding, skip_malformed, join_lines, one_tree_per_line, column, id_column
+        format, ignore_tags, encoding, skip_malformed, join_lines, one_tree_per_line, column, id_column, marks
     )
-    task = ParseTask(_stored(model), request)
+    task = ParseTask(_stored(model), request, dictionary)
     # After Ctrl-C, a notebook keeps the traceback, and with it the workers unless they are closed.
     with closing(run(task, sentences, options, Machines(jobs, scheduler), unformatted)) as results:
         return [ParsedTree.of(result, modes.scores) for result in results]
@@ -150,6 +159,7 @@ def phrases(
     one_tree_per_line: bool = False,
     column: str | int | None = None,
     id_column: str | int | None = None,
+    dictionary: Terms | None = None,
     method: Method | str | None = None,
     engine: Engine | str | None = None,
     max_words: int = Request.max_words,
@@ -184,7 +194,8 @@ def phrases(
     )
     list_phrases, machines = partial(phrases_of, kinds=kinds), Machines(jobs, scheduler)
     if sentences is not None:
-        return list(chain(*run(PhraseTask(_stored(model), request), sentences, options, machines, list_phrases)))
+        task = PhraseTask(_stored(model), request, dictionary)
+        return list(chain(*run(task, sentences, options, machines, list_phrases)))
     if isinstance(model, Model) or (isinstance(model, str | os.PathLike) and is_model(model)):
         raise FwberkeleyError("Give a model and sentences, or else a file or a list of gold trees.")
     if isinstance(model, str | os.PathLike):
@@ -206,6 +217,7 @@ def tag(
     one_tree_per_line: bool = False,
     column: str | int | None = None,
     id_column: str | int | None = None,
+    dictionary: Terms | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     encoding: str | None = None,
@@ -223,7 +235,7 @@ def tag(
     options = InputOptions(
         format, ignore_tags, encoding, skip_malformed, join_lines, one_tree_per_line, column, id_column
     )
-    task = TagTask(_stored(model), as_typed)
+    task = TagTask(_stored(model), as_typed, dictionary)
     return list(chain(*run(task, sentences, options, Machines(jobs, scheduler), MarkFormatter())))
 
 

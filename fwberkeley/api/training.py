@@ -14,7 +14,9 @@ from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.grammar.training_run import Corpus
 from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import EncoderPin
+from fwberkeley.models.stored_model import StoredModel, model_path
 from fwberkeley.models.taggers import Tagger, check_taggers, trainable_taggers
+from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.forks import check_not_forked
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import STANDARD_INPUT, PathLike
@@ -82,6 +84,7 @@ def train(
     trees: Trees,
     output: PathLike,
     *,
+    from_model: PathLike | None = None,
     dev: Trees | None = None,
     silver: Trees | None = None,
     segmented: PathLike | Iterable[PathLike] = (),
@@ -105,6 +108,7 @@ def train(
     Args:
         trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings.
         output: The folder to write.
+        from_model: A model folder, or "zh", to go on from. Then `dev` is only scored, before and after.
         dev: Trees to choose the cycles, the weights and the default method on. By default some are held out.
         silver: Model-labelled trees, which the grammars, the span model and the segmenter learn from as well. Any
             that repeat a dev sentence, or one of a test file beside `trees` or `dev`, are left out.
@@ -137,15 +141,17 @@ def train(
     recipe = _recipe(cycles, seed, engine, phrases, encoder, fine_tune, device, rules, extra_text, Tagger.named(tagger))
     check_taggers([recipe.tagger], recipe)
     texts = [segmented] if isinstance(segmented, str | os.PathLike) else list(segmented)
-    folder = check_output(output, [trees, dev, silver, rules, extra_text, *texts], folder=True)
+    base = None if from_model is None else _model_to_adapt(from_model, recipe, has_silver=silver is not None)
+    inputs = [trees, dev, silver, rules, extra_text, *texts, from_model and model_path(from_model)]
+    folder = check_output(output, inputs, folder=True)
     reader = TreeReader(encoding, skip_malformed, for_training=True)
     with drafting_model(folder, replace=force) as draft:
         training_trees = reader.all(trees)
-        if dev is None:
+        if dev is None and base is None:
             training_trees, dev_trees = hold_out(training_trees, seed)
             log.info("No --dev was given, so %d of the trees are held out to choose settings on.", len(dev_trees))
         else:
-            dev_trees = reader.all(dev)
+            dev_trees = [] if dev is None else reader.all(dev)
         parses = [] if silver is None else TreeReader(encoding, skip_malformed, for_scoring=True).all(silver)
         reading = InputOptions(ignore_tags=True, encoding=encoding, skip_malformed=skip_malformed, join_lines=False)
         sentences = read_segmented(texts, training_trees, reading) if texts else []
@@ -155,8 +161,26 @@ def train(
             groups = {"a dev sentence": dev_trees} | held_out_beside([trees, dev], extra, encoding)
         held_out = HeldOut(groups)
         data = TrainingData.of(training_trees, dev_trees, list(map(normalise, parses)), sentences, held_out)
-        train_model(data, held_out, recipe, draft, cores(jobs))
+        if base:
+            from fwberkeley.training.adapting import adapt_model  # this imports torch
+
+            adapt_model(base, data, draft, seed, recipe.device, cores(jobs))
+        else:
+            train_model(data, held_out, recipe, draft, cores(jobs))
     return folder
+
+
+def _model_to_adapt(name: PathLike, recipe: Recipe, *, has_silver: bool) -> StoredModel:
+    if has_silver or recipe != Recipe(seed=recipe.seed, device=recipe.device, engine=recipe.engine):
+        raise FwberkeleyError(
+            "With --from, the model's own grammars, tagger and encoder are kept. So it takes none of --cycles, "
+            "--phrases, --tagger, --encoder, --fine-tune, --rules, --extra-text and --silver."
+        )
+    base = StoredModel.open(name)
+    base.require_folder("--from")
+    if not base.has_span_model:
+        raise FwberkeleyError("--from needs a model that was trained with --tagger span, as zh was.")
+    return base
 
 
 def experiment(

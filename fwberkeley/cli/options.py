@@ -35,7 +35,9 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 def take(settings_class: Any, arguments: dict[str, Any]) -> Any:
     """Build a dataclass from the arguments that are named after its fields, and remove those."""
-    return settings_class(**{field.name: arguments.pop(field.name) for field in fields(settings_class)})
+    return settings_class(
+        **{field.name: arguments.pop(field.name) for field in fields(settings_class) if field.name in arguments}
+    )
 
 
 def _set_heap(context: click.Context, parameter: click.Parameter, size: str | None) -> None:

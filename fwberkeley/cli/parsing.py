@@ -40,6 +40,9 @@ _model_and_input = options.together(
         "--column", metavar="NAME", help="Parse this column of CSV, TSV or JSON Lines; a number if no header."
     ),
     click.option("--id-column", metavar="NAME", help="Take each row's id from this column."),
+    click.option(
+        "--dictionary", type=options.FILE, multiple=True, help="Terms to keep whole, with any tags, in jieba's format."
+    ),
     options.encoding,
     click.option("--skip-malformed", is_flag=True, help="List malformed sentences, keep their places, and go on."),
     options.optional_output,
@@ -59,7 +62,11 @@ def _output_format(offered: tuple[OutputFormat, ...]) -> Callable[[options.Comma
 @_model_and_input
 @_output_format(PARSE_FORMATS)
 @_method
-@click.option("--boundaries", type=options.OneOf(Boundaries), help="For splice.  [default: predicted]")
+@click.option(
+    "--boundaries",
+    type=options.OneOf(Boundaries),
+    help="marks: obey marks such as <NP>...</NP>. The others imply the splice.",
+)
 @click.option(
     "--engine",
     type=options.OneOf(Engine),
@@ -93,8 +100,9 @@ def parse(
 
     reading, machines, modes = (options.take(each, rest) for each in (InputOptions, Machines, ParserModes))
     formatter = ParseFormatter(choose_format(output_format, output, PARSE_FORMATS), modes)
-    request = Request(modes=modes, **rest)
-    _write(ParseTask(StoredModel.open(model), request), sentences, reading, machines, formatter, output)
+    dictionary = rest.pop("dictionary")
+    task = ParseTask(StoredModel.open(model), Request(modes=modes, **rest), dictionary)
+    _write(task, sentences, reading, machines, formatter, output, dictionary)
 
 
 @click.command()
@@ -118,7 +126,7 @@ def phrases(
     from fwberkeley.output.records import gold_trees
 
     reading, machines = options.take(InputOptions, rest), options.take(Machines, rest)
-    kinds = Kind.several(rest.pop("phrases"), "--phrases")
+    kinds, dictionary = Kind.several(rest.pop("phrases"), "--phrases"), rest.pop("dictionary")
     format, request = choose_format(output_format, output, PHRASE_FORMATS), Request(**rest)
     formatter = PhraseFormatter(format, kinds, has_several_files(list(map(Path, sentences))))
     if not sentences and not is_model(model):
@@ -126,19 +134,28 @@ def phrases(
             check_output(output, [model])
         write_lines(output, formatter.join(map(formatter, gold_trees(model, reading, request))))
     else:
-        _write(PhraseTask(StoredModel.open(model), request), sentences, reading, machines, formatter, output)
+        task = PhraseTask(StoredModel.open(model), request, dictionary)
+        _write(task, sentences, reading, machines, formatter, output, dictionary)
 
 
 @click.command()
 @_model_and_input
-def tag(model: str, sentences: tuple[str, ...], output: str | None, as_typed: bool, **rest: Any) -> None:
+def tag(
+    model: str,
+    sentences: tuple[str, ...],
+    output: str | None,
+    as_typed: bool,
+    dictionary: tuple[Path, ...],
+    **rest: Any,
+) -> None:
     """Write each sentence with <PP>, <CC> and <DE> marks."""
     from fwberkeley.models.stored_model import StoredModel
     from fwberkeley.models.tasks import TagTask
     from fwberkeley.output.lines import MarkFormatter
 
     reading, machines = options.take(InputOptions, rest), options.take(Machines, rest)
-    _write(TagTask(StoredModel.open(model), as_typed), sentences, reading, machines, MarkFormatter(), output)
+    task = TagTask(StoredModel.open(model), as_typed, dictionary)
+    _write(task, sentences, reading, machines, MarkFormatter(), output, dictionary)
 
 
 def _write(
@@ -148,6 +165,7 @@ def _write(
     machines: Machines,
     formatter: "Formatter",
     output: str | None,
+    dictionary: tuple[Path, ...],
 ) -> None:
     """Run the task and write its lines. If the output is a file, finished work is kept beside it until the end."""
     from fwberkeley.models.pipeline import run
@@ -155,7 +173,7 @@ def _write(
     paths = sentences or (STANDARD_INPUT,)
     given = paths[0] if len(paths) == 1 else list(map(Path, paths))
     if output:
-        check_output(output, [*paths, *task.request.product, *task.model.paths()])
+        check_output(output, [*paths, *dictionary, *task.request.product, *task.model.paths()])
     if output and is_replaceable(output):
         replaces = output if Path(output).exists() and Path(output).stat().st_size else None
         with (

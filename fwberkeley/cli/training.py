@@ -40,6 +40,7 @@ def train_grammar(**arguments: Any) -> None:
 @click.command()
 @click.argument("trees", type=options.TREES)
 @options.output("MODEL")
+@click.option("--from", "from_model", metavar="MODEL", help="Go on from this model, such as zh, with your own trees.")
 @click.option("--dev", type=options.TREES, help="Trees to choose settings on.  [default: held out from TREES]")
 @click.option("--silver", type=options.TREES, help="Model-labelled trees to learn from as well.")
 @click.option(

@@ -40,6 +40,7 @@ _LAYOUT = (
 )
 _COLOURS = {Kind.PP: "blue", Kind.CC: "teal", Kind.DE: "violet"}
 _WRONG = "text=red, for children={edge={red, dashed}}"
+_DOUBTFUL = "text=orange!70!black, for children={edge={orange!70!black, densely dotted}}"
 
 
 def escape(text: str) -> str:
@@ -55,7 +56,7 @@ def forest_document(trees: Sequence[NumberedTree]) -> str:
     lines = list(_OPENING)
     for each in trees:
         tree, gold = each.tree, each.gold
-        lines += [f"% Tree {each.title}", *_environment(tree, Highlights.of(tree, gold))]
+        lines += [f"% Tree {each.title}", *_environment(tree, Highlights.of(tree, gold, each.probabilities))]
         if gold:
             highlights = Highlights.of(gold)._replace(wrong=unmatched(gold, tree, gold))
             lines += [f"% Tree {each.title}, gold", *_environment(gold, highlights)]
@@ -73,7 +74,7 @@ def _nodes(tree: SpanTree, highlights: Highlights) -> Iterator[str]:
     open_ends, upcoming = [len(tree)], 0
     for place, (word, tag) in enumerate(zip(tree.words, tree.tags)):
         while upcoming < len(tree.brackets) and tree.brackets[upcoming].start == place:
-            yield "  " * len(open_ends) + _opening(tree.brackets[upcoming].label, upcoming, highlights)
+            yield "  " * len(open_ends) + _opening(highlights.label_of(tree, upcoming), upcoming, highlights)
             open_ends.append(tree.brackets[upcoming].end)
             upcoming += 1
         indent, closing = "  " * len(open_ends), "]" * open_ends.count(place + 1)
@@ -87,6 +88,8 @@ def _opening(label: str, index: int, highlights: Highlights) -> str:
         parts.append(f"draw={_COLOURS[kind]}, rounded corners=2pt")
     if index in highlights.wrong:
         parts.append(_WRONG)
+    elif index in highlights.doubtful:
+        parts.append(_DOUBTFUL)
     return f"[{', '.join(parts)}"
 
 

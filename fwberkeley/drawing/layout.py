@@ -2,15 +2,18 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 from fwberkeley.function_phrases.find import Kind, attachments, bracket_kinds
 from fwberkeley.function_phrases.untagged import with_function_tags
 from fwberkeley.scoring.brackets import scored_brackets
-from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree, unescape_word
+from fwberkeley.treebank.tree import ROOT, Bracket, LabelledSpan, SpanTree, unescape_word
 
 _LEVEL, _WIDE, _NARROW, _GAP, _BAR = 30, 15, 8.5, 10, 22
+_DOUBTFUL = 0.8  # below this, four brackets in ten are wrong
+Probabilities = Mapping[LabelledSpan, float] | None
 
 
 class NumberedTree(NamedTuple):
@@ -20,6 +23,7 @@ class NumberedTree(NamedTuple):
     tree: SpanTree
     gold: SpanTree | None
     id: str | None = None
+    probabilities: Probabilities = None
 
     @property
     def title(self) -> str:
@@ -29,19 +33,27 @@ class NumberedTree(NamedTuple):
 class Highlights(NamedTuple):
     """What any picture marks in a tree.
 
-    `phrases` and `wrong` go by the index of a bracket, and `function_words` by the position of a word.
+    `phrases`, `wrong` and `doubtful` go by the index of a bracket, and `function_words` by the position of a word.
     """
 
     phrases: dict[int, Kind]
     function_words: dict[int, Kind]
     wrong: list[int]
+    doubtful: dict[int, float]  # with their probabilities
 
     @classmethod
-    def of(cls, tree: SpanTree, gold: SpanTree | None = None) -> Self:
+    def of(cls, tree: SpanTree, gold: SpanTree | None = None, probabilities: Probabilities = None) -> Self:
         tagged = with_function_tags(tree)
         phrases = {index: kind for index, kind in enumerate(bracket_kinds(tagged)) if kind}
         words = {place: kind for _, place, kind in attachments(tagged)}
-        return cls(phrases, words, unmatched(tree, gold, gold) if gold else [])
+        chances = enumerate(probabilities.get(each, 1) for each in tree.brackets) if probabilities else ()
+        doubtful = {index: chance for index, chance in chances if chance < _DOUBTFUL}
+        return cls(phrases, words, unmatched(tree, gold, gold) if gold else [], doubtful)
+
+    def label_of(self, tree: SpanTree, index: int) -> str:
+        """Return a bracket's label, with its probability if it is doubtful."""
+        label = tree.brackets[index].label
+        return f"{label} {self.doubtful[index]:.0%}" if index in self.doubtful else label
 
 
 class Text(NamedTuple):
@@ -50,7 +62,7 @@ class Text(NamedTuple):
     x: float
     y: float
     text: str
-    role: str  # word, tag, node or wrong
+    role: str  # word, tag, node, doubtful or wrong
     kind: Kind | None = None
 
     @property
@@ -75,15 +87,16 @@ class Picture(NamedTuple):
     bars: list[Bar]
 
 
-def lay_out(tree: SpanTree, gold: SpanTree | None = None) -> Picture:
+def lay_out(tree: SpanTree, gold: SpanTree | None = None, probabilities: Probabilities = None) -> Picture:
     """Place a tree's nodes, in pixels. With `gold`, wrong brackets get the role `wrong`, and missed ones a bar."""
     if not tree.words:
         return Picture(100, _LEVEL, [Text(50, 18, "(no parse)", "wrong")], [], [])
     words, children = list(map(unescape_word, tree.words)), tree.children()
     columns = [max(_width(word), _width(tag)) + _GAP for word, tag in zip(words, tree.tags)]
-    highlights = Highlights.of(tree, gold)
+    highlights = Highlights.of(tree, gold, probabilities)
+    shown = [each._replace(label=highlights.label_of(tree, index)) for index, each in enumerate(tree.brackets)]
     missed = [gold.brackets[index] for index in unmatched(gold, tree, gold)] if gold else []
-    for start, end, label in (*tree.brackets, *missed):
+    for start, end, label in (*shown, *missed):
         if end - start == 1:
             columns[start] = max(columns[start], _width(label) + 2 * _GAP)
     edges = list(accumulate(columns, initial=float(_GAP)))
@@ -98,8 +111,8 @@ def lay_out(tree: SpanTree, gold: SpanTree | None = None) -> Picture:
     nodes, lines = dict[int, Text](), []
     for index in bottom_up:
         below = [nodes[child] if child >= 0 else tags[~child] for child in children[index]]
-        label = tree.brackets[index].label if index >= 0 else ROOT
-        role = "wrong" if index in highlights.wrong else "node"
+        label = shown[index].label if index >= 0 else ROOT
+        role = "wrong" if index in highlights.wrong else "doubtful" if index in highlights.doubtful else "node"
         x, y = (below[0].x + below[-1].x) / 2, tag_y - heights[index] * _LEVEL
         nodes[index] = Text(x, y, label, role, highlights.phrases.get(index))
         lines += [(nodes[index], child) for child in below]

@@ -33,13 +33,14 @@ def _environment(package: str) -> Environment:
 
 
 def trees_page(trees: Sequence[NumberedTree], template: str) -> str:
-    rows = [[(each.title, lay_out(each.tree, each.gold))] for each in trees]
+    rows = [[(each.title, lay_out(each.tree, each.gold, each.probabilities))] for each in trees]
     for row, each in zip(rows, trees):
         if each.gold:
             row.append((f"{each.title}, gold", lay_out(each.gold)))
     tops = [0, *accumulate(max(picture.height for _, picture in row) + _CAPTION for row in rows)]
     width = max(sum(picture.width for _, picture in row) for row in rows)
-    return render(__package__, template, rows=rows, tops=tops, width=width, caption=_CAPTION)
+    has_doubts = any(each.probabilities for each in trees)
+    return render(__package__, template, rows=rows, tops=tops, width=width, caption=_CAPTION, has_doubts=has_doubts)
 
 
 # What `draw` writes for each suffix.

@@ -74,12 +74,13 @@ class SeedPlan:
         yield systems.baseline()
         if settings.product > 1:
             yield systems.product([self._further_baseline(number) for number in range(1, settings.product)])
-        yield systems.oracle()
-        yield from map(systems.splice, settings.taggers)
+        splices = [systems.oracle(), *map(systems.splice, settings.taggers)]
         for tagger in self._outside.taggers:
             marking = SystemFactory(model.with_recipe(kinds=tagger.kinds), self._test)
             is_partial = tagger.kinds != model.recipe.kinds
-            yield marking.outside_splice(tagger.name, self._data[tagger.file_name(None)], is_partial)
+            splices.append(marking.outside_splice(tagger.name, self._data[tagger.file_name(None)], is_partial))
+        yield from splices
+        yield from map(systems.constrained, splices)
         yield systems.baseline(Given.WORDS)
         if Tagger.SPAN in settings.taggers:
             yield from systems.ablations()

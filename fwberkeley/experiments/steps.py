@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from fwberkeley.constraints.constraint import Constraint, Demand, of_tags
+from fwberkeley.constraints.function_words import possible_places
 from fwberkeley.function_phrases.boundary_files import column_file, read_boundaries
-from fwberkeley.function_phrases.find import Kind, Phrase, holding
+from fwberkeley.function_phrases.find import LABELS_OF_KIND, Kind, Phrase, holding, outermost, outermost_phrases
 from fwberkeley.grammar.options import Engine
 from fwberkeley.input.formats import InputOptions
 from fwberkeley.input.sentence import Sentence
@@ -70,10 +72,35 @@ def parse_test(
 def splice_test(context: JobContext, test: Path, boundaries: Path, parts: list[Path], engine: Engine) -> None:
     trees = load_trees(test)
     marks = load_boundaries(boundaries, trees)
-    sentences = [replace(Sentence.of(tree), marks=tuple(phrases)) for tree, phrases in zip(trees, marks)]
+    sentences = [
+        replace(Sentence.of(tree), constraints=tuple(map(Constraint.of_phrase, own))) for tree, own in zip(trees, marks)
+    ]
     request = Request(Method.SPLICE, Boundaries.MARKS, engine=engine, as_typed=True)
     model = StoredModel.from_steps(parts)
     _write_parses(context, parse_input(model, sentences, InputOptions(), request, context.parsers()))
+
+
+def constrain_test(
+    context: JobContext, test: Path, boundaries: Path | None, kinds: tuple[Kind, ...], baseline: Path
+) -> None:
+    """Parse with the baseline grammar, under the constraint of these boundaries, or else of the gold ones."""
+    trees = load_trees(test)
+    marks = load_boundaries(boundaries, trees) if boundaries else [outermost_phrases(tree, kinds) for tree in trees]
+    sentences = [
+        replace(Sentence.of(tree), constraints=tuple(_constraint(each, tree) for each in outermost(own)))
+        for tree, own in zip(trees, marks)
+    ]
+    request = Request(Method.BASELINE, Boundaries.MARKS, as_typed=True)
+    model = StoredModel.from_steps([baseline])
+    _write_parses(context, parse_input(model, sentences, InputOptions(), request, context.parsers()))
+
+
+def _constraint(phrase: Phrase, gold: SpanTree) -> Constraint:
+    """Return the constraint for a tagger's phrase. If the gold tags leave it no function word, any phrase will do."""
+    labels = LABELS_OF_KIND[phrase.kind]
+    constraint = Constraint.of_phrase(phrase if not labels or phrase.label in labels else phrase._replace(label=None))
+    is_possible = possible_places(constraint, of_tags(gold.tags), gold.words)
+    return constraint if is_possible else Constraint(phrase.start, phrase.end, Demand.PHRASE)
 
 
 def tag_test(context: JobContext, test: Path, parts: list[Path], tagger: Tagger, kinds: tuple[Kind, ...]) -> None:

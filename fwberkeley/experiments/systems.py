@@ -65,6 +65,11 @@ def system_name(base: str, kind: Kind | None = None, given: Given = Given.TAGS) 
     return name if given == Given.TAGS else f"words-{name}"
 
 
+def constrained_name(spliced: str) -> str:
+    """Return the name of the system that has a splice's boundaries as constraints, such as `constrained-crf`."""
+    return spliced.replace("splice", "constrained", 1)
+
+
 @dataclass(frozen=True)
 class SystemFactory:
     """A factory for the systems that share one model plan's training sentences and seed."""
@@ -122,6 +127,17 @@ class SystemFactory:
             tagger_title=f"{tagger} (outside tagger)",
             kinds=recipe.kinds,
             engine=recipe.engine,
+        )
+
+    def constrained(self, spliced: System) -> System:
+        """Return the system that gives the baseline grammar the same boundaries as constraints."""
+        name, title = constrained_name(spliced.name), spliced.title.replace("Splice", "Constraints", 1)
+        boundaries = spliced.tagging and spliced.tagging / steps.BOUNDARIES
+        model = {"kinds": self.model.recipe.kinds, "baseline": self.model.baseline()}
+        arguments = {"test": self.test, "boundaries": boundaries, **model}
+        parsing = Job(f"parse-{name}", steps.constrain_test, arguments, self._cost(Engine.FAST))
+        return System(
+            name, title, parsing, is_oracle=spliced.is_oracle, is_outside=spliced.is_outside, engine=Engine.FAST
         )
 
     def ablations(self) -> Iterator[System]:

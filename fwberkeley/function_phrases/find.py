@@ -22,8 +22,10 @@ class Kind(Choice):
 
 KINDS = tuple(Kind)
 KIND_NAMES = {Kind.PP: "prepositional phrases", Kind.CC: "coordinations", Kind.DE: "的 phrases"}
-_KIND_OF_TAG = {"P": Kind.PP, "CC": Kind.CC, "DEG": Kind.DE, "DEC": Kind.DE}
 _DE_TAGS, _DE_LABELS = ("DEG", "DEC"), ("DNP", "CP")
+TAGS_OF_KIND = {Kind.PP: ("P",), Kind.CC: ("CC",), Kind.DE: _DE_TAGS}
+LABELS_OF_KIND = {Kind.PP: ("PP",), Kind.CC: (), Kind.DE: _DE_LABELS}  # a coordination may have any
+_KIND_OF_TAG = {tag: kind for kind, tags in TAGS_OF_KIND.items() for tag in tags}
 FUNCTION_TAGS = frozenset(_KIND_OF_TAG)
 
 

@@ -6,9 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from fwberkeley.constraints.constraint import Constraint
 from fwberkeley.grammar.compiled.chart.first_pass import complete_allowed
 from fwberkeley.grammar.compiled.chart.forest import best_tree, product_of
+from fwberkeley.grammar.compiled.chart.limits import Limits, no_limits
 from fwberkeley.grammar.compiled.chart.passes import CoarseToFine
+from fwberkeley.grammar.constraining import Constrainer
 from fwberkeley.grammar.options import ParserModes
 from fwberkeley.grammar.parser import Candidate, GrammarFile, SpanScores
 from fwberkeley.grammar.table_cache import tables_of
@@ -43,12 +46,12 @@ class FastParser:
         self._one_hot = np.eye(len(self._names), dtype=np.float32)
         self._label_matrix = lru_cache(self._build_label_matrix)
         self.tags, self.words = frozenset(self._tag_numbers), frozenset(tables.words.known)
+        self.labels, self._constrainer = tables.phrase_labels(), Constrainer(tables, self._names)
 
     def parse(self, words: tuple[str, ...], tags: tuple[str, ...] | None = None) -> list[Candidate]:
         if tags and not self.tags.issuperset(tags):
             return []
-        no_bonuses = np.zeros((len(words) * (len(words) + 1) // 2, len(self._names)), np.float32)
-        found = self._search(words, self._fixed_tags(tags) if tags else None, no_bonuses, None)
+        found = self._search(words, self._fixed_tags(tags) if tags else None, None, no_limits(len(words)))
         return [found] if found else []
 
     def parse_guided(
@@ -56,24 +59,36 @@ class FastParser:
     ) -> Candidate | None:
         if tags and not self.tags.issuperset(tags):
             return None
-        to_tags, to_phrases = self._label_matrix(scores.tags, True), self._label_matrix(scores.labels, False)
-        tag_factors = self._fixed_tags(tags) if tags else scores.tag_factors @ to_tags
-        allowed = None
-        if scores.plausible is not None:
-            allowed = scores.plausible.astype(np.float32) @ to_phrases > 0
-            complete_allowed(allowed, len(words), self._parts, tag_factors)
-        return self._search(words, tag_factors, scores.bonuses @ to_phrases, allowed)
+        tag_factors = self._fixed_tags(tags) if tags else scores.tag_factors @ self._label_matrix(scores.tags, True)
+        return self._search(words, tag_factors, scores, no_limits(len(words)))
+
+    def parse_within(
+        self, words: tuple[str, ...], constraints: Sequence[Constraint], scores: SpanScores | None = None
+    ) -> Candidate | None:
+        any_tag = np.ones((len(words), len(self._names)), np.float32)
+        tag_factors = scores.tag_factors @ self._label_matrix(scores.tags, True) if scores else any_tag
+        tag_factors = self._constrainer.tag_factors(constraints, tag_factors)
+        if not tag_factors.any(1).all():
+            return None
+        return self._search(words, tag_factors, scores, self._constrainer.limits(constraints, len(words)))
 
     def _search(
-        self, words: tuple[str, ...], tag_factors: Array | None, bonuses: Array, allowed: Array | None
+        self, words: tuple[str, ...], tag_factors: Array | None, scores: SpanScores | None, limits: Limits
     ) -> Candidate | None:
-        """Return the best tree among the `allowed` items, or else in the whole chart, pruning less at each try."""
+        """Return the best tree of plausible brackets, or else in the whole chart, pruning less at each try."""
         attempts: list[tuple[Array | None, float]] = [(None, leniency) for leniency in self._leniencies]
-        if allowed is not None:
-            attempts.insert(0, (allowed, self._leniencies[0]))
+        if scores is None:
+            bonuses = np.zeros((len(limits.table_of), len(self._names)), np.float32)
+        else:
+            to_phrases = self._label_matrix(scores.labels, False)
+            bonuses = scores.bonuses @ to_phrases
+            if scores.plausible is not None and tag_factors is not None:
+                allowed = scores.plausible.astype(np.float32) @ to_phrases > 0
+                complete_allowed(allowed, len(words), self._parts, tag_factors)
+                attempts.insert(0, (allowed, self._leniencies[0]))
         for cells, leniency in attempts:
-            edges = product_of([search.forest(words, tag_factors, cells, leniency) for search in self._searches])
-            if nodes := best_tree(edges, len(words), self._between, bonuses):
+            forests = [search.forest(words, tag_factors, cells, leniency, limits) for search in self._searches]
+            if nodes := best_tree(product_of(forests), len(words), self._between, bonuses, limits):
                 return self._candidate(words, nodes[1:])  # the first is the root
         return None
 

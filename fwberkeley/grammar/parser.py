@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
+from fwberkeley.constraints.constraint import Constraint
 from fwberkeley.grammar.options import ParserModes
 from fwberkeley.treebank.tree import SpanTree
 
@@ -58,7 +59,14 @@ class ChartParser(Protocol):
 
 @runtime_checkable
 class GuidableParser(ChartParser, Protocol):
-    """A parser that can weigh a span model's scores in its chart."""
+    """A parser whose chart can weigh a span model's scores, and obey constraints. It can build phrases of `labels`."""
+
+    labels: frozenset[str]
+
+    def parse_within(
+        self, words: tuple[str, ...], constraints: Sequence[Constraint], scores: SpanScores | None = None
+    ) -> Candidate | None:
+        """Return the best tree that meets the constraints, if there is one, under the grammar and any `scores`."""
 
     def parse_guided(
         self, words: tuple[str, ...], tags: tuple[str, ...] | None, scores: SpanScores

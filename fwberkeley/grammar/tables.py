@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from fwberkeley.treebank.normalise import base_label
+
 Array = np.ndarray
 # Raise it when the arrays, or the way that they are read out, change.
 TABLES_FORMAT = 1
@@ -60,6 +62,11 @@ class Tables:
     unary: RuleTable
     between: Array
     words: WordTable
+
+    def phrase_labels(self) -> frozenset[str]:
+        """Return the labels of the phrases that a tree can show, without the root's and without function labels."""
+        phrases = [label for label, is_tag in zip(self.labels[1:], self.is_tag[1:]) if not is_tag and label[0] != "@"]
+        return frozenset(base_label(label.removesuffix("^g")) for label in phrases)
 
     def can_be_child(self) -> tuple[Array, Array]:
         """Return for each label whether some binary rule has it on the left, and whether one has it on the right."""

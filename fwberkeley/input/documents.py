@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fwberkeley.corpora.sinica import SINICA_START
-from fwberkeley.function_phrases.mark import MARK
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.tagsets import set_of
 
@@ -30,8 +29,8 @@ _PYSUBS = (
     'Extract their text with pysubs2: python -X utf8 -c "import pysubs2, sys; '
     "[print(e.plaintext) for e in pysubs2.load(sys.argv[1], '{encoding}')]\" {file} > text.txt"
 )
-# A tag opens the text, and another closes it or a later line. One stray <br> is no markup, and <PP> is a mark.
-_ELEMENTS = rf"(?i:(?!{MARK.pattern}))<[A-Za-z][^<>]*>(?:.*</\w+>\s*\Z|(?s:.*?)\n *(?:<.*)?</\w+>\s*\n)"
+# A tag opens the text, and another closes it or a later line. One stray <br> is no markup.
+_ELEMENTS = r"<[A-Za-z][^<>]*>(?:.*</\w+>\s*\Z|(?s:.*?)\n *(?:<.*)?</\w+>\s*\n)"
 _KINDS = [
     _Kind("HTML", ".html .htm .xhtml", r"(?i:<!DOCTYPE html|<html\b)", _SOUP),
     _Kind("XML", ".xml .sgm .sgml .tmx", rf"<\?xml|{_ELEMENTS}", _SOUP),

@@ -35,6 +35,7 @@ class InputOptions:
     one_tree_per_line: bool = False
     column: Any = None
     id_column: Any = None
+    marks: Any = None  # from Python: those of each item, as offsets
 
     def __post_init__(self) -> None:
         if self.join_lines and self.format not in (None, *UNSEGMENTED):
@@ -47,10 +48,12 @@ class InputOptions:
 
 @dataclass(frozen=True)
 class ModelProfile:
-    """The tags and words that a model knows, and the kinds of input that it can take."""
+    """The tags, words and phrase labels that a model knows, and the kinds of input that it can take."""
 
     tags: frozenset[str]
     words: Container[str]
     takes_raw_text: bool = True
     takes_marks: bool = False
     keeps_function_labels: bool = False
+    labels: frozenset[str] = frozenset()
+    splices: bool = False  # so marks are boundaries to try, and not constraints

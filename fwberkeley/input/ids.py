@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from fwberkeley.input.spacing import is_word
+from fwberkeley.segmenting.dictionary import is_word
 from fwberkeley.treebank.cells import tab_cells
 
 _ANY_ID = re.compile(r"[A-Za-z0-9_.:#-]+|[^\s，。！？]{1,200}[0-9]")

@@ -12,7 +12,8 @@ from typing import Any
 
 from fwberkeley.input.documents import refuse_binary
 from fwberkeley.input.formats import Format, InputOptions, ModelProfile
-from fwberkeley.input.objects import as_texts, lines_of_rows, rows_of_object, sentences_of_rows
+from fwberkeley.input.marked_words import constrained
+from fwberkeley.input.objects import as_texts, lines_of_rows, rows_of_object, sentences_of_rows, with_marks
 from fwberkeley.input.origin import InputLine
 from fwberkeley.input.raw_text import Entry, RawText
 from fwberkeley.input.reader import SentenceReader
@@ -56,6 +57,8 @@ def read_input(given: Sentences, options: InputOptions, model: ModelProfile) -> 
     paths = paths_in(given)
     if not paths:
         return _read_object(given, options, model)
+    if options.marks is not None:
+        raise FwberkeleyError("marks= is for a list. In a file, type the marks, and give boundaries='marks'.")
     noted: set[str] = set()
     files = [file for path in paths for file in _files_at(path)]
     readings: list[Iterator[Entry]] = [
@@ -166,6 +169,8 @@ def _read_pipe(path: PathLike, reader: SentenceReader) -> Iterator[Entry | Input
 
 def _read_object(given: Any, options: InputOptions, model: ModelProfile) -> Iterator[Entry]:
     rows = rows_of_object(given, options, model)
+    if options.marks is not None:
+        rows = with_marks(rows, options.marks, model)
     texts = as_texts(rows, options, model)
     if texts is None:
         return iter(list(_accepted(sentences_of_rows(rows, options, model), options, model)))
@@ -179,7 +184,10 @@ def _accepted(found: Iterable[Entry | InputError], options: InputOptions, model:
         try:
             if isinstance(each, InputError):
                 raise each
-            yield each if isinstance(each, RawText) else checker.fit(each)
+            if isinstance(each, RawText):
+                yield each.checked(model) if each.place.marks else each
+            else:
+                yield constrained(checker.fit(each), model) if each.marks else checker.fit(each)
         except InputError as error:
             if not options.skip_malformed:
                 raise error.with_advice("To go on past such sentences, give --skip-malformed.") from None

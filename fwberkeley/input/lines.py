@@ -4,18 +4,19 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from fwberkeley.function_phrases.mark import MARK, is_reserved, split_marks
+from fwberkeley.function_phrases.mark import is_reserved
 from fwberkeley.input.formats import Format
+from fwberkeley.input.marks import ANY_MARK, GivenMark
 from fwberkeley.input.origin import Origin, Passage, Position
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.spelling.characters import is_invisible
 from fwberkeley.support.reading import PathLike, decoding_fault, read_lines, visible
+from fwberkeley.treebank.tagsets import BLANK_TAGS
 from fwberkeley.treebank.tree import as_word
 
 Token = tuple[str, str | None]
@@ -38,7 +39,7 @@ _DELIMITERS = [re.compile(each) for each in (" [/|｜](?: |$)", "[/|｜](?: |$)"
 _ANY_DELIMITER = re.compile("[/|｜]|, ")
 _NO_SINGLE_WORD = re.compile(r"\s|^[/|｜].")
 # What stands between two words in each format.
-_TAG_AND_MARKS = re.compile(rf"(?:(?<=\S)(?!{MARK.pattern})\S)*(?:\s|{MARK.pattern})*", MARK.flags)
+_TAG_AND_SPACE = re.compile(r"(?:(?<=\S)\S*)?\s*")
 _DELIMITER = re.compile(r"""(?<=\S)['"\s]*[,/|｜]""")
 _TAG_AND_COMMA = re.compile(r"""(?:(?<=\S)(?:['"]\s*,)?[^,]*,|\s*\[)(?:\s*(?:pair)?[(\[]['"])?""")
 
@@ -51,12 +52,33 @@ def read_line(text: str, format: Format, place: Sentence, passage: Passage, star
             items = delimited_words(text) or text.split()
         are_bare_words = all(isinstance(item, str) for item in items)
         return from_tokens(items, place, Position(passage, start, _DELIMITER if are_bare_words else _TAG_AND_COMMA))
-    return _with_marks(text, format == Format.TAGGED, place, Position(passage, start, _TAG_AND_MARKS))
+    position = Position(passage, start, _TAG_AND_SPACE)
+    if format == Format.TAGGED:
+        return from_tokens(_all_tagged(text.split(), place), place, position)
+    return from_words(text.split(), place, position)
+
+
+def read_partly_tagged(
+    text: str, format: Format, place: Sentence, passage: Passage, start: int, known: Container[str]
+) -> tuple[Sentence, list[GivenMark]]:
+    """Read a line in which any word may have a tag. Unless all do, return the tags apart, as marks on the words."""
+    tokens = text.split()
+    pairs = split_tags(tokens)
+    if format == Format.DELIMITED or (format == Format.TAGGED and all(tag for _, tag in tagged_tokens(tokens))):
+        return read_line(text, format, place, passage, start), []
+    # Among untagged words, only a plain /TAG counts, so that km/m and user_id stay whole.
+    is_tagged = [format == Format.TAGGED or token.rpartition("/")[2] in known for token in tokens]
+    pairs = [pair if tagged else (token, None) for token, pair, tagged in zip(tokens, pairs, is_tagged)]
+    position = Position(passage, start, _TAG_AND_SPACE)
+    spans = position.spans_of([word for word, _ in pairs])
+    marks = [(*span, tag) for span, (_, tag) in zip(spans, pairs) if tag and tag not in BLANK_TAGS]
+    return from_words([word for word, _ in pairs], place, position), marks
 
 
 def read_tagged_text(path: PathLike) -> Iterator[Sentence]:
     for number, text in read_lines(path):
-        yield _with_marks(text, True, Sentence((), source=str(path), line=number))
+        place = Sentence((), source=str(path), line=number)
+        yield from_tokens(_all_tagged(ANY_MARK.sub(" ", text).split(), place), place)
 
 
 def from_tokens(items: Iterable[Any], place: Sentence, position: Position | None = None) -> Sentence:
@@ -98,18 +120,6 @@ def _word_and_tag(item: Any, place: Sentence) -> Token:
     if len(parts) != 2 or not isinstance(parts[0], str) or not (parts[1] is None or isinstance(parts[1], str)):
         raise place.error(f"{item!r} is neither a word nor a (word, tag) pair.")
     return parts[0], parts[1]
-
-
-def _with_marks(text: str, is_tagged: bool, place: Sentence, position: Position | None = None) -> Sentence:
-    try:
-        tokens, marks = split_marks(text) if "<" in text else (text.split(), [])
-    except ValueError as fault:
-        raise place.error(f"{fault}. Marks are for --boundaries marks.") from None
-    if is_tagged:
-        sentence = from_tokens(_all_tagged(tokens, place), place, position)
-    else:
-        sentence = from_words(tokens, place, position)
-    return replace(sentence, marks=tuple(marks)) if marks else sentence
 
 
 def _all_tagged(tokens: list[str], place: Sentence) -> list[Token]:

@@ -5,12 +5,15 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
+from fwberkeley.constraints.constraint import Constraint
 from fwberkeley.input.formats import Format, InputOptions, ModelProfile
 from fwberkeley.input.lines import from_tokens, split_tags
+from fwberkeley.input.marks import ANY_MARK, MarkError, given_marks
 from fwberkeley.input.origin import InputLine
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.input.spacing import is_text, runs_on
@@ -66,14 +69,48 @@ def as_texts(rows: list[Row], options: InputOptions, model: ModelProfile) -> lis
 
 def lines_of_rows(rows: Iterable[Row], options: InputOptions) -> Iterator[InputLine]:
     """Yield the lines of each row's text, under that row's number and id. A line break ends a line, as in a file."""
-    for number, value, id, fault in rows:
+    for number, value, id, fault, marks in rows:
         if any(isinstance(each, Mapping) for each in (value if isinstance(value, list) else [value])):
             fault = "this value holds an object, and not text"
         if fault or is_missing(value):
             yield InputLine(number, "", "", 0, _id_text(id), True, fault or _missing(number))
         else:
             text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
-            yield from _lines_of_text(text, number, _id_text(id), options)
+            lines = _lines_of_text(text, number, _id_text(id), options)
+            yield from _with_own_marks(list(lines), marks) if marks else lines
+
+
+def with_marks(rows: list[Row], marks: Any, model: ModelProfile) -> list[Row]:
+    """Give each row its marks, from a list that has those of every row in turn, or a dictionary of them by id."""
+    if isinstance(marks, Mapping):
+        if strays := marks.keys() - {row.id for row in rows}:
+            raise FwberkeleyError(f"marks= has the key {strays.pop()!r}, which is no sentence's id.")
+        marks = [marks.get(row.id) for row in rows]
+    marks = list(_values(marks))
+    if len(marks) != len(rows):
+        raise FwberkeleyError(f"marks= needs a list of marks for each of the {len(rows)} items, and has {len(marks)}.")
+    return [_marked_row(row, () if is_missing(own) else own, model) for row, own in zip(rows, marks)]
+
+
+def _marked_row(row: Row, marks: Iterable[Any], model: ModelProfile) -> Row:
+    item = row.value.leaves() if _is_tree(row.value) else row.value
+    if not isinstance(item, Sized):
+        return row if is_missing(item) else row._replace(fault="with marks=, an item is a string or a list.")
+    try:
+        return row._replace(marks=tuple(given_marks(marks, len(item), model)))
+    except MarkError as error:
+        return row._replace(fault=f"{error}.")
+
+
+def _with_own_marks(lines: list[InputLine], marks: Sequence[Constraint]) -> Iterator[InputLine]:
+    """Yield the lines of one item, each with the marks that lie in it."""
+    own = [
+        [each for each in marks if line.column <= each.start < each.end <= line.column + len(line.typed)]
+        for line in lines
+    ]
+    fault = "a mark runs over the end of a line." if sum(map(len, own)) < len(marks) else None
+    for line, kept in zip(lines, own):
+        yield line._replace(marks=tuple(each.shifted(-line.column) for each in kept), fault=fault)
 
 
 def _lines_of_text(text: str, number: int, id: str | None, options: InputOptions) -> Iterator[InputLine]:
@@ -97,21 +134,34 @@ def sentences_of_rows(rows: list[Row], options: InputOptions, model: ModelProfil
         raise FwberkeleyError("Give a list of one sort: lines, lists of words, lists of (word, tag) pairs, or trees.")
     _refuse_other_rows([value for value in values[:_ITEMS_TO_JUDGE] if _is_sequence(value)], options, model)
     tree_reader = TreeReader(function_labels=model.keeps_function_labels)
-    for number, value, id, fault in rows:
+    for number, value, id, fault, marks in rows:
         place = Sentence((), line=number, id=_id_text(id))
         try:
             if fault or is_missing(value):
                 raise place.error(fault or _missing(number))
             if isinstance(value, Sentence):
-                yield value
+                sentence = value
             elif not _is_tree(value):
-                yield from_tokens(value, place)
+                sentence = from_tokens(value, place)
+                if model.takes_marks and not model.splices and any(map(ANY_MARK.fullmatch, sentence.words)):
+                    raise place.error("a list of words holds no marks. Give a line of text, or the marks with marks=.")
             elif isinstance(found := next(tree_reader.converted([value])), InputError):
                 raise place.error(found.problem)
             else:
-                yield Sentence.of(found.tree, line=number, id=place.id)
+                sentence = Sentence.of(found.tree, line=number, id=place.id)
+            yield _with_marks_on_words(sentence, marks) if marks else sentence
         except InputError as error:
             yield error
+
+
+def _with_marks_on_words(sentence: Sentence, marks: Sequence[Constraint]) -> Sentence:
+    """Give the sentence marks that count its words, with the offsets that those words have."""
+    assert sentence.origin
+    _, spans = sentence.origin.located
+    if max(mark.end for mark in marks) > len(spans):
+        raise sentence.error(f"a mark ends past the last of the {len(spans)} words.")
+    located = (mark._replace(start=spans[mark.start][0], end=spans[mark.end - 1][1]) for mark in marks)
+    return replace(sentence, marks=tuple(located))
 
 
 def _id_text(id: Any) -> str | None:
@@ -188,7 +238,7 @@ def _refuse_other_rows(rows: list[Any], options: InputOptions, model: ModelProfi
 def _holds_a_sentence(row: Any, is_one_of_several: bool, model: ModelProfile) -> bool:
     """Tell whether a cell of the row is a text. A list of words may have one long name, but its marks stand free."""
     cells = [cell for cell in row if isinstance(cell, str)]
-    if any(cell in tuple("，。！？") for cell in cells):
+    if any(cell in tuple("，。！？,.!?") for cell in cells):
         return False
     is_likely = is_one_of_several or not any(map(has_chinese, cells[:1]))
     return any(_is_text(cell, model) and (is_likely or not cell[-1].isalnum()) for cell in cells)

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import pairwise, starmap
 from typing import NamedTuple, Self
 
+from fwberkeley.constraints.constraint import Constraint
 from fwberkeley.support.reading import visible
 
 Span = tuple[int, int]
@@ -28,6 +29,7 @@ class InputLine(NamedTuple):
     id: str | None = None
     is_apart: bool = False
     fault: str | None = None
+    marks: tuple[Constraint, ...] = ()  # from Python, by offsets in `typed`
 
     @classmethod
     def of(cls, number: int, typed: str, column: int = 0) -> Self:
@@ -44,14 +46,22 @@ class Excerpt(NamedTuple):
 
 
 class Passage:
-    """One typed line, or the lines of a wrapped paragraph with their line ends."""
+    """One typed line, or the lines of a wrapped paragraph with their line ends.
 
-    def __init__(self, lines: Sequence[InputLine]) -> None:
+    Words are looked for in `searched`, which has spaces in the place of what `hidden` matches.
+    """
+
+    def __init__(self, lines: Sequence[InputLine], hidden: re.Pattern[str] | None = None) -> None:
         self.lines, self.text, self._starts = lines, lines[0].typed, [0]
         for last, line in pairwise(lines):
             self.text += _line_end(last, line)
             self._starts.append(len(self.text))
             self.text += line.typed
+        self.searched = hidden.sub(lambda found: " " * len(found[0]), self.text) if hidden else self.text
+
+    def given_marks(self) -> list[Constraint]:
+        """Return the marks that came with the lines, by offsets in the passage."""
+        return [mark.shifted(start) for line, start in zip(self.lines, self._starts) for mark in line.marks]
 
     def excerpt(self, start: int, end: int) -> Excerpt:
         index = bisect_right(self._starts, start) - 1
@@ -74,11 +84,11 @@ class Passage:
         It may be matched a character at a time, since readers drop invisible characters and tidy white space.
         """
         characters = "".join(word.split())
-        start = last = self.text.index(characters[0], position)
-        if self.text.startswith(characters, start):
+        start = last = self.searched.index(characters[0], position)
+        if self.searched.startswith(characters, start):
             return start, start + len(characters)
         for character in characters[1:]:
-            last = self.text.index(character, last + 1)
+            last = self.searched.index(character, last + 1)
         return start, last + 1
 
 
@@ -101,7 +111,7 @@ class Position(NamedTuple):
         """Return the start and end of each word in turn, or raise `ValueError`."""
         (passage, position, gap), spans = self, []
         for word in words:
-            if gap and (skipped := gap.match(passage.text, position)):
+            if gap and (skipped := gap.match(passage.searched, position)):
                 position = skipped.end()
             spans.append(passage.find(word, position))
             position = spans[-1][1]
@@ -121,22 +131,23 @@ class Origin:
 
     def excerpt(self, first: int, end: int) -> Excerpt:
         """Return the text of the words from `first` up to, but not including, `end`."""
-        passage, spans = self._located
+        passage, spans = self.located
         return passage.excerpt(spans[first][0], spans[end - 1][1])
 
     def excerpts(self) -> list[Excerpt]:
         """Return the text of each word."""
-        passage, spans = self._located
+        passage, spans = self.located
         return list(starmap(passage.excerpt, spans))
 
     @property
     def end(self) -> int:
         """The offset in the passage at which the last word ends."""
-        _, spans = self._located
+        _, spans = self.located
         return spans[-1][1]
 
     @cached_property
-    def _located(self) -> tuple[Passage, list[Span]]:
+    def located(self) -> tuple[Passage, list[Span]]:
+        """The passage that the words stand in, and the start and end of each."""
         if self.position:
             with suppress(ValueError):  # the words are not there as such, as in a list printed with `\u` escapes
                 return self.position.passage, self.position.spans_of(self.words)

@@ -9,7 +9,16 @@ from typing import NamedTuple
 from fwberkeley.input.columns import is_metadata, read_columns
 from fwberkeley.input.formats import UNSEGMENTED, Format, InputOptions, ModelProfile
 from fwberkeley.input.ids import IdColumn, id_column_of
-from fwberkeley.input.lines import read_line
+from fwberkeley.input.lines import read_line, read_partly_tagged
+from fwberkeley.input.marks import (
+    ANY_MARK,
+    MarkError,
+    has_marks,
+    marks_in,
+    refuse_tags_in_raw_text,
+    tag_marks,
+    without_marks,
+)
 from fwberkeley.input.origin import InputLine, Passage, Position
 from fwberkeley.input.raw_text import Entry, RawText, without_spaces
 from fwberkeley.input.sentence import Sentence
@@ -53,6 +62,7 @@ class SentenceReader:
 
     def survey(self, sample: Sequence[InputLine]) -> Layout:
         """Return the layout of the input that the sample is from, as far as the user has not named it."""
+        sample = [line._replace(text=without_marks(line.text, self.model)) for line in sample]
         options, texts = self.options, [line.text for line in sample if line.text.strip()]
         is_cells = options.column is not None or any(line.id is not None for line in sample)
         if options.format == Format.CHARACTERS and self.model.takes_raw_text and are_rows(texts, self.model):
@@ -83,7 +93,7 @@ class SentenceReader:
         """Yield the sentences or the raw text of the lines."""
         self._describe(layout)
         if layout.wrapping or (self.options.join_lines and not layout.ids):
-            lines = (_spaced_as(layout.format, line) for line in lines)
+            lines = (_spaced_as(layout.format, self._unmarked(line)) for line in lines)
             yield from map(self._paragraph, paragraphs(lines, layout.wrapping, bool(self.options.join_lines)))
         elif layout.tokens == Format.WORDS:
             yield from self._entries(lines, layout)
@@ -99,6 +109,8 @@ class SentenceReader:
 
         def numbered() -> Iterator[Line]:
             for line in lines:
+                if line.marks:
+                    raise FwberkeleyError("marks= is for lines of text, lists of words and `nltk.Tree`s.")
                 if line.id is not None:
                     ids[line.number] = line.id
                 if line.fault:
@@ -144,19 +156,40 @@ class SentenceReader:
         if fault := line.fault or decoding_fault(line.text):
             return place.error(fault)
         is_named = self.options.format or self.options.join_lines
-        format = layout.format if is_named else format_of_line(text, layout.format, self.model)
+        format = layout.format if is_named else format_of_line(self._to_judge(text, layout), layout.format, self.model)
         if format == Format.TREES:
             return place.error("this is a tree, among lines of text. Give the trees in a file of their own.")
         if format in UNSEGMENTED and layout.format not in UNSEGMENTED:
             what = "cut into words" if self.model.takes_raw_text else "parsed as typed, for want of a segmenter"
             self._note("%s", place.error(f"this line is not segmented. Such lines are {what}."))
-        if format in UNSEGMENTED and self.model.takes_raw_text:
-            text = without_spaces(text) if format == Format.CHARACTERS else text
-            return RawText(text, place, Position(Passage([line]), after_id), self.options.one_tree_per_line)
         try:
-            return read_line(text, format, place, Passage([line]), after_id)
+            passage, place = self._marked([line], place)
+            if format in UNSEGMENTED and self.model.takes_raw_text:
+                if self.model.takes_marks:
+                    refuse_tags_in_raw_text(text := ANY_MARK.sub("", text), self.model)
+                text = without_spaces(text) if format == Format.CHARACTERS else text
+                return RawText(text, place, Position(passage, after_id), self.options.one_tree_per_line)
+            return self._segmented(text, format, place, passage, after_id)
+        except MarkError as error:
+            return place.error(f"{error}.")
         except InputError as error:
             return error
+
+    def _to_judge(self, text: str, layout: Layout) -> str:
+        """Return a line without its marks. Among segmented lines, every space beside a mark counts."""
+        if layout.format not in UNSEGMENTED and has_marks(text, self.model):
+            return ANY_MARK.sub("", text)
+        return without_marks(text, self.model)
+
+    def _segmented(self, text: str, format: Format, place: Sentence, passage: Passage, start: int) -> Sentence:
+        """Read a line of words. Where marks are declared, it may be partly tagged."""
+        if not self.model.takes_marks:
+            sentence, marks = read_line(text, format, place, passage, start), place.marks
+        else:
+            text = ANY_MARK.sub("" if format == Format.DELIMITED else " ", text)
+            sentence, tags = read_partly_tagged(text, format, place, passage, start, self.model.tags)
+            marks = (*place.marks, *tag_marks([] if self.options.ignore_tags else tags, self.model))
+        return replace(sentence, marks=marks) if marks else sentence
 
     def _paragraph(self, paragraph: Paragraph) -> Entry | InputError:
         first = paragraph.lines[0]
@@ -164,7 +197,21 @@ class SentenceReader:
             if fault := line.fault or decoding_fault(line.text):
                 return InputError(self.source, line.number, fault, first.id)
         place = Sentence((), source=self.source, line=first.number, id=first.id)
-        return RawText(paragraph.text, place, Position(Passage(paragraph.lines)))
+        try:
+            passage, place = self._marked(paragraph.lines, place)
+        except MarkError as error:
+            return place.error(f"{error}.")
+        return RawText(paragraph.text, place, Position(passage))
+
+    def _marked(self, lines: Sequence[InputLine], place: Sentence) -> tuple[Passage, Sentence]:
+        """Return the passage of these lines, and their place with any marks that they have."""
+        if not any(line.marks or has_marks(line.typed, self.model) for line in lines):
+            return Passage(lines), place
+        passage = Passage(lines, ANY_MARK if self.model.takes_marks else None)
+        return passage, replace(place, marks=marks_in(passage, self.model))
+
+    def _unmarked(self, line: InputLine) -> InputLine:
+        return line._replace(text=ANY_MARK.sub("", line.text)) if self.model.takes_marks else line
 
     def _spacing_of_tokens(self, sample: Sequence[InputLine], layout: Layout) -> Format:
         """Measure tokens that nothing vouches for as words: those of data for finding names, or with no tags."""
@@ -185,7 +232,7 @@ class SentenceReader:
         text = " ".join(found.origin.words)
         text = without_spaces(text) if tokens == Format.CHARACTERS else text
         position = found.origin.position or Position(Passage([InputLine.of(found.line, text)]))
-        place = Sentence((), source=self.source, line=found.line, id=found.id)
+        place = Sentence((), source=self.source, line=found.line, id=found.id, marks=found.marks)
         is_one_sentence = tokens == Format.CHARACTERS or self.options.one_tree_per_line
         return RawText(text, place, position._replace(gap=None), is_one_sentence)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from fwberkeley.function_phrases.find import Phrase
+from fwberkeley.constraints.constraint import Constraint
 from fwberkeley.input.origin import Origin
 from fwberkeley.support.errors import InputError
 from fwberkeley.treebank.tree import SpanTree, unescape_word
@@ -17,18 +17,19 @@ class Sentence:
 
     `words` are escaped as in a tree, and `origin` has them as they were typed. A blank line is a sentence without
     words, and so is a malformed one that only keeps its place in the output. `file` is the `source`, if the input
-    has several.
+    has several. `marks` count the characters of the typed text, and become `constraints` on the words.
     """
 
     words: tuple[str, ...]
     tags: tuple[str, ...] | None = None
-    marks: tuple[Phrase, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
     tree: SpanTree | None = None
     source: str = GIVEN_LIST
     line: int = 0
     id: str | None = None
     file: str | None = None
     is_malformed: bool = False
+    marks: tuple[Constraint, ...] = ()
     origin: Origin | None = field(default=None, compare=False)
 
     @classmethod

@@ -55,11 +55,6 @@ def is_text(cell: str, words: Container[str]) -> bool:
     return " " in cell.strip() or runs_on(cell, words)
 
 
-def is_word(text: str) -> bool:
-    """Tell whether the dictionary has the text as one word."""
-    return bool(jieba().has_word(simplified(text)))
-
-
 def _share_uncut(text: str, words: Container[str]) -> float | None:
     """Return missing / (missing + typed), where those count the cuts that a line lacks and has, or None if both are 0.
 

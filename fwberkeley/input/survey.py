@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, count, islice
 from pathlib import Path
 
-from fwberkeley.function_phrases.mark import MARK
 from fwberkeley.input.columns import is_metadata, is_numbered
 from fwberkeley.input.documents import refuse_document
 from fwberkeley.input.formats import UNSEGMENTED, Format, ModelProfile
@@ -138,7 +137,7 @@ def are_rows(texts: Sequence[str], model: ModelProfile) -> bool:
 
 def _notation(texts: Sequence[str], model: ModelProfile) -> Format:
     """Return the notation that most lines have, or else what their spaces mean."""
-    texts = [MARK.sub(" ", text) for text in texts if text.strip() not in model.words]  # one word fits any
+    texts = [text for text in texts if text.strip() not in model.words]  # one word fits any
     notations = Counter(_notation_of_line(text, model) for text in texts)
     for format in Format.TAGGED, Format.DELIMITED:
         if 2 * notations[format] > len(texts):

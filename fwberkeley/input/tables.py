@@ -10,6 +10,7 @@ from itertools import chain, islice
 from statistics import mode
 from typing import Any, NamedTuple
 
+from fwberkeley.constraints.constraint import Constraint
 from fwberkeley.spelling.characters import has_chinese
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.support.reading import Line, visible
@@ -32,6 +33,7 @@ class Row(NamedTuple):
     value: Any
     id: Any = None
     fault: str | None = None
+    marks: tuple[Constraint, ...] = ()
 
 
 def rows_of_file(lines: Iterable[Line], source: str, column: str, id_column: str | None) -> Iterator[Row]:

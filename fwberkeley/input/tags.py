@@ -1,4 +1,4 @@
-"""Make the tags and marks that come with a sentence fit the model, or say why they cannot."""
+"""Make the tags that come with a sentence fit the model, or say why they cannot."""
 
 from dataclasses import replace
 
@@ -22,8 +22,6 @@ class TagChecker:
         self._noted: set[str] = set()
 
     def fit(self, sentence: Sentence) -> Sentence:
-        if sentence.marks and not self._model.takes_marks:
-            raise sentence.error("this line holds phrase marks. To use them, give --method splice --boundaries marks.")
         if sentence.tags is None:
             return sentence
         if self._ignore_tags:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fwberkeley.input.origin import InputLine
-from fwberkeley.input.spacing import is_word
+from fwberkeley.segmenting.dictionary import is_word
 from fwberkeley.spelling.characters import has_chinese
 
 # In characters. A file with no blank line is passed on in parts of about this size, so that it still streams.

@@ -82,7 +82,7 @@ def _gaps(sentence: Sentence, longest: int) -> list[_Gap]:
         if word in _GAP_AFTER or word in _CLOSERS:  # these start no part, so a cut before them moves after them
             gaps[place + 1] = min(gaps[place], _GAP_AFTER.get(word, _Gap.UNMARKED))
             gaps[place] = _Gap.ENCLOSED
-    for start, end in [*_enclosed(words), *(mark[:2] for mark in sentence.marks)]:
+    for start, end in [*_enclosed(words), *(each.span for each in sentence.constraints if each.is_barrier)]:
         if end - start < longest:
             gaps[start + 1 : end] = [_Gap.ENCLOSED] * (end - start - 1)
             if words[end - 1] in _CLOSERS:  # the mark in 《谁？》 ends nothing
@@ -101,9 +101,9 @@ def _enclosed(words: Sequence[str]) -> Iterator[tuple[int, int]]:
 
 
 def _part(sentence: Sentence, start: int, end: int) -> Sentence:
-    marks = tuple(_shifted(mark, -start) for mark in sentence.marks if start <= mark.start and mark.end <= end)
+    own = tuple(each.shifted(-start) for each in sentence.constraints if start <= each.start and each.end <= end)
     tags = sentence.tags and sentence.tags[start:end]
-    return replace(sentence, words=sentence.words[start:end], tags=tags, marks=marks, tree=None, origin=None)
+    return replace(sentence, words=sentence.words[start:end], tags=tags, constraints=own, tree=None, origin=None)
 
 
 def _shifted(phrase: Phrase, offset: int) -> Phrase:

@@ -1,9 +1,10 @@
-"""The chance that a bracket, or a function-word phrase, is right.
+"""The chance that a bracket, a function-word phrase or a whole tree is right.
 
-Each is a logistic regression on the log-odds of the span model and of the grammar, which are both overconfident. The
-coefficients were fitted on dev data, and `scripts/check_confidence.py` measures the result.
+The first two are logistic regressions on the log-odds of the span model and of the grammar, which are both
+overconfident. The coefficients were fitted on dev data, and `scripts/check_confidence.py` measures the result.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,11 +19,23 @@ def log_odds(probability: Sequence[float] | np.ndarray | float, doubt: float) ->
 
 
 def of_guided_brackets(from_spans: Sequence[float], from_grammar: Sequence[float]) -> tuple[float, ...]:
-    return _sigmoid(0.6 * log_odds(from_spans, SPAN_DOUBT) + 0.2 * log_odds(from_grammar, _GRAMMAR_DOUBT))
+    return _sigmoid(0.6 * log_odds(from_spans, SPAN_DOUBT) + 0.12 * log_odds(from_grammar, _GRAMMAR_DOUBT) - 0.4)
 
 
 def of_guided_phrases(from_spans: Sequence[float], from_grammar: Sequence[float]) -> tuple[float, ...]:
     return _sigmoid(0.45 * log_odds(from_spans, SPAN_DOUBT) + 0.22 * log_odds(from_grammar, _GRAMMAR_DOUBT) - 0.15)
+
+
+def of_baseline_brackets(from_grammar: Sequence[float]) -> tuple[float, ...]:
+    return _sigmoid(0.9 * log_odds(from_grammar, _GRAMMAR_DOUBT) - 0.3)
+
+
+def of_tree(brackets: Sequence[float]) -> float | None:
+    """Return the chance that a tree has just the right brackets, given each one's, or None if those are not known.
+
+    The least sure bracket counts most, since mistakes come together.
+    """
+    return min(brackets) ** 1.2 * math.prod(brackets) ** 0.25 if brackets else None
 
 
 def of_baseline_phrases(from_grammar: Sequence[float]) -> tuple[float, ...]:

@@ -7,6 +7,7 @@ The tree is one that the grammar can build, so a function word keeps its phrase.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from fwberkeley.function_phrases.find import KINDS, bracket_kinds
 from fwberkeley.grammar.parser import GuidableParser, SpanScores
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods import confidence
+from fwberkeley.methods.conditioning import conditioned
 from fwberkeley.methods.confidence import SPAN_DOUBT, log_odds
+from fwberkeley.methods.constrained import best_within
 from fwberkeley.methods.result import Fallback, Parse
 from fwberkeley.spans.decoding import all_spans, best_chains, span_index
 from fwberkeley.spans.model import SpanModel
@@ -24,6 +27,7 @@ from fwberkeley.treebank.tree import Bracket, SpanTree
 # The constants were chosen on the dev parts of both corpora.
 _UNLIKELY_TAG, _UNLIKELY_BRACKET = 0.02, 0.001
 _UNDECIDED = 0.5  # stands in for the grammar's posterior where the grammar is not used
+_SURE = 0.99
 _TINY = np.finfo(np.float32).tiny
 
 
@@ -62,10 +66,11 @@ class SpanMarginals:
 class Guide:
     """A span model with a grammar. Marginals are computed apart from decoding, so that tuning can try many weights."""
 
-    def __init__(self, parser: GuidableParser, span_model: SpanModel) -> None:
-        self._parser, self._span_model = parser, span_model
+    def __init__(self, parser: GuidableParser, span_model: SpanModel, *, is_adapted: bool = False) -> None:
+        """`is_adapted` says that the span model has learnt from trees that the grammar has not seen."""
+        self._parser, self._span_model, self._is_adapted = parser, span_model, is_adapted
         self._tags, self._chains = tuple(span_model.vocabulary.tags), span_model.vocabulary.chains
-        self._labels = tuple(dict.fromkeys(label for chain in self._chains for label, _ in chain))
+        self._labels = span_model.vocabulary.labels
         self._has_label = _incidence([{label for label, _ in chain} for chain in self._chains], self._labels)
         self._has_phrase = _incidence([{label for label, kind in each if kind} for each in self._chains], self._labels)
         self._has_kind = _incidence([{kind for _, kind in chain} for chain in self._chains], KINDS)
@@ -73,6 +78,8 @@ class Guide:
     def marginals(self, sentences: Sequence[Sentence]) -> Iterator[SpanMarginals]:
         """Run the span model, and yield its probabilities for each sentence."""
         for sentence, (best_tags, tags, chains) in zip(sentences, self._span_model.predict(sentences)):
+            if sentence.constraints:
+                chains = conditioned(chains, sentence, self._span_model)
             brackets, phrases = np.minimum(chains @ self._has_label, 1), np.minimum(chains @ self._has_kind, 1)
             yield SpanMarginals(sentence, best_tags, tags, brackets, chains @ self._has_phrase, phrases)
 
@@ -80,21 +87,34 @@ class Guide:
         """Return a sentence's best parse under these weights. If the grammar finds none, the span model's is used."""
         if not weights.use_grammar:
             return self._from_spans_alone(marginals, weights.threshold)
-        words, given_tags = marginals.sentence.words, marginals.sentence.tags
+        sentence, scores = marginals.sentence, self._scores(marginals, weights)
+        words, given_tags = sentence.words, sentence.tags
         has_stray_tag = given_tags is not None and not self._parser.tags.issuperset(given_tags)
-        tags, scores = None if has_stray_tag else given_tags, self._scores(marginals, weights)
-        found = self._parser.parse_guided(words, tags, scores)
-        if not found and not tags:  # the likely tags allow no parse, so try all
-            found = self._parser.parse_guided(words, None, scores._replace(tag_factors=marginals.tags))
+        if sentence.constraints:
+            # What the span model found unlikely may be just what a constraint calls for.
+            unpruned = scores._replace(tag_factors=marginals.tags, plausible=None)
+            found = best_within(partial(self._parser.parse_within, words, scores=unpruned), sentence)
+        else:
+            tags = None if has_stray_tag else given_tags
+            found = self._parser.parse_guided(words, tags, scores)
+            if not found and not tags:  # the likely tags allow no parse, so try all
+                found = self._parser.parse_guided(words, None, scores._replace(tag_factors=marginals.tags))
         if not found:
             return replace(self._from_spans_alone(marginals, weights.threshold), fallback=Fallback.SPANS)
         tree = SpanTree(words, given_tags or found.tree.tags, found.tree.brackets)
-        return Parse(
-            (tree,),
-            Fallback.UNTAGGED if has_stray_tag else None,
-            probabilities=confidence.of_guided_brackets(self._of_brackets(marginals, tree), found.probabilities),
-            confidences=confidence.of_guided_phrases(_of_phrases(marginals, tree), found.probabilities),
-        )
+        if self._is_adapted and self._is_beyond_the_grammar(marginals, tree):
+            return self._from_spans_alone(marginals, weights.threshold)
+        parse = self._with_confidence(marginals, tree, found.probabilities)
+        return replace(parse, fallback=Fallback.UNTAGGED) if has_stray_tag else parse
+
+    def _is_beyond_the_grammar(self, marginals: SpanMarginals, tree: SpanTree) -> bool:
+        """Tell whether the span model wants a label that the grammar lacks, or is sure that the tree is wrong."""
+        likely = [label for label, most in zip(self._labels, marginals.brackets.max(0)) if most > _UNDECIDED]
+        if not (self._parser.tags.issuperset(marginals.best_tags) and self._parser.labels.issuperset(likely)):
+            return True
+        own = np.array(self._of_brackets(marginals, tree))
+        lacks_a_sure_one = (marginals.brackets > _SURE).sum() > (own > _SURE).sum()
+        return not marginals.sentence.constraints and bool(lacks_a_sure_one or (own < 1 - _SURE).any())
 
     def _scores(self, marginals: SpanMarginals, weights: Weights) -> SpanScores:
         # A label such as NP is a function-word phrase over some spans only, so it takes some of each weight.
@@ -113,8 +133,14 @@ class Guide:
         chosen = best_chains(all_spans(len(words)), (marginals.brackets - threshold) @ self._has_label.T, len(words))
         brackets = [Bracket(start, end, label) for start, end, chain in chosen for label, _ in self._chains[chain]]
         tree = SpanTree(words, marginals.best_tags, tuple(brackets))
-        confidences = confidence.of_guided_phrases(_of_phrases(marginals, tree), [_UNDECIDED] * len(brackets))
-        return Parse((tree,), probabilities=tuple(self._of_brackets(marginals, tree)), confidences=confidences)
+        return self._with_confidence(marginals, tree, [_UNDECIDED] * len(brackets))
+
+    def _with_confidence(self, marginals: SpanMarginals, tree: SpanTree, from_grammar: Sequence[float]) -> Parse:
+        return Parse(
+            (tree,),
+            probabilities=confidence.of_guided_brackets(self._of_brackets(marginals, tree), from_grammar),
+            confidences=confidence.of_guided_phrases(_of_phrases(marginals, tree), from_grammar),
+        )
 
     def _of_brackets(self, marginals: SpanMarginals, tree: SpanTree) -> list[float]:
         """Return the span model's probability of each of the tree's brackets."""

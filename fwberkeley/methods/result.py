@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, Self
 
 from fwberkeley.function_phrases.find import Phrase
 from fwberkeley.input.sentence import Sentence
+from fwberkeley.methods import confidence
 from fwberkeley.support.choices import Choice
 from fwberkeley.treebank.tree import SpanTree, flat_tree
 
@@ -17,6 +18,7 @@ class Fallback(Choice):
     BOUNDARY = "boundary"
     BASELINE = "baseline"
     SPANS = "spans"
+    FORCED = "forced"
     CLAUSES = "clauses"
     FLAT = "flat"
     TOO_LONG = "too-long"
@@ -28,6 +30,7 @@ FALLBACK_MEANINGS = {
     Fallback.BOUNDARY: "parsed without a boundary that could not be used",
     Fallback.BASELINE: "parsed by the baseline, as the splice failed",
     Fallback.SPANS: "parsed by the span model alone, as the grammar found no parse",
+    Fallback.FORCED: "changed to fit a mark or a term's tag that the parser could not follow",
     Fallback.CLAUSES: "parsed clause by clause, as past the length limit",
     Fallback.FLAT: "given a flat tree, as no parse was found",
     Fallback.TOO_LONG: "given a flat tree, as past the length limit",
@@ -63,6 +66,11 @@ class Parse:
     @property
     def tree(self) -> SpanTree:
         return self.trees[0]
+
+    @property
+    def confidence(self) -> float | None:
+        """The chance that the best tree has just the right brackets, if that is known."""
+        return confidence.of_tree(self.probabilities)
 
 
 class Parsed(NamedTuple):

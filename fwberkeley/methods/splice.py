@@ -28,7 +28,8 @@ FindPhrases = Callable[[Sentence], Sequence[Phrase]]
 
 
 def marked_phrases(sentence: Sentence) -> Sequence[Phrase]:
-    return outermost(sentence.marks)
+    marks = [(each, each.labels[0] if len(each.labels) == 1 else None) for each in sentence.constraints]
+    return outermost(Phrase(*each.span, each.kind, label) for each, label in marks if each.kind)
 
 
 def predicted_phrases(tagger: BoundaryTagger) -> FindPhrases:

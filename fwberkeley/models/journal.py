@@ -89,7 +89,8 @@ def _record(entry: Entry, outcomes: bytes) -> bytes:
     origin = sentence.origin
     position = entry.position if isinstance(entry, RawText) else origin and origin.position
     identity = fingerprint(
-        (sentence.file, sentence.line, sentence.id, sentence.tags, sentence.marks, sentence.is_malformed),
+        (sentence.file, sentence.line, sentence.id, sentence.tags, sentence.is_malformed),
+        (sentence.marks, sentence.constraints),
         (entry.text, entry.is_one_sentence) if isinstance(entry, RawText) else origin and origin.words,
         sentence.tree,
         position and [(line.number, line.column, line.typed) for line in position.passage.lines],

@@ -18,8 +18,8 @@ from fwberkeley.writing.drafts import check_whole
 from fwberkeley.writing.files import write_json
 
 # Format 2 changed what the segmenter sees, which an earlier release would get wrong unawares.
-# Format 3 is only for a folder that an earlier release would misread: one with a fine-tuned encoder, or with a network
-# as its segmenter.
+# Format 3 is only for a folder that an earlier release would misread: one with a fine-tuned encoder, one with a
+# network as its segmenter, or one that went on from another model.
 MODEL_FORMAT, _PLAIN_FORMAT = 3, 2
 MANIFEST = "manifest.json"
 BASELINE_GRAMMAR, PHRASE_GRAMMAR, GUIDED_WEIGHTS = "baseline.gr", "ALL_MODEL.gr", "guided.json"
@@ -40,8 +40,14 @@ class Manifest:
     provenance: dict[str, Any]
     files: dict[str, str]
 
+    @property
+    def is_adapted(self) -> bool:
+        """Whether it comes from `train --from`, so that its span model may know more than its grammars."""
+        return "adapted" in self.provenance
+
     def write(self, folder: Path) -> None:
-        format = MODEL_FORMAT if holds_tuned_encoder(self.files) or NETWORK_WEIGHTS in self.files else _PLAIN_FORMAT
+        is_new = holds_tuned_encoder(self.files) or NETWORK_WEIGHTS in self.files or self.is_adapted
+        format = MODEL_FORMAT if is_new else _PLAIN_FORMAT
         write_json(folder / MANIFEST, {"format": format, "kind": "fwberkeley model", **asdict(self)})
 
     @classmethod

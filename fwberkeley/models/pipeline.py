@@ -54,6 +54,8 @@ def run(
     check_not_forked()
     process, source = partial(_process, task, format), " and ".join(map(source_name, paths_in(given))) or GIVEN_LIST
     profile = task.profile()  # first, since this may fill the cache that the workers will read
+    if options.marks is not None:  # those are given apart, so the text is only text
+        profile = replace(profile, takes_marks=False)
     with Workers(
         partial(with_records, process) if work else process,
         machines,
@@ -88,7 +90,7 @@ def unformatted(parsed: Parsed) -> Parsed:
 def _process(task: Task, format: Callable[[Parsed], Any], chunk: list[Entry]) -> Outcomes:
     """Cut, respell, parse and format a chunk of the input."""
     method, limit = task.method(), math.inf if task.joins_clauses else task.request.max_words
-    sentences_by_entry = task.model.sentences_of(chunk)
+    sentences_by_entry = task.sentences_of(chunk)
     parsable = [each for sentences in sentences_by_entry for each in sentences if 0 < len(each.words) <= limit]
     respelled = list(map(task.respell, parsable))
     parses = map(_as_given, method.parse_batch(respelled) if respelled else (), respelled, parsable)
@@ -101,6 +103,8 @@ def _process(task: Task, format: Callable[[Parsed], Any], chunk: list[Entry]) ->
             parse = Parse.flat(sentence, Fallback.TOO_LONG)
         else:
             parse = next(parses)
+        if sentence.constraints:
+            parse = task.finish(parse, sentence)
         return Outcome(format(Parsed(sentence, parse)), sentence.file, sentence.line, length, parse.fallback)
 
     return [list(map(finish, sentences)) for sentences in sentences_by_entry]

@@ -19,7 +19,7 @@ class Method(Choice):
 
 
 class Boundaries(Choice):
-    """Where a splice gets its phrases from: the model's tagger, marks in the input, or input trees."""
+    """Where known phrases come from: marks in the input or, for a splice, also the model's tagger or input trees."""
 
     PREDICTED = "predicted"
     MARKS = "marks"
@@ -40,8 +40,12 @@ class Request:
 
     def __post_init__(self) -> None:
         method = self.method_or(Method.BASELINE)
-        if self.boundaries and method != Method.SPLICE:
-            raise FwberkeleyError("--boundaries is for --method splice.")
+        if self.boundaries in (Boundaries.PREDICTED, Boundaries.GOLD) and method != Method.SPLICE:
+            raise FwberkeleyError(f"--boundaries {self.boundaries} is for --method splice.")
+        if self.boundaries and self.stock_options:
+            raise FwberkeleyError(f"--boundaries does not go with {' or '.join(self.stock_options)}.")
+        if self.boundaries and self.engine == Engine.BERKELEY and method == Method.BASELINE:
+            raise FwberkeleyError("The jar's parser takes no constraints. Give --engine fast, or --method splice.")
         if self.stock_options and method != Method.BASELINE:
             raise FwberkeleyError("The stock parser's modes, scores and products are for --method baseline.")
         if self.engine == Engine.BERKELEY and method == Method.GUIDED:
@@ -54,15 +58,16 @@ class Request:
     def method_or(self, default: Method) -> Method:
         if self.method:
             return self.method
-        if self.boundaries:
+        if self.boundaries and (self.boundaries != Boundaries.MARKS or self.engine == Engine.BERKELEY):
             return Method.SPLICE
         if self.stock_options or (self.engine == Engine.BERKELEY and default == Method.GUIDED):
             return Method.BASELINE
         return default
 
     def on(self, engine: Engine) -> Self:
-        """Return the request with this engine, unless its method is `guided`, which has only the fast one."""
-        return replace(self, engine=Engine.FAST if self.method == Method.GUIDED else engine)
+        """Return the request with this engine, unless it is guided or constrained, which only the fast one can be."""
+        is_constrained = self.boundaries == Boundaries.MARKS and self.method != Method.SPLICE
+        return replace(self, engine=Engine.FAST if self.method == Method.GUIDED or is_constrained else engine)
 
     @property
     def stock_options(self) -> list[str]:

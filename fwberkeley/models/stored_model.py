@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.grammar.engines import open_parser
@@ -21,6 +21,7 @@ from fwberkeley.models.request import Method
 from fwberkeley.models.taggers import TAGGERS, Tagger
 from fwberkeley.segmenting.neural import NETWORK_WEIGHTS
 from fwberkeley.segmenting.segmenter import SEGMENTER_DESCRIPTION, Segmenter, sentence_splitter
+from fwberkeley.segmenting.terms import UserDictionary
 from fwberkeley.spans.model import DESCRIPTION, SpanModel
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import STANDARD_INPUT, PathLike
@@ -48,6 +49,12 @@ def is_model(name: PathLike) -> bool:
         return name != STANDARD_INPUT and not path.exists()  # for the error that says which models there are
     with path.open("rb") as file:
         return path.suffix == ".gr" or file.read(len(_GZIP)) == _GZIP
+
+
+class GrammarNames(NamedTuple):
+    tags: frozenset[str]
+    words: frozenset[str]
+    labels: frozenset[str] = frozenset()
 
 
 def _names_encoder(files: StoredFiles, description: str) -> bool:
@@ -101,6 +108,10 @@ class StoredModel:
         return paths.get(BASELINE_GRAMMAR) == paths.get(PHRASE_GRAMMAR)
 
     @property
+    def is_adapted(self) -> bool:
+        return self.manifest is not None and self.manifest.is_adapted
+
+    @property
     def has_span_model(self) -> bool:
         return self.tagger_name is not None and TAGGERS[self.tagger_name].has_span_model
 
@@ -130,11 +141,11 @@ class StoredModel:
             lambda: open_parser(engine, [self._grammar_file(grammar, engine), *product], modes),
         )
 
-    def tags_and_words(self, grammar: str) -> tuple[frozenset[str], frozenset[str]]:
-        """Return the tags and the words that a grammar knows, without loading a parser."""
+    def names_in(self, grammar: str) -> GrammarNames:
+        """Return the tags, the words and the phrase labels that a grammar knows, without loading a parser."""
         tables = tables_of(self._grammar_file(grammar, Engine.FAST))
         tags = frozenset(label for label, is_tag in zip(tables.labels, tables.is_tag) if is_tag)
-        return tags, frozenset(tables.words.known)
+        return GrammarNames(tags, frozenset(tables.words.known), tables.phrase_labels())
 
     def tagger(self) -> BoundaryTagger:
         self.require_folder("Predicting boundaries")
@@ -151,14 +162,14 @@ class StoredModel:
         """Yield the start and end of each sentence in raw text."""
         return self.files.once(sentence_splitter)(text)
 
-    def sentences_of(self, entries: Sequence[Entry]) -> list[list[Sentence]]:
+    def sentences_of(self, entries: Sequence[Entry], terms: UserDictionary | None = None) -> list[list[Sentence]]:
         """Return the sentences of each entry, with any raw text cut into sentences of words."""
         texts = [entry for entry in entries if isinstance(entry, RawText)]
         cut: Iterator[list[Sentence]] = iter(())
         if texts:
             segmenter = self.files.once(Segmenter, self.encoder_device)
             units = [segmenter.units(raw.text, is_one_sentence=raw.is_one_sentence) for raw in texts]
-            words = iter(segmenter.words(list(chain(*units))))
+            words = iter(segmenter.words(list(chain(*units)), terms))
             cut = (raw.sentences(islice(words, len(own))) for raw, own in zip(texts, units))
         return [next(cut) if isinstance(entry, RawText) else [entry] for entry in entries]
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from fwberkeley.function_phrases.boundary_files import column_lines
@@ -60,6 +60,8 @@ class ParseFormatter(Formatter):
             "fallback": parse.fallback,
             "words": _word_objects(parsed),
             "phrases": list(map(_phrase_object, phrases_of(parsed))),
+            "confidence": _rounded(parse.confidence),
+            "brackets": _bracket_objects(parse),
         }
         if sentence.file:
             record["file"] = sentence.file
@@ -120,6 +122,19 @@ def _word_objects(parsed: Parsed) -> list[dict[str, Any]]:
         word = {"text": text, "tag": tag, "start": start, "end": end}
         words.append(word if line == sentence.line else word | {"line": line})
     return words
+
+
+def _bracket_objects(parse: Parse) -> list[dict[str, Any]]:
+    """Return the JSON objects of the best tree's brackets. Their ends count words."""
+    brackets = parse.tree.brackets if parse.trees else ()
+    return [
+        {"label": label, "start": start, "end": end, "probability": _rounded(probability)}
+        for (start, end, label), probability in zip_longest(brackets, parse.probabilities)
+    ]
+
+
+def _rounded(chance: float | None) -> float | None:
+    return chance and round(chance, 3)
 
 
 def _phrase_object(phrase: FunctionPhrase) -> dict[str, Any]:

@@ -27,11 +27,11 @@ class CrfCutter:
         # Format 1 has its keys in the treebank's script, and later ones in simplified script.
         self._respeller = Respeller({*words, *"".join(words)})
 
-    def starts(self, sentences: Sequence[Sequence[str]]) -> list[list[bool]]:
-        """Tell for each unit of each sentence whether it starts a word."""
+    def chances(self, sentences: Sequence[Sequence[str]]) -> list[list[float]]:
+        """Return for each unit of each sentence 1 if it starts a word, or else 0."""
         keys = (self._respeller.respell(list(map(_key_in_own_script, units))) for units in sentences)
         places = (self._crf.labels(_features(units, own, self._lexicon)) for units, own in zip(sentences, keys))
-        return [[place in "BS" for place in own] for own in places]
+        return [[float(place in "BS") for place in own] for own in places]
 
 
 def train_crf_cutter(sentences: Sequence[Sequence[str]], folder: Path) -> dict[str, Any]:
@@ -46,6 +46,13 @@ def train_crf_cutter(sentences: Sequence[Sequence[str]], folder: Path) -> dict[s
     )
     train_crf(examples, folder / CRF_MODEL, "Training the segmenter", _ITERATIONS, penalties=(0.1, 0.03))
     return {"words": sorted(everything)}
+
+
+def with_more_words(saved: dict[str, Any], sentences: Sequence[Sequence[str]]) -> dict[str, Any]:
+    """Return a CRF's description with these sentences' words in its list. CRFsuite cannot go on from its weights."""
+    respeller = Respeller({*saved["words"], *"".join(saved["words"])})
+    added = {key for words in sentences for key in respeller.respell(list(map(_key_in_own_script, words)))}
+    return saved | {"words": sorted(added.union(saved["words"]))}
 
 
 @lru_cache(maxsize=1 << 13)

@@ -33,6 +33,11 @@ def jieba() -> Any:
     return sys.modules[name].Jieba()
 
 
+def is_word(text: str) -> bool:
+    """Tell whether the dictionary has the text as one word."""
+    return bool(jieba().has_word(simplified(text)))
+
+
 def jiebas_view(units: Sequence[str], keys: Sequence[str]) -> tuple[str, Sequence[str]]:
     """Return a sentence for jieba to read, with one character for each unit, and its keys with jieba's reading of 著.
 

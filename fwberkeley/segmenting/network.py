@@ -6,6 +6,7 @@ as a script. A change to what that takes or computes needs a new `neural.GRAPHS`
 
 import json
 import sys
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -35,6 +36,12 @@ class SegmenterNetwork(nn.Module):
         self.encoded = nn.Linear(encoder_size, _WIDTH) if encoder_size else None
         self.layers = nn.ModuleList(nn.Linear(3 * _WIDTH, _WIDTH) for _ in _DILATIONS)
         self.output = nn.Linear(_WIDTH, len(PLACES))
+
+    @classmethod
+    def of_shapes(cls, shapes: Shapes) -> Self:
+        """Return a new network that stored weights of these shapes would fit."""
+        _, encoder_size = shapes.get("encoded.weight", (0, 0))
+        return cls(shapes["units.weight"][0], shapes["tags.weight"][0], encoder_size)
 
     def forward(self, features: Tensor, encoded: Tensor | None = None, is_unit: Tensor | None = None) -> Tensor:
         """Return the logits by sentence, unit and place. In a padded batch, `is_unit` is false for the padding."""
@@ -66,9 +73,8 @@ def _with_some_forgotten(features: Tensor) -> Tensor:
 
 
 def _print_graphs(shapes: Shapes) -> None:
-    _, encoder_size = shapes.get("encoded.weight", (0, 0))
-    network = SegmenterNetwork(shapes["units.weight"][0], shapes["tags.weight"][0], encoder_size)
-    encoded = [torch.zeros(2, 12, encoder_size)] if encoder_size else []
+    network = SegmenterNetwork.of_shapes(shapes)
+    encoded = [torch.zeros(2, 12, network.encoded.in_features)] if network.encoded else []
     print_graphs(network.eval(), {"start_probabilities": (torch.zeros(2, 12, 6).long(), *encoded)})
 
 

@@ -84,10 +84,10 @@ class NeuralCutter:
         self._network = CompiledNetwork(files.read(GRAPHS), load(files.read(NETWORK_WEIGHTS)))
         self._encoder = stored_encoder(files, saved, encoder_device)
 
-    def starts(self, sentences: Sequence[Sequence[str]]) -> list[list[bool]]:
-        """Tell for each unit of each sentence whether it starts a word."""
+    def chances(self, sentences: Sequence[Sequence[str]]) -> list[list[float]]:
+        """Return for each unit of each sentence the probability that it starts a word."""
         inputs = [[self._vocabulary.features(units)[None]] for units in sentences]
         if self._encoder:
             for own, vectors in zip(inputs, self._encoder.encode(sentences, keep=True)):
                 own.append(vectors[None, 1:-1].astype(np.float32))
-        return [(self._network.run("start_probabilities", *own)[0][0] > 0.5).tolist() for own in inputs]
+        return [self._network.run("start_probabilities", *own)[0][0].tolist() for own in inputs]

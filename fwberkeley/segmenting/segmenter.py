@@ -13,6 +13,7 @@ from fwberkeley.segmenting.dictionary import check_dictionary, describe_dictiona
 from fwberkeley.segmenting.examples import Sentences, key_of
 from fwberkeley.segmenting.neural import NETWORK_WEIGHTS, NeuralCutter
 from fwberkeley.segmenting.splitting import Unit, split_sentences, units_of
+from fwberkeley.segmenting.terms import UserDictionary
 from fwberkeley.spelling.characters import fold_width, is_emoji
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.writing.files import write_json
@@ -48,22 +49,36 @@ class Segmenter:
         sentences = [list(units_of(text))] if is_one_sentence else split_sentences(text, self._clause_enders)
         return [units for units in sentences if units]
 
-    def words(self, sentences: Sequence[Sequence[Unit]]) -> list[list[str]]:
+    def words(self, sentences: Sequence[Sequence[Unit]], terms: UserDictionary | None = None) -> list[list[str]]:
         """Join each sentence's units into its words. An encoder reads many sentences faster than each by itself."""
-        starts = self._cutter.starts([[unit.text for unit in units] for units in sentences])
-        return list(map(_join_units, sentences, starts))
+        result = []
+        for units, chances in zip(
+            sentences, self._cutter.chances([[unit.text for unit in each] for each in sentences])
+        ):
+            starts = _starts(units, chances)
+            result.append(_join_units(units, terms.keep_whole(units, starts, chances) if terms else starts))
+        return result
+
+
+def _starts(units: Sequence[Unit], chances: Sequence[float]) -> list[bool]:
+    """Tell which units start a word. A space, a mark, a link or an emoji ends one, whatever the cutter says."""
+    starts, may_join_at = [], -1
+    for (text, start, end, is_word), chance in zip(units, chances):
+        stands_alone = is_word or _is_mark_or_emoji(text)
+        starts.append(chance > 0.5 or stands_alone or start != may_join_at)
+        may_join_at = -1 if stands_alone else end
+    return starts
 
 
 def _join_units(units: Sequence[Unit], starts: list[bool]) -> list[str]:
-    """Return the words of a sentence. A space, a mark, a link or an emoji ends a word, whatever the cutter says."""
-    words, may_join_at = [], -1
-    for (text, start, end, is_word), is_start in zip(units, starts):
-        stands_alone = is_word or _is_mark_or_emoji(text)
-        if is_start or stands_alone or start != may_join_at:
+    """Return the words of a sentence. Only a user's term can have a space in it."""
+    words, reached = [], -1
+    for (text, start, end, _), is_start in zip(units, starts):
+        if is_start:
             words.append(text)
         else:
-            words[-1] += text
-        may_join_at = -1 if stands_alone else end
+            words[-1] += text if start == reached else f" {text}"
+        reached = end
     return words
 
 

@@ -1,5 +1,6 @@
 """Which kind of segmenter is trained, and on what schedule. Both follow from how much text there is."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 SHARD_UNITS = 1000
 _FEWEST_WORDS_FOR_A_NETWORK = 1_000_000
+_FEWEST_STEPS_OF_ADAPTING = 30
 
 
 def takes_network(words: int, *, has_encoder: bool) -> bool:
@@ -43,6 +45,7 @@ class Schedule:
     epochs: int
     batch_units: int
     gold_repeats: int  # in each epoch, which has every silver sentence once
+    peak_learning_rate: float = 4e-3
 
     @classmethod
     def of(cls, gold_units: int, silver_units: int, *, has_encoder: bool) -> Self:
@@ -51,6 +54,12 @@ class Schedule:
         batch_units = min(2 * SHARD_UNITS if units < 1e6 else 4 * SHARD_UNITS, max(units // 20, 2))
         return cls(epochs, batch_units, gold_repeats=2 if silver_units > gold_units else 1)
 
+    @classmethod
+    def for_adapting(cls, units: int) -> Self:
+        """Return the schedule for going on from a trained network, without forgetting much."""
+        epochs = max(4, math.ceil(_FEWEST_STEPS_OF_ADAPTING / math.ceil(units / SHARD_UNITS)))
+        return cls(epochs, SHARD_UNITS, gold_repeats=1, peak_learning_rate=3e-4)
+
     def learning_rate(self, done: float) -> float:
         """Return the rate when this share of training is done: it rises briefly, and then falls to zero."""
-        return 4e-3 * min(0.1 + done * 30, 1 - done)
+        return self.peak_learning_rate * min(0.1 + done * 30, 1 - done)

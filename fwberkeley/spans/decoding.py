@@ -1,14 +1,16 @@
 """Number the spans of a sentence, and find the best set of them that do not cross."""
 
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 
 LabelledSpan = tuple[int, int, int]  # start, end and chain
+Places = TypeVar("Places", int, np.ndarray)
 
 
-def span_index(start: int, end: int, length: int) -> int:
-    """Return a span's row in `all_spans(length)`."""
+def span_index(start: Places, end: Places, length: int) -> Places:
+    """Return a span's row in `all_spans(length)`, or those of an array of spans."""
     return start * (2 * length - start + 1) // 2 + end - start - 1
 
 

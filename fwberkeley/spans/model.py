@@ -36,12 +36,16 @@ class _LstmOutput(NamedTuple):
     states: np.ndarray
 
 
+def stored_vocabulary(files: StoredFiles) -> Vocabulary:
+    return Vocabulary.from_json(files.json(DESCRIPTION)["vocabulary"])
+
+
 class SpanModel:
     """A trained span network. It is thread-safe, and a sentence's results are the same to the last bit in any batch."""
 
     def __init__(self, files: StoredFiles, encoder_device: Device = Device.AUTO) -> None:
         saved, weights = files.json(DESCRIPTION), load(files.read(WEIGHTS))
-        self.vocabulary = Vocabulary.from_json(saved["vocabulary"])
+        self.vocabulary = files.once(stored_vocabulary)
         shapes = {name: array.shape for name, array in weights.items()}
         graphs = files.read(GRAPHS) if GRAPHS in files else cached_graphs(GRAPHS, NETWORK_MODULE, shapes)
         self._network = CompiledNetwork(graphs, weights)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 _WORDS_OF_A_SMALL_TREEBANK, _WORDS_OF_A_LARGE_TREEBANK = 200_000, 1_000_000
+_FEWEST_STEPS_OF_ADAPTING = 80
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class SpanSettings:
     gold_repeats: int = 1  # in each epoch, which has every silver tree once
     augmented: float = 0.5  # the share of gold trees that have phrases swapped in each epoch
     peak_learning_rate: float = 3.5e-3
+    outputs_share: float = 1.0  # the output layers' learning rate, over that of the rest
+    weight_decay: float = 0.05
     dropout: float = 0.3
     tags_hidden: float = 0.35  # the share of sentences that come without their tags
     word_size: int = 96
@@ -39,6 +42,14 @@ class SpanSettings:
             settings = replace(settings, state_size=112)
         # Phrases cannot be swapped under an encoder, whose vectors depend on the whole sentence.
         return replace(settings, augmented=0, peak_learning_rate=3e-3) if has_encoder else settings
+
+    @classmethod
+    def for_adapting(cls, words: int, *, has_encoder: bool) -> Self:
+        """Return the settings for going on from a trained network with so many words, without forgetting much."""
+        batch_words = min(520, max(words // 8, 1))
+        epochs = max(8, math.ceil(_FEWEST_STEPS_OF_ADAPTING / max(words // max(batch_words, 30), 1)))
+        settings = cls(epochs, batch_words, peak_learning_rate=4e-4, outputs_share=5, weight_decay=0, dropout=0.15)
+        return replace(settings, tags_hidden=0.6, augmented=0)
 
     def learning_rate(self, done: float) -> float:
         """Return the rate when this share of training is done: it rises briefly, stays level, and falls to zero."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -46,38 +47,46 @@ def train_span_model(
     work: Path,
 ) -> None:
     """Train a span model, and write its weights, graphs and vocabulary into `folder`. Checkpoints go into `work`."""
-    pin, parts = options.encoder, [[tree for tree in part if len(tree) <= MAX_PARSE_WORDS] for part in (gold, silver)]
-    if not parts[0]:
-        raise FwberkeleyError(
-            f"Every training tree is past the limit of {MAX_PARSE_WORDS} words for the span model. "
-            "Each tree should be one sentence."
-        )
+    pin, parts = options.encoder, [within_limit(gold), [tree for tree in silver if len(tree) <= MAX_PARSE_WORDS]]
     with training_on(options.device) as device, progress("Training the span model") as report:
         tuned = Encoder(Pretrained.load(pin)).to(device) if pin and options.fine_tune else None
         frozen = Encoder.frozen(pin, StoredFiles.in_folders([]), options.device) if pin and not tuned else None
         if encoder := tuned or frozen:
             encoder.check_reads(tree.words for tree in parts[0])
         vocabulary = Vocabulary.of(gold, silver)
-        gold_examples, silver_examples = (_examples(part, vocabulary, frozen, threads, report) for part in parts)
+        gold_examples, silver_examples = (examples_of(part, vocabulary, frozen, threads, report) for part in parts)
         gold_words, silver_words = (sum(len(tree) + 2 for tree in part) for part in parts)
         settings = SpanSettings.of(gold_words, silver_words, has_encoder=encoder is not None)
         with seeded(options.seed):
             network = _new_network(vocabulary, settings, encoder.size if encoder else 0)
-        learner = _Learner(network.to(device), tuned, settings)
-        with Trainer(learner, learner.optimiser, work / _CHECKPOINT, threads, most_norm=1.0) as trainer:
-            learner.fit(trainer, gold_examples, silver_examples, options.seed, report)
+        learner = Learner(network.to(device), tuned, settings)
+        learner.fit(gold_examples, silver_examples, options.seed, threads, work, report)
         if tuned:
             tuned.pretrained.save_tuned(folder)
         # Silver trees bring several times as many words, and half precision keeps the file small.
-        save_weights(network.half() if silver else network, folder / WEIGHTS)
+        about_encoder = pin.description() if pin else {"encoder": None}
+        write_span_model(network.half() if silver else network, vocabulary, about_encoder, folder)
+
+
+def within_limit(trees: Sequence[SpanTree]) -> list[SpanTree]:
+    """Return the trees that are short enough for the span model. There must be one."""
+    if short := [tree for tree in trees if len(tree) <= MAX_PARSE_WORDS]:
+        return short
+    raise FwberkeleyError(
+        f"Every training tree is past the limit of {MAX_PARSE_WORDS} words for the span model. "
+        "Each tree should be one sentence."
+    )
+
+
+def write_span_model(network: SpanNetwork, vocabulary: Vocabulary, about_encoder: dict[str, Any], folder: Path) -> None:
+    save_weights(network, folder / WEIGHTS)
     shapes = {name: tuple(weight.shape) for name, weight in network.state_dict().items()}
     write_bytes(folder / GRAPHS, export_graphs(NETWORK_MODULE, shapes))
-    about_encoder = pin.description() if pin else {"encoder": None}
     write_json(folder / DESCRIPTION, {**about_encoder, "vocabulary": asdict(vocabulary)})
 
 
-def _examples(
-    trees: list[SpanTree], vocabulary: Vocabulary, frozen: Encoder | None, threads: CoreShare, report: Report
+def examples_of(
+    trees: Sequence[SpanTree], vocabulary: Vocabulary, frozen: Encoder | None, threads: CoreShare, report: Report
 ) -> list[Example]:
     examples = [Example.of(vocabulary, tree) for tree in trees]
     if frozen is None:
@@ -94,19 +103,29 @@ def _new_network(vocabulary: Vocabulary, settings: SpanSettings, encoder_size: i
     return SpanNetwork(sizes, settings.dropout)
 
 
-class _Learner(nn.Module):
+class Learner(nn.Module):
     """The weights that are trained, which are the network's and any tuned encoder's, with their loss and optimiser."""
 
     def __init__(self, network: SpanNetwork, tuned: Encoder | None, settings: SpanSettings) -> None:
         super().__init__()
         self.network, self.tuned, self._settings = network, tuned, settings
-        groups = [{"params": network.parameters(), "share": 1.0}]
+        outputs = [*network.chains.parameters(), *network.lower_tagger.parameters(), *network.upper_tagger.parameters()]
+        others = [each for each in network.parameters() if not any(each is output for output in outputs)]
+        groups = [{"params": others, "share": 1.0}, {"params": outputs, "share": settings.outputs_share}]
         if tuned:
             groups.append({"params": tuned.parameters(), "share": _ENCODERS_SHARE_OF_THE_RATE})
-        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True)
 
-    def fit(self, trainer: Trainer, gold: list[Example], silver: list[Example], seed: int, report: Report) -> None:
+    def fit(
+        self, gold: list[Example], silver: list[Example], seed: int, threads: CoreShare, work: Path, report: Report
+    ) -> None:
         """Run the epochs that are left. The rate falls to zero, so the last is kept and no dev data is needed."""
+        with Trainer(self, self.optimiser, work / _CHECKPOINT, threads, most_norm=1.0) as trainer:
+            self._run_epochs(trainer, gold, silver, seed, report)
+
+    def _run_epochs(
+        self, trainer: Trainer, gold: list[Example], silver: list[Example], seed: int, report: Report
+    ) -> None:
         settings, first = self._settings, None
         augmenter = Augmenter(gold) if settings.augmented else None
         for epoch, random in trainer.epochs(settings.epochs, seed):

@@ -67,6 +67,22 @@ class Vocabulary:
             [(), *(chain for chain, _ in chains.most_common())],
         )
 
+    def extended(self, trees: Sequence[SpanTree]) -> "Vocabulary":
+        """Return this vocabulary with all that these trees add to it. Old entries keep their numbers."""
+        words = [_folded(word) for tree in trees for word in tree.words]
+        tags = (tag for tree in trees for tag in tree.tags)
+        chains = (chain for tree in trees for chain in chains_of(tree).values())
+        return Vocabulary(
+            list(dict.fromkeys([*self.words, *words])),
+            list(dict.fromkeys([*self.characters, *"".join(words)])),
+            list(dict.fromkeys([*self.tags, *tags])),
+            list(dict.fromkeys([*self.chains, *chains])),
+        )
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(label for chain in self.chains for label, _ in chain))
+
     def __post_init__(self) -> None:
         tables = (dict(zip(items, count(FIRST_NUMBER))) for items in (self.words, self.characters, self.tags))
         self._word_numbers, self._character_numbers, self._tag_numbers = tables

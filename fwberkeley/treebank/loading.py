@@ -62,7 +62,7 @@ class TreeReader:
         if self.for_training and len(tree) > MAX_TRAINING_WORDS:
             problem = f"this tree has {len(tree)} words, past the limit of {MAX_TRAINING_WORDS} for training"
             return InputError(source, found.line, problem, found.id)
-        return found if tree is found.tree else LocatedTree(tree, found.line, found.id)
+        return found if tree is found.tree else LocatedTree(tree, found.line, found.id, found.probabilities)
 
     def accept(self, found: Iterable[Found], source: str) -> Iterator[LocatedTree]:
         """Yield the trees normalised. Raise at the first malformed one, or with `skip_malformed` warn and go on."""
@@ -223,9 +223,10 @@ def _convert(trees: Iterable[object]) -> Iterator[LocatedTree | InputError]:
         if not isinstance(tree, str | SpanTree) and not callable(getattr(tree, "label", None)):
             raise FwberkeleyError(f"Item {number} of the given list is neither an `nltk.Tree` nor a bracketed string.")
         try:
+            probabilities = getattr(tree, "probabilities", None)  # which the trees from `parse` have
             if not isinstance(tree, SpanTree):
                 tree = parse_tree(tree if isinstance(tree, str) else _bracketed(tree))
-            yield LocatedTree(tree, number)
+            yield LocatedTree(tree, number, probabilities=probabilities)
         except InputError as error:
             yield InputError(name_of(trees), number, error.problem)
 

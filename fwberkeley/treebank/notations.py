@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fwberkeley.support.errors import InputError
 from fwberkeley.support.reading import Line, check_decoded
 from fwberkeley.treebank.brackets import Titles, scan_trees
 from fwberkeley.treebank.cells import columns_of
-from fwberkeley.treebank.tree import ROOT, LocatedTree, SpanTree, as_word
+from fwberkeley.treebank.tree import ROOT, LabelledSpan, LocatedTree, SpanTree, as_word
 
 JSON_START = re.compile(r'\s*(?:\[?\s*\{.*)?"tree"\s*:\s*"\(')
 # OntoNotes' first columns are the document, its part, the word's number, the word, its tag and its parse bit.
@@ -59,14 +59,17 @@ def scan_json_lines(lines: Iterable[Line], source: str) -> Iterator[LocatedTree 
         sentence_id = None
         try:
             check_decoded(number, text, source)
-            bracketed, sentence_id = _tree_and_id(text, source, number)
-            if bracketed != f"({ROOT})":
-                yield LocatedTree(_one_tree(bracketed, source, number), number, sentence_id)
+            record = _record(text, source, number)
+            sentence_id = None if record.get("id") is None else str(record["id"])
+            if record["tree"] != f"({ROOT})":
+                yield LocatedTree(
+                    _one_tree(record["tree"], source, number), number, sentence_id, _probabilities(record)
+                )
         except InputError as error:
             yield InputError(source, number, error.problem, sentence_id)
 
 
-def _tree_and_id(text: str, source: str, number: int) -> tuple[str, str | None]:
+def _record(text: str, source: str, number: int) -> dict[str, Any]:
     if text.lstrip().startswith("[") or text.strip() == "{":
         raise InputError(source, number, "this JSON is not JSON Lines. Write one object on each line, as `parse` does.")
     try:
@@ -75,7 +78,15 @@ def _tree_and_id(text: str, source: str, number: int) -> tuple[str, str | None]:
         raise InputError(source, number, "this line is not one whole JSON object") from None
     if not isinstance(record, dict) or not isinstance(record.get("tree"), str):
         raise InputError(source, number, 'this line has no "tree"')
-    return record["tree"], None if record.get("id") is None else str(record["id"])
+    return record
+
+
+def _probabilities(record: dict[str, Any]) -> dict[LabelledSpan, float] | None:
+    """Return the probability of each of a record's brackets, or None if it has none, as after the jar."""
+    try:
+        return {(each["start"], each["end"], each["label"]): float(each["probability"]) for each in record["brackets"]}
+    except (KeyError, TypeError, ValueError):
+        return None
 
 
 def scan_ontonotes(lines: Iterable[Line], source: str) -> Iterator[LocatedTree | InputError]:

@@ -5,7 +5,7 @@ the tree is. The public API converts to `nltk.Tree`, whose import alone takes ov
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -115,6 +115,7 @@ class LocatedTree:
     tree: SpanTree
     line: int
     id: str | None = None
+    probabilities: Mapping[LabelledSpan, float] | None = None  # of its brackets, if a parser gave them
 
 
 def flat_tree(words: Sequence[str], tags: Sequence[str] | None) -> SpanTree:

@@ -3,7 +3,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from helpers import CLEAN, SAMPLE_TREES, write, write_trees
+from helpers import CLEAN, SAMPLE_TREES, one_line, write, write_trees
 
 import fwberkeley
 from fwberkeley.function_phrases.find import all_phrases
@@ -97,3 +97,17 @@ def test_a_tree_from_json_lines_is_titled_with_its_id(tmp_path):
     svg = ElementTree.parse(fwberkeley.draw(source, tmp_path / "t.svg", gold=CLEAN[:1]))
     assert {"1 (a<1> b)", "1 (a<1> b), gold"} <= set(svg.getroot().itertext())
     assert "% Tree 1 (a<1> b)\n" in fwberkeley.draw(source, tmp_path / "t.tex").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("suffix", [".svg", ".html", ".tex"])
+def test_a_doubtful_bracket_shows_its_probability_from_json_and_from_python(tmp_path, suffix):
+    (tree,) = fwberkeley.parse("zh", ["他来了。"])
+    tree.probabilities = {(0, 1, "NP"): 0.42, (1, 3, "VP"): 0.97}
+    brackets = [
+        {"start": a, "end": b, "label": label, "probability": p} for (a, b, label), p in tree.probabilities.items()
+    ]
+    file = write(tmp_path / "in.jsonl", json.dumps({"tree": one_line(tree), "brackets": brackets}))
+    from_json, from_python = (
+        fwberkeley.draw(trees, tmp_path / f"out{suffix}").read_text(encoding="utf-8") for trees in (file, [tree])
+    )
+    assert from_json == from_python and "NP 42" in from_json and "VP 97" not in from_json

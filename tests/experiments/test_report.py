@@ -10,6 +10,7 @@ import pytest
 from helpers import SAMPLE_TREES, cli, write_trees
 
 import fwberkeley
+from fwberkeley.experiments.steps import load_boundaries
 from fwberkeley.function_phrases.find import all_phrases, outermost_phrases
 from fwberkeley.treebank.loading import load_trees
 from fwberkeley.treebank.tree import Bracket
@@ -158,7 +159,21 @@ def test_only_oracles_see_the_gold_brackets(corpus, run, tmp_path):
         outer = [Bracket(start, end, label) for start, end, _, label in outermost_phrases(tree, ["pp", "de"])]
         return replace(tree, brackets=tuple(outer[:1] if len(tree) % 2 else ()))
 
-    assert rerun_on(corpus, run, tmp_path, mislead) == {"splice-oracle", "pp-splice-oracle", "de-splice-oracle"}
+    oracles = {"splice-oracle", "pp-splice-oracle", "de-splice-oracle", "constrained-oracle"}
+    assert rerun_on(corpus, run, tmp_path, mislead) == oracles
+
+
+def test_each_splice_has_a_twin_whose_trees_hold_its_boundaries(run):
+    gold, systems = load_trees(run / "data" / "test.mrg"), results(run)["systems"]
+    twins = [name.replace("splice", "constrained") for name in systems if name.startswith("splice-")]
+    assert [row["System"] for row in results(run)["tables"]["constraints"]["rows"]][1::2] == [
+        systems[name]["title"] for name in twins
+    ]
+    wanted = {"oracle": [outermost_phrases(tree, ["pp", "de"]) for tree in gold]}
+    wanted["crf"] = load_boundaries(run / "boundaries" / "crf.bieo", gold)
+    for name, boundaries in wanted.items():
+        for tree, phrases in zip(load_trees(run / "trees" / f"constrained-{name}.mrg"), boundaries, strict=True):
+            assert {phrase[:2] for phrase in phrases} <= {bracket[:2] for bracket in tree.brackets}
 
 
 def test_systems_from_words_alone_see_no_gold_tags(corpus, run, tmp_path):

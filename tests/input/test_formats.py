@@ -3,7 +3,6 @@ import random
 import pytest
 from helpers import read_sentences
 
-from fwberkeley.function_phrases.find import Phrase
 from fwberkeley.input.formats import Format, InputOptions, ModelProfile
 from fwberkeley.support.errors import FwberkeleyError, InputError
 
@@ -57,7 +56,8 @@ def test_an_unknown_tag_names_the_line_the_tag_and_the_models_tags():
 
 def test_marks_are_read_with_their_positions():
     (sentence,) = read("他/PN <PP>在/P 家/NN</PP> 睡/VV")
-    assert (sentence.words, sentence.marks) == (("他", "在", "家", "睡"), (Phrase(1, 3, "pp"),))
+    assert sentence.words == ("他", "在", "家", "睡")
+    assert [(*each.span, each.kind) for each in sentence.constraints] == [(1, 3, "pp")]
 
 
 @pytest.mark.parametrize(

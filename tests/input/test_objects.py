@@ -5,6 +5,7 @@ import pandas
 import pytest
 from helpers import read_sentences
 
+import fwberkeley
 from fwberkeley.input.formats import Format, InputOptions, ModelProfile
 from fwberkeley.support.errors import FwberkeleyError
 
@@ -98,3 +99,8 @@ def test_a_missing_value_names_its_row_and_can_be_skipped(missing, value):
         with pytest.raises(FwberkeleyError, match="row 2 has no text"):
             read(given, **options)
         assert shown(given, skip_malformed=True, **options) == ["他 來", "", "他 來"]
+
+
+def test_one_list_of_words_with_ascii_marks_is_no_row_of_a_table():
+    words = ["1967", "年", ",", "他", "任", "中華人民共和國外交部副部長", "."]
+    assert fwberkeley.parse("zh", [words])[0].leaves() == words

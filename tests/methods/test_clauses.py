@@ -6,6 +6,7 @@ import pytest
 from helpers import random_tree
 
 import fwberkeley
+from fwberkeley.constraints.constraint import Constraint
 from fwberkeley.function_phrases.find import Kind, Phrase
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.clauses import ClauseJoiner
@@ -60,9 +61,10 @@ def test_a_long_sentence_is_cut_at_its_strongest_marks_outside_brackets(expected
 
 
 def test_a_marked_phrase_is_not_cut_and_moves_with_its_part():
-    method, sentence = Recorder(), Sentence(tuple("甲乙、在丙，丁中戊。"), marks=(Phrase(3, 8, Kind.PP),))
+    method, marked = Recorder(), Constraint.of_phrase(Phrase(3, 8, Kind.PP))
+    sentence = Sentence(tuple("甲乙、在丙，丁中戊。"), constraints=(marked,))
     list(ClauseJoiner(method, 8).parse_batch([sentence]))
-    assert [part.marks for part in method.parts] == [(), (Phrase(0, 5, Kind.PP),)]
+    assert [part.constraints for part in method.parts] == [(), (marked.shifted(-3),)]
 
 
 def test_joining_keeps_the_words_and_gives_a_well_formed_tree_with_a_score_for_each_bracket():

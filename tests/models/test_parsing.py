@@ -48,7 +48,7 @@ def test_gold_boundaries_are_kept_with_a_folder_or_a_bare_grammar(model):
 
 def test_fallbacks_go_step_by_step_and_are_counted(loaded, caplog, tmp_path):
     lines = ["他/PN 来/VV 了/AS 。/PU", "<PP> 他/PN </PP> 来/VV 了/AS 。/PU", "他/DEG 来/DEG 了/DEG 。/DEG"]
-    assert [tree.fallback for tree in fwberkeley.parse(loaded, lines, boundaries="marks")] == [
+    assert [tree.fallback for tree in fwberkeley.parse(loaded, lines, boundaries="marks", method="splice")] == [
         None,
         "boundary",
         "untagged",

@@ -18,7 +18,7 @@ def test_each_sentence_has_its_id_its_line_and_offsets_into_that_line(tmp_path, 
     cli("parse", "zh", write(tmp_path / "in.tsv", "\n".join(LINES)), "-o", tmp_path / name)
     found = records((tmp_path / name).read_text(encoding="utf-8"))
     assert [(each["id"], each["line"]) for each in found] == [("新闻/1", 1), ("新闻/1", 1), ("b-2", 3)]
-    assert list(found[0]) == ["id", "line", "tree", "fallback", "words", "phrases"]
+    assert list(found[0]) == ["id", "line", "tree", "fallback", "words", "phrases", "confidence", "brackets"]
     for record in found:
         for each in record["words"] + record["phrases"]:
             assert LINES[record["line"] - 1][each["start"] : each["end"]] == each["text"]
@@ -112,3 +112,20 @@ def test_output_format_wins_over_the_suffix_and_a_suffix_of_another_command_is_r
 def test_a_switch_to_the_baseline_is_noted(caplog, options, named):
     fwberkeley.parse("zh", [["他", "来", "了"]], **options)
     assert named in caplog.text if named else not caplog.text
+
+
+@pytest.mark.parametrize("options", [["--method", "guided"], ["--method", "baseline", "--engine", "fast"]])
+def test_json_has_the_probability_of_each_bracket_and_of_the_tree_as_python_does(options):
+    lines = ["他在火车上写字。", "咬死了猎人的狗和猫的主人对他的批评的看法不满。"]
+    output = cli("parse", "zh", "--output-format", "json", *options, stdin="\n".join(lines)).stdout
+    easy, hard = records = list(map(json.loads, output.splitlines()))
+    assert 0 <= hard["confidence"] < 0.5 < easy["confidence"] <= 1
+    for record, tree in zip(records, fwberkeley.parse("zh", lines, method=options[1], engine="fast"), strict=True):
+        given = {(each["start"], each["end"], each["label"]): each["probability"] for each in record["brackets"]}
+        assert given == pytest.approx(tree.probabilities, abs=0.001)
+        assert record["confidence"] == pytest.approx(tree.confidence, abs=0.001)
+
+
+def test_the_jar_gives_brackets_without_probabilities(grammar):
+    record = json.loads(cli("parse", grammar, "--output-format", "json", stdin="他 来 了 。").stdout)
+    assert record["confidence"] is None and {each["probability"] for each in record["brackets"]} == {None}

@@ -4,7 +4,7 @@ from statistics import fmean
 
 from fwberkeley.experiments.report.scores import FinishedRun, pooled
 from fwberkeley.experiments.report.table import ORACLE_NOTE, Row, Table, add_systems
-from fwberkeley.experiments.systems import system_name
+from fwberkeley.experiments.systems import constrained_name, system_name
 from fwberkeley.methods.guided import Given
 from fwberkeley.scoring.boundaries import nested_phrase_counts
 from fwberkeley.scoring.brackets import tag_counts
@@ -19,7 +19,13 @@ def headline_tables(run: FinishedRun) -> list[Table]:
 
 
 def further_tables(run: FinishedRun) -> list[Table]:
-    return [_against_guided(run), _with_our_tags(run), _what_the_grammar_adds(run), _nested_phrases(run)]
+    return [
+        _against_splicing(run),
+        _against_guided(run),
+        _with_our_tags(run),
+        _what_the_grammar_adds(run),
+        _nested_phrases(run),
+    ]
 
 
 def _general_systems(run: FinishedRun, given: Given) -> list[str]:
@@ -32,7 +38,7 @@ def _general_systems(run: FinishedRun, given: Given) -> list[str]:
 
 
 def _with_gold_tags(run: FinishedRun) -> Table:
-    note = f"Splicing is the paper's, here with one grammar for all kinds; guided parsing is ours. {ORACLE_NOTE}"
+    note = f"Splicing is the paper's, with one grammar for all kinds. Constraints and guiding are ours. {ORACLE_NOTE}"
     table = Table("all-sentences", "All sentences, gold tags given", note + run.outside_note)
     add_systems(table, run, _general_systems(run, Given.TAGS))
     add_systems(table, run, ["baseline", "splice-oracle"], without=run.kinds)
@@ -45,6 +51,19 @@ def _from_words(run: FinishedRun) -> Table:
     for name, row in add_systems(table, run, _general_systems(run, Given.WORDS)).items():
         if run.systems[name].gives_tags:
             row["Tag accuracy"] = pooled(run.measure(run.trees(name), tag_counts)).recall
+    return table
+
+
+def _against_splicing(run: FinishedRun) -> Table:
+    note = (
+        "Each pair has the same boundaries, and the gain is over the splice. Constraints only rule trees out of the "
+        "plain baseline grammar's chart, on the fast engine. Where they too lose to the baseline, the boundaries are "
+        "at fault."
+    )
+    table = Table("constraints", "The same boundaries, spliced and as constraints", note)
+    for name in _general_systems(run, Given.TAGS):
+        if name.startswith("splice-"):
+            add_systems(table, run, [name, constrained_name(name)])
     return table
 
 

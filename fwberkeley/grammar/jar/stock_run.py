@@ -23,6 +23,11 @@ from fwberkeley.writing.files import write_bytes, write_lines
 # Documented in `java.util.Random`: the constructor scrambles a seed with this, and the state has 48 bits.
 _SCRAMBLER = 0x5DEECE66D
 
+_ABOUT_IN = (
+    "-in goes on only with the trees that its grammar was trained on. "
+    "To teach a model new trees, use `fwberkeley train TREES --from MODEL`."
+)
+
 
 class StopTraining(Exception):
     """Unwinds a trainer that has finished, or that nobody waits for any more."""
@@ -117,7 +122,8 @@ class StockRun:
             with suppress(StopTraining), calling_java():
                 trainer(self)
         except jpype.JException as error:
-            self._events.put(FwberkeleyError(f"Berkeley's trainer failed on these trees and flags: {error}"))
+            failure = f"Berkeley's trainer failed on these trees and flags: {error}"
+            self._events.put(FwberkeleyError(f"{_ABOUT_IN} {failure}" if self.flags.start_grammar else failure))
         except BaseException as error:
             self._events.put(error)
         self._events.put(None)

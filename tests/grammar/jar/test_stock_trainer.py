@@ -36,6 +36,12 @@ def test_training_goes_on_from_a_given_grammar(data, grammar, tmp_path):
     assert unzipped(ours) == unzipped(stock_train(data / "train.mrg", tmp_path / "stock.gr", "-SMcycles", 1, *flags))
 
 
+def test_going_on_from_a_grammar_with_other_trees_points_to_train_from(grammar, tmp_path):
+    trees = [f"(ROOT (S{number} (T{number} 雨) (VV 停)))" for number in range(60)]
+    with pytest.raises(fwberkeley.FwberkeleyError, match="train TREES --from MODEL"):
+        fwberkeley.train_grammar(trees, tmp_path / "X.gr", cycles=1, flags=["-in", str(grammar)])
+
+
 def test_grammars_in_one_process_do_not_touch_each_other(tmp_path):
     english = [
         "(ROOT (S (NP (PRP we)) (VP (VBP sing) (NP (NNS songs)))))",
