@@ -1,10 +1,10 @@
-"""Print how often the phrases in each band of confidence are right, from tags, words and raw text:
+"""Print how often the phrases, brackets and trees in each band of confidence are right:
 
 .venv/bin/python scripts/check_confidence.py zh data/test.mrg
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from statistics import fmean
 
@@ -31,7 +31,7 @@ def judged(gold: Sequence[SpanTree], found: Sequence[fwberkeley.FunctionPhrase],
         yield phrase.confidence, (phrase.line, phrase.start, phrase.end, phrase.kind) in right
 
 
-def cells(phrases: Iterator[Judged]) -> list[str]:
+def cells(phrases: Iterable[Judged]) -> list[str]:
     """Return a table cell for each band, with its mean confidence, the share that is right, and its size."""
     bands: list[list[Judged]] = [[] for _ in EDGES[1:]]
     for phrase in phrases:
@@ -57,7 +57,20 @@ def main(model: str, gold: str, method: str | None) -> None:
         "Raw text": judged(trees, loaded.phrases(lines, method=method, format="raw"), ""),
     }
     header = ["Mean confidence: right", *(f"{low} to {high}" for low, high in pairwise(EDGES))]
-    print_table(header, [[name, *cells(phrases)] for name, phrases in found.items()])
+    rows = [[f"Phrases, {name.lower()}", *cells(phrases)] for name, phrases in found.items()]
+    parses = loaded.parse([tree.words for tree in trees], method=method, engine="fast")
+    brackets = [
+        (chance, each in tree.brackets)
+        for tree, parse in zip(trees, parses)
+        for each, chance in parse.probabilities.items()
+    ]
+    whole = sorted(
+        (parse.confidence or 0, set(parse.probabilities) == set(tree.brackets)) for tree, parse in zip(trees, parses)
+    )
+    print_table(header, [*rows, ["Brackets, words", *cells(brackets)], ["Trees, words", *cells(whole)]])
+    least_sure = whole[: len(whole) // 3]
+    wrong, wrong_there = (sum(not is_right for _, is_right in part) for part in (whole, least_sure))
+    print(f"The least sure {len(least_sure)} of {len(whole)} trees hold {wrong_there} of the {wrong} wrong ones.")
 
 
 if __name__ == "__main__":
