@@ -8,7 +8,7 @@ from fwberkeley.constraints.checking import lacks_of_function_words
 from fwberkeley.constraints.constraint import Constraint, Demand, of_tags, phrases_by_span
 from fwberkeley.constraints.enforcing import enforced
 from fwberkeley.constraints.function_words import with_function_words
-from fwberkeley.function_phrases.find import all_phrases, kinds_allowed_by
+from fwberkeley.function_phrases.find import TAGS_OF_KIND, all_phrases
 from fwberkeley.grammar.parser import Candidate
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.methods.result import Fallback, Parse
@@ -77,7 +77,7 @@ def guaranteed(parse: Parse, constraints: Sequence[Constraint]) -> Parse:
     phrase_spans = {each.span for each in required if each.kind}
     phrases = {each for each in after.brackets if each[:2] in phrase_spans}
     # A phrase that `tag` found may have lost its function word to a term's tag.
-    marks = [each for each in parse.marks if each.kind in kinds_allowed_by(after.tags[each.start : each.end])]
+    marks = [each for each in parse.marks if set(TAGS_OF_KIND[each.kind]) & set(after.tags[each.start : each.end])]
     return replace(
         parse,
         trees=trees,

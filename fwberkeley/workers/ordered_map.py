@@ -23,7 +23,7 @@ _CHUNK_SIZE = 2_000
 _CLUSTER_CHUNK_SIZE = 8_000  # each task costs Dask's scheduler some milliseconds
 _BACKLOG_SIZE = 160_000
 _SIZE_WORTH_PROCESSES, _SIZE_WORTH_A_PROCESS = 40_000, 10_000  # one takes a second to start
-_PROCESS_BYTES = 400 << 20
+_PROCESS_BYTES = 500 << 20
 _THREADS_UNDER_THE_LOCK = 3  # more only fight over Python's lock
 _FIRST_LOOK_SECONDS = 0.3
 # Chunks for each worker. Enough finished ones may wait that a long sentence does not leave the other workers idle.
