@@ -73,7 +73,11 @@ class Encoder(nn.Module):
         """Load the tuned encoder among these files, or else the pinned one, onto the device, to read text only."""
         pretrained = Pretrained.load_tuned(pin, files) if holds_tuned_encoder(files.paths) else Pretrained.load(pin)
         with explaining_gpu_faults():
-            return cls(pretrained).to(device.settled().value, torch.bfloat16 if wants_bfloat16() else torch.float32)
+            return cls(pretrained).to(device.settled().value).for_reading()
+
+    def for_reading(self) -> Self:
+        """Put an encoder that will not be tuned into the precision that the user asks for."""
+        return self.to(torch.bfloat16 if wants_bfloat16() else torch.float32)
 
     def check_reads(self, sentences: Iterable[Words]) -> None:
         """Refuse an encoder to which most of these words are unknown, since all sentences would look alike to it."""

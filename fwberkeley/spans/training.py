@@ -26,7 +26,6 @@ from fwberkeley.spans.vocabulary import EDGE, FIRST_NUMBER, UNKNOWN, Vocabulary
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.limits import MAX_PARSE_WORDS
 from fwberkeley.support.progress import Report, progress
-from fwberkeley.support.stored import StoredFiles
 from fwberkeley.taggers.protocol import TaggerOptions
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.workers.threads import CoreShare
@@ -49,9 +48,9 @@ def train_span_model(
     """Train a span model, and write its weights, graphs and vocabulary into `folder`. Checkpoints go into `work`."""
     pin, parts = options.encoder, [within_limit(gold), [tree for tree in silver if len(tree) <= MAX_PARSE_WORDS]]
     with training_on(options.device) as device, progress("Training the span model") as report:
-        tuned = Encoder(Pretrained.load(pin)).to(device) if pin and options.fine_tune else None
-        frozen = Encoder.frozen(pin, StoredFiles.in_folders([]), options.device) if pin and not tuned else None
-        if encoder := tuned or frozen:
+        encoder = Encoder(Pretrained.load(pin)).to(device) if pin else None
+        frozen, tuned = (encoder.for_reading(), None) if encoder and not options.fine_tune else (None, encoder)
+        if encoder:
             encoder.check_reads(tree.words for tree in parts[0])
         vocabulary = Vocabulary.of(gold, silver)
         gold_examples, silver_examples = (examples_of(part, vocabulary, frozen, threads, report) for part in parts)

@@ -21,7 +21,7 @@ from fwberkeley.support.hashing import code_hash, fingerprint, lines_hash
 from fwberkeley.support.progress import log, muted
 from fwberkeley.support.stored import StoredFiles
 from fwberkeley.training.data import TrainingData
-from fwberkeley.training.provenance import versions
+from fwberkeley.training.provenance import library_versions
 from fwberkeley.treebank.tree import SpanTree
 from fwberkeley.workers.threads import CoreShare
 from fwberkeley.writing.drafts import Draft
@@ -51,7 +51,7 @@ def adapt_model(base: StoredModel, data: TrainingData, draft: Draft, seed: int, 
         adapt_network(files, sentences, folder, seed, device, threads, work)
     else:
         write_json(folder / SEGMENTER_DESCRIPTION, with_more_words(files.json(SEGMENTER_DESCRIPTION), sentences))
-    history = [*base.manifest.provenance.get("adapted", []), origin | {"versions": versions()}]
+    history = [*base.manifest.provenance.get("adapted", []), origin | {"versions": library_versions()}]
     replace(
         base.manifest,
         method=Method.GUIDED,

@@ -12,6 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from fwberkeley.learning.encoder_pin import wants_bfloat16
 from fwberkeley.support.hashing import code_hash, content_hash, file_hash, fingerprint
 from fwberkeley.support.locks import locked
 from fwberkeley.training.provenance import versions
@@ -95,7 +96,7 @@ class FinishedJobs:
     """The folders, under `root`, of the jobs that are finished."""
 
     def __init__(self, root: Path) -> None:
-        self._root, self._versions = root, versions()
+        self._root, self._versions = root, versions() | {"bfloat16": str(wants_bfloat16())}
         self._content_hash = cache(content_hash)  # most jobs read the same treebank
         self.folders: dict[Job, Path] = {}
 

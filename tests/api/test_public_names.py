@@ -12,14 +12,14 @@ from fwberkeley.cli import cli as commands
 
 VERBS = ["prepare", "mark", "train_grammar", "train", "experiment", "parse", "phrases", "tag", "evaluate", "draw"]
 ONLY_IN_COMMANDS = {"heap", "output", "output_format", "as_json", "function_words"}
-FURTHER_PREDICTIONS = {"other", "more"}
+ONLY_IN_PYTHON = {"other", "more", "marks"}
 
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_a_verb_names_each_option_of_its_command(verb):
     parameters = inspect.signature(getattr(fwberkeley, verb)).parameters
     options = {each.name for each in commands.commands[verb.replace("_", "-")].params}
-    assert options - ONLY_IN_COMMANDS == set(parameters) - ONLY_IN_COMMANDS - FURTHER_PREDICTIONS
+    assert options - ONLY_IN_COMMANDS == set(parameters) - ONLY_IN_COMMANDS - ONLY_IN_PYTHON
     assert inspect.Parameter.VAR_KEYWORD not in {each.kind for each in parameters.values()}
 
 
