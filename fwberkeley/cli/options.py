@@ -33,11 +33,10 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return apply
 
 
-def take(settings_class: Any, arguments: dict[str, Any]) -> Any:
-    """Build a dataclass from the arguments that are named after its fields, and remove those."""
-    return settings_class(
-        **{field.name: arguments.pop(field.name) for field in fields(settings_class) if field.name in arguments}
-    )
+def take(settings_class: Any, arguments: dict[str, Any], **given: Any) -> Any:
+    """Build a dataclass from the arguments that are named after its fields, and remove those. `given` has the rest."""
+    taken = {field.name: arguments.pop(field.name) for field in fields(settings_class) if field.name not in given}
+    return settings_class(**taken, **given)
 
 
 def _set_heap(context: click.Context, parameter: click.Parameter, size: str | None) -> None:

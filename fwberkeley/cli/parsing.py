@@ -98,7 +98,8 @@ def parse(
     from fwberkeley.models.tasks import ParseTask
     from fwberkeley.output.lines import ParseFormatter
 
-    reading, machines, modes = (options.take(each, rest) for each in (InputOptions, Machines, ParserModes))
+    reading, machines = options.take(InputOptions, rest, marks=None), options.take(Machines, rest)
+    modes = options.take(ParserModes, rest)
     formatter = ParseFormatter(choose_format(output_format, output, PARSE_FORMATS), modes)
     dictionary = rest.pop("dictionary")
     task = ParseTask(StoredModel.open(model), Request(modes=modes, **rest), dictionary)
@@ -125,7 +126,7 @@ def phrases(
     from fwberkeley.output.lines import PhraseFormatter
     from fwberkeley.output.records import gold_trees
 
-    reading, machines = options.take(InputOptions, rest), options.take(Machines, rest)
+    reading, machines = options.take(InputOptions, rest, marks=None), options.take(Machines, rest)
     kinds, dictionary = Kind.several(rest.pop("phrases"), "--phrases"), rest.pop("dictionary")
     format, request = choose_format(output_format, output, PHRASE_FORMATS), Request(**rest)
     formatter = PhraseFormatter(format, kinds, has_several_files(list(map(Path, sentences))))
@@ -153,7 +154,7 @@ def tag(
     from fwberkeley.models.tasks import TagTask
     from fwberkeley.output.lines import MarkFormatter
 
-    reading, machines = options.take(InputOptions, rest), options.take(Machines, rest)
+    reading, machines = options.take(InputOptions, rest, marks=None), options.take(Machines, rest)
     task = TagTask(StoredModel.open(model), as_typed, dictionary)
     _write(task, sentences, reading, machines, MarkFormatter(), output, dictionary)
 

@@ -71,9 +71,9 @@ class Constraint(NamedTuple):
         return self._replace(start=self.start + offset, end=self.end + offset)
 
 
-def of_tags(tags: Sequence[str] | None) -> list[Constraint]:
-    """Return a constraint for each of a sentence's given tags."""
-    return [Constraint(place, place + 1, Demand.WORD, (tag,), name=tag) for place, tag in enumerate(tags or ())]
+def of_tags(tags: Iterable[str | None] | None) -> list[Constraint]:
+    """Return a constraint for each word of a sentence that was given a tag."""
+    return [Constraint(place, place + 1, Demand.WORD, (tag,), name=tag) for place, tag in enumerate(tags or ()) if tag]
 
 
 def phrases_by_span(constraints: Iterable[Constraint]) -> dict[Span, list[Constraint]]:

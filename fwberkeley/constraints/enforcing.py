@@ -31,12 +31,12 @@ def enforced(tree: SpanTree, constraints: Sequence[Constraint]) -> SpanTree:
             chains[start, end].append(label)
     for span, own in by_span.items():
         chains[span] = _mended(chains[span], own, tags)
-    result = _tree_of(tree.words, tags, chains)
     # A node with a preposition or a 的 counts as that kind, so a coordination in it needs a node of its own.
-    found = {phrase[:3] for phrase in all_phrases(result)}
-    for each in constraints:
-        if each.kind == Kind.CC and (*each.span, each.kind) not in found:
-            chains[each.span].append(_label_for(each, by_span[each.span], tags))
+    if coordinations := [each for each in constraints if each.kind == Kind.CC]:
+        found = {phrase[:3] for phrase in all_phrases(_tree_of(tree.words, tags, chains))}
+        for each in coordinations:
+            if (*each.span, each.kind) not in found:
+                chains[each.span].append(_label_for(each, by_span[each.span], tags))
     return _tree_of(tree.words, tags, chains)
 
 

@@ -47,7 +47,7 @@ def with_function_words(constraints: Sequence[Constraint], tree: SpanTree) -> li
     """Give each function-word phrase its function word, as in this tree if possible, and constrain that word's tag."""
     result = list(constraints)
     for index, phrase in enumerate(constraints):
-        if phrase.kind is None or phrase.function_word is not None:
+        if phrase.kind is None:
             continue
         tags = TAGS_OF_KIND[phrase.kind]
         places = possible_places(phrase, result, tree.words)

@@ -1,7 +1,7 @@
 """Turn constraints on a sentence into limits on the fast engine's chart."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -53,12 +53,18 @@ class Constrainer:
 
     def _build_table(self, own: tuple[Constraint, ...]) -> Array:
         """Return, by top and bottom label, whether that chain meets the constraints on one stretch."""
-        tables, table = self._tables, np.zeros((self._size, self._size), bool)
+        table = np.zeros((self._size, self._size), bool)
+        for ends, chain in self._chains.items():
+            table[ends] = allow_chain(own, chain)
+        return table
+
+    @cached_property
+    def _chains(self) -> dict[tuple[int, int], list[str]]:
+        """The phrases that each unary chain shows, by its top and bottom label. A label that stands alone is both."""
+        tables = self._tables
         shown = np.where(self._is_tag, "", self._names).tolist()
         shown[ROOT_LABEL] = shown[NO_LABEL] = ""
-        pairs = np.unique(np.ravel_multi_index(tables.label_of[tables.unary.substates].T, table.shape))
-        for top, bottom in zip(*np.unravel_index(pairs, table.shape)):
-            chain = shown[top], shown[tables.between[top, bottom]], shown[bottom]
-            table[top, bottom] = allow_chain(own, list(filter(None, chain)))
-        np.fill_diagonal(table, [allow_chain(own, [name] if name else []) for name in shown])
-        return table
+        rules = np.unique(tables.label_of[tables.unary.substates], axis=0).tolist()
+        chains = {(top, bottom): [top, tables.between[top, bottom], bottom] for top, bottom in rules}
+        chains |= {(label, label): [label] for label in range(self._size)}
+        return {ends: [shown[label] for label in labels if shown[label]] for ends, labels in chains.items()}

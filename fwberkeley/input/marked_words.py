@@ -7,7 +7,7 @@ from itertools import groupby, pairwise, repeat
 from typing import NamedTuple
 
 from fwberkeley.constraints.checking import clashes, lacks_of_function_words
-from fwberkeley.constraints.constraint import Constraint, Demand
+from fwberkeley.constraints.constraint import Constraint, Demand, of_tags
 from fwberkeley.constraints.function_words import phrases_with_insides, possible_places
 from fwberkeley.input.formats import ModelProfile
 from fwberkeley.input.lines import from_words
@@ -36,7 +36,7 @@ class MarkedWords(NamedTuple):
 
     def check(self, model: ModelProfile) -> None:
         """Raise `MarkError` if a function-word phrase could have no function word. A splice just leaves it out."""
-        constraints = [] if model.splices else [*self.constraints, *_tag_constraints(self.tokens)]
+        constraints = [] if model.splices else [*self.constraints, *of_tags(each.tag for each in self.tokens)]
         for problem in lacks_of_function_words(constraints, self.words):
             raise MarkError(problem)
 
@@ -55,7 +55,7 @@ def constrained(sentence: Sentence, model: ModelProfile) -> Sentence:
         return replace(sentence, constraints=tuple(fitted.constraints), marks=())
     # A joined word has no tag, so the other words' tags become constraints.
     joined = from_words(fitted.words, sentence, origin.position)
-    return replace(joined, constraints=(*fitted.constraints, *_tag_constraints(fitted.tokens)))
+    return replace(joined, constraints=(*fitted.constraints, *of_tags(each.tag for each in fitted.tokens)))
 
 
 def fit_words(tokens: Sequence[Token], marks: Sequence[Constraint], passage: Passage) -> MarkedWords:
@@ -63,7 +63,7 @@ def fit_words(tokens: Sequence[Token], marks: Sequence[Constraint], passage: Pas
     words, constraints = [token.text for token in tokens], _over_tokens(marks, tokens)
     joined = {each.span for each in constraints if each.demand == Demand.WORD and each.end - each.start > 1}
     inside = {place for start, end in joined for place in range(start, end)}
-    own_tags = [each for each in _tag_constraints(tokens) if each.start not in inside]
+    own_tags = [each for each in of_tags(token.tag for token in tokens) if each.start not in inside]
     for problem in clashes([*constraints, *own_tags], words):
         raise MarkError(problem)
     result = list(tokens)
@@ -94,12 +94,6 @@ def _around_function_words(characters: MarkedWords, starts: set[int]) -> set[int
         if places and characters.tokens[phrase.start].start in starts:
             edges |= {characters.tokens[places[0]].start, characters.tokens[places[0]].end}
     return edges
-
-
-def _tag_constraints(tokens: Sequence[Token]) -> list[Constraint]:
-    """Return a constraint for each token that came with a tag."""
-    tagged = [(place, token.tag) for place, token in enumerate(tokens) if token.tag]
-    return [Constraint(place, place + 1, Demand.WORD, (tag,), name=tag) for place, tag in tagged]
 
 
 def characters_of(tokens: Iterable[Token], passage: Passage) -> list[Token]:

@@ -9,10 +9,8 @@ from functools import cached_property
 from itertools import pairwise, starmap
 from typing import NamedTuple, Self
 
-from fwberkeley.constraints.constraint import Constraint
+from fwberkeley.constraints.constraint import Constraint, Span
 from fwberkeley.support.reading import visible
-
-Span = tuple[int, int]
 
 
 class InputLine(NamedTuple):

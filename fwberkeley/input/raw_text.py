@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise
 from typing import Self
 
-from fwberkeley.constraints.constraint import Constraint
+from fwberkeley.constraints.constraint import Constraint, Span
 from fwberkeley.input.formats import ModelProfile
 from fwberkeley.input.lines import from_words
 from fwberkeley.input.marked_words import Token, characters_of, fit_raw_words, fit_words
 from fwberkeley.input.marks import MarkError
-from fwberkeley.input.origin import Position, Span
+from fwberkeley.input.origin import Position
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.segmenting.splitting import units_of
 from fwberkeley.spelling.characters import has_chinese

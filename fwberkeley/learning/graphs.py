@@ -11,6 +11,7 @@ import sys
 import zipfile
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,11 @@ class CompiledNetwork:
     def run(self, method: str, *inputs: np.ndarray) -> list[np.ndarray]:
         """Call one of the network's methods, and return its results."""
         return self._sessions[method].run(None, {f"input{number}": each for number, each in enumerate(inputs)})
+
+
+def shapes_of(weights: Mapping[str, Any]) -> Shapes:
+    """Return the shape of each of these arrays or tensors."""
+    return {name: tuple(weight.shape) for name, weight in weights.items()}
 
 
 def padded(arrays: list[np.ndarray], filler: int = 0) -> np.ndarray:

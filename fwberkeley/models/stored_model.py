@@ -6,12 +6,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from fwberkeley.constraints.constraint import Span
 from fwberkeley.function_phrases.find import KINDS, Kind
 from fwberkeley.grammar.engines import open_parser
 from fwberkeley.grammar.options import PLAIN, Engine, ParserModes
 from fwberkeley.grammar.parser import ChartParser, GrammarFile
 from fwberkeley.grammar.table_cache import tables_name, tables_of
-from fwberkeley.input.origin import Span
 from fwberkeley.input.raw_text import Entry, RawText
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.learning.device import Device

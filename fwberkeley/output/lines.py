@@ -12,7 +12,7 @@ from fwberkeley.function_phrases.mark import with_marks
 from fwberkeley.grammar.options import ParserModes
 from fwberkeley.methods.result import Fallback, Parse, Parsed
 from fwberkeley.output.formats import OutputFormat
-from fwberkeley.output.records import FunctionPhrase, PhraseInFile, phrases_of
+from fwberkeley.output.records import FunctionPhrase, PhraseInFile, phrases_of, rounded
 from fwberkeley.treebank.tree import NO_PARSE, ROOT
 from fwberkeley.writing.files import csv_header, csv_line, json_line
 
@@ -60,7 +60,7 @@ class ParseFormatter(Formatter):
             "fallback": parse.fallback,
             "words": _word_objects(parsed),
             "phrases": list(map(_phrase_object, phrases_of(parsed))),
-            "confidence": _rounded(parse.confidence),
+            "confidence": rounded(parse.confidence),
             "brackets": _bracket_objects(parse),
         }
         if sentence.file:
@@ -128,13 +128,9 @@ def _bracket_objects(parse: Parse) -> list[dict[str, Any]]:
     """Return the JSON objects of the best tree's brackets. Their ends count words."""
     brackets = parse.tree.brackets if parse.trees else ()
     return [
-        {"label": label, "start": start, "end": end, "probability": _rounded(probability)}
+        {"label": label, "start": start, "end": end, "probability": rounded(probability)}
         for (start, end, label), probability in zip_longest(brackets, parse.probabilities)
     ]
-
-
-def _rounded(chance: float | None) -> float | None:
-    return chance and round(chance, 3)
 
 
 def _phrase_object(phrase: FunctionPhrase) -> dict[str, Any]:

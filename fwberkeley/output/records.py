@@ -93,12 +93,15 @@ def phrases_of(result: Parsed, kinds: Collection[Kind] = KINDS) -> list[Function
         if kind in kinds:
             function_word = " ".join([origin.excerpt(place, place + 1).text for place in places])
             text, line, start, end = origin.excerpt(first, last)
-            depth, confidence = len(enclosing_ends), confidences.get((first, last, label))
-            confidence = confidence and round(confidence, 3)
+            depth, confidence = len(enclosing_ends), rounded(confidences.get((first, last, label)))
             cells = sentence.id, line, kind, label, function_word, text, start, end, depth, confidence
             listed.append(PhraseInFile(*cells, sentence.file) if sentence.file else FunctionPhrase(*cells))
         enclosing_ends.append(last)
     return listed
+
+
+def rounded(chance: float | None) -> float | None:
+    return chance and round(chance, 3)
 
 
 def _plain_tree(tree: SpanTree) -> SpanTree:

@@ -24,8 +24,7 @@ class CrfCutter:
 
     def __init__(self, files: StoredFiles, words: Collection[str]) -> None:
         self._crf, self._lexicon = Crf(files.read(CRF_MODEL)), set(words)
-        # Format 1 has its keys in the treebank's script, and later ones in simplified script.
-        self._respeller = Respeller({*words, *"".join(words)})
+        self._respeller = _respeller_of(words)
 
     def chances(self, sentences: Sequence[Sequence[str]]) -> list[list[float]]:
         """Return for each unit of each sentence 1 if it starts a word, or else 0."""
@@ -50,9 +49,14 @@ def train_crf_cutter(sentences: Sequence[Sequence[str]], folder: Path) -> dict[s
 
 def with_more_words(saved: dict[str, Any], sentences: Sequence[Sequence[str]]) -> dict[str, Any]:
     """Return a CRF's description with these sentences' words in its list. CRFsuite cannot go on from its weights."""
-    respeller = Respeller({*saved["words"], *"".join(saved["words"])})
+    respeller = _respeller_of(saved["words"])
     added = {key for words in sentences for key in respeller.respell(list(map(_key_in_own_script, words)))}
     return saved | {"words": sorted(added.union(saved["words"]))}
+
+
+def _respeller_of(words: Collection[str]) -> Respeller:
+    """Return a respeller for a CRF's keys. Format 1 has them in the treebank's script, and later ones in simplified."""
+    return Respeller({*words, *"".join(words)})
 
 
 @lru_cache(maxsize=1 << 13)

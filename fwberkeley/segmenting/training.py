@@ -15,7 +15,7 @@ from torch.nn.functional import cross_entropy
 from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder import Encoder
 from fwberkeley.learning.encoder_pin import stored_encoder
-from fwberkeley.learning.graphs import export_graphs, padded
+from fwberkeley.learning.graphs import export_graphs, padded, shapes_of
 from fwberkeley.learning.least_change import least_change
 from fwberkeley.learning.shards import Shard
 from fwberkeley.learning.torch_setup import save_weights, seeded, training_on
@@ -59,8 +59,7 @@ def train_network(
             network = SegmenterNetwork(*sizes).to(device)
         _fit(network, gold_items * schedule.gold_repeats + silver_items, schedule, options.seed, threads, work, report)
         save_weights(network.half(), folder / NETWORK_WEIGHTS)
-    shapes = {name: tuple(weight.shape) for name, weight in network.state_dict().items()}
-    write_bytes(folder / GRAPHS, export_graphs(SegmenterNetwork.__module__, shapes))
+    write_bytes(folder / GRAPHS, export_graphs(SegmenterNetwork.__module__, shapes_of(network.state_dict())))
     return {"vocabulary": asdict(vocabulary), **(options.encoder.description() if options.encoder else {})}
 
 
@@ -72,7 +71,7 @@ def adapt_network(
     with training_on(device) as torch_device, progress("Training the segmenter") as report:
         weights = load(files.read(NETWORK_WEIGHTS))
         with seeded(seed):
-            network = SegmenterNetwork.of_shapes({name: tuple(weight.shape) for name, weight in weights.items()})
+            network = SegmenterNetwork.of_shapes(shapes_of(weights))
         network.load_state_dict(weights)
         vocabulary, encoder = UnitVocabulary(**saved["vocabulary"]), stored_encoder(files, saved, device)
         if encoder:

@@ -13,6 +13,7 @@ from torch import Tensor
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import stored_encoder
+from fwberkeley.learning.graphs import shapes_of
 from fwberkeley.learning.least_change import least_change
 from fwberkeley.learning.torch_setup import seeded, training_on
 from fwberkeley.spans.decoding import span_index
@@ -49,9 +50,9 @@ def adapt_span_model(
         stored = load(files.read(WEIGHTS))
         weights = _widened({name: weight.float() for name, weight in stored.items()}, old, vocabulary, trees)
         encoder = stored_encoder(files, saved, device)
-        settings = SpanSettings.for_adapting(sum(len(tree) + 2 for tree in trees), has_encoder=encoder is not None)
+        settings = SpanSettings.for_adapting(sum(len(tree) + 2 for tree in trees))
         with seeded(seed):
-            sizes = NetworkSizes.of_weights({name: tuple(weight.shape) for name, weight in weights.items()})
+            sizes = NetworkSizes.of_weights(shapes_of(weights))
             network = SpanNetwork(sizes, settings.dropout)
         network.load_state_dict(weights)
         examples = examples_of(trees, vocabulary, encoder, threads, report)
@@ -98,7 +99,8 @@ def _mistaken_for(old: SpanModel, vocabulary: Vocabulary, trees: Sequence[SpanTr
     known = old.vocabulary
     new_tags, new_chains = vocabulary.tags[len(known.tags) :], vocabulary.chains[len(known.chains) :]
     seen: dict[object, list[np.ndarray]] = defaultdict(list)
-    for tree, (_, tags, chains) in zip(trees, old.predict([Sentence(tree.words) for tree in trees])):
+    telling = [tree for tree in trees if {*tree.tags, *chains_of(tree).values()} & {*new_tags, *new_chains}]
+    for tree, (_, tags, chains) in zip(telling, old.predict([Sentence(tree.words) for tree in telling])):
         for tag, probabilities in zip(tree.tags, tags):
             if tag in new_tags:
                 seen[tag].append(np.pad(probabilities, (FIRST_NUMBER, 0)))

@@ -9,7 +9,7 @@ from safetensors.numpy import load
 from fwberkeley.input.sentence import Sentence
 from fwberkeley.learning.device import Device
 from fwberkeley.learning.encoder_pin import stored_encoder
-from fwberkeley.learning.graphs import CompiledNetwork, cached_graphs, padded
+from fwberkeley.learning.graphs import CompiledNetwork, cached_graphs, padded, shapes_of
 from fwberkeley.spans.decoding import all_spans
 from fwberkeley.spans.vocabulary import FIRST_NUMBER, Vocabulary
 from fwberkeley.spelling.characters import has_chinese
@@ -45,9 +45,8 @@ class SpanModel:
 
     def __init__(self, files: StoredFiles, encoder_device: Device = Device.AUTO) -> None:
         saved, weights = files.json(DESCRIPTION), load(files.read(WEIGHTS))
-        self.vocabulary = files.once(stored_vocabulary)
-        shapes = {name: array.shape for name, array in weights.items()}
-        graphs = files.read(GRAPHS) if GRAPHS in files else cached_graphs(GRAPHS, NETWORK_MODULE, shapes)
+        self.vocabulary = Vocabulary.from_json(saved["vocabulary"])
+        graphs = files.read(GRAPHS) if GRAPHS in files else cached_graphs(GRAPHS, NETWORK_MODULE, shapes_of(weights))
         self._network = CompiledNetwork(graphs, weights)
         self._encoder = stored_encoder(files, saved, encoder_device)
 

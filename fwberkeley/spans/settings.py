@@ -44,12 +44,20 @@ class SpanSettings:
         return replace(settings, augmented=0, peak_learning_rate=3e-3) if has_encoder else settings
 
     @classmethod
-    def for_adapting(cls, words: int, *, has_encoder: bool) -> Self:
+    def for_adapting(cls, words: int) -> Self:
         """Return the settings for going on from a trained network with so many words, without forgetting much."""
         batch_words = min(520, max(words // 8, 1))
         epochs = max(8, math.ceil(_FEWEST_STEPS_OF_ADAPTING / max(words // max(batch_words, 30), 1)))
-        settings = cls(epochs, batch_words, peak_learning_rate=4e-4, outputs_share=5, weight_decay=0, dropout=0.15)
-        return replace(settings, tags_hidden=0.6, augmented=0)
+        return cls(
+            epochs,
+            batch_words,
+            augmented=0,
+            peak_learning_rate=4e-4,
+            outputs_share=5,
+            weight_decay=0,
+            dropout=0.15,
+            tags_hidden=0.6,
+        )
 
     def learning_rate(self, done: float) -> float:
         """Return the rate when this share of training is done: it rises briefly, stays level, and falls to zero."""

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from fwberkeley.learning.encoder import Encoder
-from fwberkeley.learning.graphs import export_graphs, padded
+from fwberkeley.learning.graphs import export_graphs, padded, shapes_of
 from fwberkeley.learning.pretrained import Pretrained
 from fwberkeley.learning.shards import SPAN_SHARD_WORDS, Shard
 from fwberkeley.learning.torch_setup import save_weights, seeded, training_on, uniform
@@ -79,8 +79,7 @@ def within_limit(trees: Sequence[SpanTree]) -> list[SpanTree]:
 
 def write_span_model(network: SpanNetwork, vocabulary: Vocabulary, about_encoder: dict[str, Any], folder: Path) -> None:
     save_weights(network, folder / WEIGHTS)
-    shapes = {name: tuple(weight.shape) for name, weight in network.state_dict().items()}
-    write_bytes(folder / GRAPHS, export_graphs(NETWORK_MODULE, shapes))
+    write_bytes(folder / GRAPHS, export_graphs(NETWORK_MODULE, shapes_of(network.state_dict())))
     write_json(folder / DESCRIPTION, {**about_encoder, "vocabulary": asdict(vocabulary)})
 
 
