@@ -198,7 +198,10 @@ def running_workers(client: Any) -> dict[str, dict[str, Any]]:
     """Return the cluster's workers that take work, by address. Wait a while for one, and then say why there is none."""
     deadline = time.monotonic() + _SECONDS_FOR_A_WORKER
     while True:
-        workers = client.run_on_scheduler(_describe_workers)
+        try:
+            workers = client.run_on_scheduler(_describe_workers)
+        except OSError as error:  # Dask raises a plain one if it cannot connect again to a lost scheduler
+            raise TimeoutError(error) from None
         if running := {address: each for address, each in workers.items() if each["status"] == "running"}:
             return running
         if time.monotonic() < deadline:
