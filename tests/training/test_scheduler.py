@@ -45,8 +45,10 @@ def signing(board, name, cost=LONG, may_refuse=False, **arguments):
 
 
 def has_ended(board):
-    pid = int(board.read_text())
-    return not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    try:
+        return psutil.Process(int(board.read_text())).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def test_jobs_run_side_by_side_and_the_cores_of_one_that_ends_go_to_the_other(tmp_path, board):
