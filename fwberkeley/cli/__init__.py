@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from fwberkeley import __version__
-from fwberkeley.cli import converting, evaluating, parsing, setup, training
+from fwberkeley.cli import converting, evaluating, parsing, setup, stock, training
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 
@@ -29,6 +29,7 @@ _COMMANDS = [
     training.experiment,
     converting.draw,
     converting.export_grammar,
+    stock.stock,
     setup.doctor,
 ]
 

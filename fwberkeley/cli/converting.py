@@ -65,18 +65,24 @@ def draw(**arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("grammar", metavar="X.gr", type=options.FILE)
+@click.argument("model", type=click.Path())
 @options.output("PREFIX", "Writes PREFIX.grammar, .lexicon, .splits and .words.")
 @options.heap
 @options.force
-def export_grammar(grammar: Path, output: str, force: bool) -> None:
-    """Write a grammar as text."""
+def export_grammar(model: str, output: str, force: bool) -> None:
+    """Write a grammar as text.
+
+    MODEL is a .gr; or a model folder or zh, for its baseline.gr.
+    """
     from fwberkeley.grammar.jar.grammar_file import grammar_as_text
     from fwberkeley.grammar.jar.jvm import expect_little_work
+    from fwberkeley.models.manifest import BASELINE_GRAMMAR
+    from fwberkeley.models.stored_model import StoredModel
     from fwberkeley.writing.drafts import drafting
     from fwberkeley.writing.files import check_output
 
     expect_little_work()
+    grammar = StoredModel.open(model).files.paths[BASELINE_GRAMMAR]
     texts = {Path(f"{output}.{suffix}"): text for suffix, text in grammar_as_text(grammar).items()}
     with ExitStack() as drafts:  # none is published unless all can be written
         for path, text in texts.items():

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fwberkeley.cli import options
+from fwberkeley.cli.stock import ParseCommand
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.input.formats import Format, InputOptions
@@ -58,7 +59,7 @@ def _output_format(offered: tuple[OutputFormat, ...]) -> Callable[[options.Comma
     return click.option("--output-format", type=options.OneOf(offered), help=help)
 
 
-@click.command()
+@click.command(cls=ParseCommand)
 @_model_and_input
 @_output_format(PARSE_FORMATS)
 @_method
@@ -91,8 +92,8 @@ def parse(
     """Write one tree for each sentence, or JSON with its words and phrases.
 
     MODEL is zh, the ready model; a folder from `train`; or any Berkeley grammar (.gr). INPUT is files or folders, or
-    else standard input. The options from --kbest on are the stock parser's, and imply --method baseline. With -o, the
-    same command goes on where a stopped one left off.
+    else standard input. The options from --kbest on are the stock parser's, and make baseline the default method.
+    With -o, the same command goes on where a stopped one left off.
     """
     from fwberkeley.models.stored_model import StoredModel
     from fwberkeley.models.tasks import ParseTask

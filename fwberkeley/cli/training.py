@@ -8,6 +8,7 @@ import click
 import fwberkeley
 from fwberkeley.cli import options
 from fwberkeley.cli.printing import print_table
+from fwberkeley.cli.stock import TrainCommand
 from fwberkeley.experiments.settings import Settings
 from fwberkeley.grammar.options import Engine, TrainerOptions
 from fwberkeley.models.taggers import Tagger
@@ -15,7 +16,7 @@ from fwberkeley.support.progress import log
 from fwberkeley.training.recipe import Recipe
 
 
-@click.command()
+@click.command(cls=TrainCommand)
 @click.argument("trees", type=options.TREES)
 @click.argument("flags", nargs=-1, metavar="[-- STOCK FLAGS]")
 @options.output("X.gr")

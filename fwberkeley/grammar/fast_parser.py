@@ -1,47 +1,58 @@
-"""The fast engine's parser. It turns a sentence into arrays for the compiled chart, and the result into a tree."""
+"""The fast engine's parser. It turns a sentence into arrays for the compiled chart, and the result into trees."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 
 from fwberkeley.constraints.constraint import Constraint
+from fwberkeley.grammar.compiled.chart.decoding import Hypergraph, Trees, best_trees, hypergraph_of
 from fwberkeley.grammar.compiled.chart.first_pass import complete_allowed
-from fwberkeley.grammar.compiled.chart.forest import best_tree, product_of
+from fwberkeley.grammar.compiled.chart.forest import product_of
+from fwberkeley.grammar.compiled.chart.lexicon import Emissions, WordScorer
+from fwberkeley.grammar.compiled.chart.likelihood import tree_log_likelihoods, tree_rules
 from fwberkeley.grammar.compiled.chart.limits import Limits, no_limits
 from fwberkeley.grammar.compiled.chart.passes import CoarseToFine
 from fwberkeley.grammar.constraining import Constrainer
-from fwberkeley.grammar.options import ParserModes
+from fwberkeley.grammar.options import ParserModes, Score
 from fwberkeley.grammar.parser import Candidate, GrammarFile, SpanScores
 from fwberkeley.grammar.table_cache import tables_of
-from fwberkeley.grammar.tables import ROOT_LABEL, Array, Tables
+from fwberkeley.grammar.tables import Array, Tables
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.treebank.tree import Bracket, SpanTree
+from fwberkeley.treebank.tree import SpanTree, shared_bracket
 
-_HONOURED_OPTIONS = {"--accurate", "--binarize", "--function-labels"}
-# A sentence that pruning loses is tried again, with the thresholds' logarithms times the next of these.
+_REFUSED_OPTIONS = {"--variational", "--substates"}
+# If pruning leaves too few trees, a sentence is tried again, with the thresholds' logarithms times the next of these.
 _LENIENCIES, _ACCURATE_LENIENCIES = (1.0, 2.0, 3.0), (1.5, 3.0)
+# Derivations that differ only in labels that are not shown give one tree. So a list may need this many times as many.
+_SURPLUSES = (1, 2, 8, 64)
 
 
 class FastParser:
     """A `GuidableParser` for one grammar, or for the product of several."""
 
     def __init__(self, grammars: Sequence[GrammarFile], modes: ParserModes) -> None:
-        for option in modes.options():
-            if option not in _HONOURED_OPTIONS:
-                raise FwberkeleyError(f"The fast engine cannot honour {option}. Use --engine berkeley.")
-        tables, *others = map(tables_of, grammars)
+        for option in _REFUSED_OPTIONS.intersection(modes.options()):
+            raise FwberkeleyError(f"The fast engine cannot honour {option}. Use --engine berkeley.")
+        if len(grammars) > 1 and (modes.viterbi or modes.needs_likelihoods):
+            raise FwberkeleyError("A product of grammars has no likelihoods and no Viterbi mode.")
+        tables, *others = (tables_of(each, with_likelihood=modes.needs_likelihoods) for each in grammars)
         for grammar, other in zip(grammars[1:], others):
             if other.labels != tables.labels:
                 raise FwberkeleyError(
                     f"{grammar.name} cannot be multiplied with {grammars[0].name}: "
                     "a product needs grammars from the same trees."
                 )
-        self._searches = [CoarseToFine(each) for each in (tables, *others)]
+        self._scorers = [WordScorer(each, chinese=modes.chinese) for each in (tables, *others)]
+        self._searches = [CoarseToFine(each, viterbi=modes.viterbi) for each in (tables, *others)]
+        self._modes, self._rules = modes, tree_rules(tables) if modes.needs_likelihoods else None
         self._leniencies = _ACCURATE_LENIENCIES if modes.accurate else _LENIENCIES
         self._is_tag, self._between, self._parts = tables.is_tag.tolist(), tables.between, _binarisation_labels(tables)
-        self._names = tuple(_name_in_tree(label, is_tag, modes) for label, is_tag in zip(tables.labels, self._is_tag))
+        names = [_name_in_tree(label, is_tag, modes) for label, is_tag in zip(tables.labels, self._is_tag)]
+        self._names = ("", *names[1:])  # the root is no bracket
         self._tag_numbers = {label: number for number, label in enumerate(tables.labels) if self._is_tag[number]}
         self._one_hot = np.eye(len(self._names), dtype=np.float32)
         self._label_matrix = lru_cache(self._build_label_matrix)
@@ -51,14 +62,11 @@ class FastParser:
     def parse(self, words: tuple[str, ...], tags: tuple[str, ...] | None = None) -> list[Candidate]:
         if tags and not self.tags.issuperset(tags):
             return []
-        found = self._search(words, self._fixed_tags(tags) if tags else None, None, no_limits(len(words)))
-        return [found] if found else []
+        return self._search(words, self._fixed_tags(tags) if tags else None, None, no_limits(len(words)))
 
-    def parse_guided(
-        self, words: tuple[str, ...], tags: tuple[str, ...] | None, scores: SpanScores
-    ) -> Candidate | None:
+    def parse_guided(self, words: tuple[str, ...], tags: tuple[str, ...] | None, scores: SpanScores) -> list[Candidate]:
         if tags and not self.tags.issuperset(tags):
-            return None
+            return []
         tag_factors = self._fixed_tags(tags) if tags else scores.tag_factors @ self._label_matrix(scores.tags, True)
         return self._search(words, tag_factors, scores, no_limits(len(words)))
 
@@ -70,12 +78,13 @@ class FastParser:
         tag_factors = self._constrainer.tag_factors(constraints, tag_factors)
         if not tag_factors.any(1).all():
             return None
-        return self._search(words, tag_factors, scores, self._constrainer.limits(constraints, len(words)))
+        found = self._search(words, tag_factors, scores, self._constrainer.limits(constraints, len(words)))
+        return found[0] if found else None
 
     def _search(
         self, words: tuple[str, ...], tag_factors: Array | None, scores: SpanScores | None, limits: Limits
-    ) -> Candidate | None:
-        """Return the best tree of plausible brackets, or else in the whole chart, pruning less at each try."""
+    ) -> list[Candidate]:
+        """Return the best trees of plausible brackets, or else in the whole chart, pruning less at each try."""
         attempts: list[tuple[Array | None, float]] = [(None, leniency) for leniency in self._leniencies]
         if scores is None:
             bonuses = np.zeros((len(limits.table_of), len(self._names)), np.float32)
@@ -86,22 +95,61 @@ class FastParser:
                 allowed = scores.plausible.astype(np.float32) @ to_phrases > 0
                 complete_allowed(allowed, len(words), self._parts, tag_factors)
                 attempts.insert(0, (allowed, self._leniencies[0]))
+        emissions = [scorer.emissions(words, tag_factors) for scorer in self._scorers]
+        found: list[Candidate] = []
         for cells, leniency in attempts:
-            forests = [search.forest(words, tag_factors, cells, leniency, limits) for search in self._searches]
-            if nodes := best_tree(product_of(forests), len(words), self._between, bonuses, limits):
-                return self._candidate(words, nodes[1:])  # the first is the root
-        return None
+            forests = [search.forest(own, cells, leniency, limits) for search, own in zip(self._searches, emissions)]
+            edges = product_of([forest.edges for forest in forests])
+            graph = hypergraph_of(edges, len(words), self._between, bonuses, limits)
+            wider = self._distinct_trees(words, graph, emissions[0], forests[0].log_likelihood)
+            if len(wider) > len(found):  # a list starts with the tree that is given when only one is asked for
+                found = _starting_with(found[0], wider) if found else wider
+            if len(found) >= self._modes.kbest:
+                break
+        return found[: self._modes.kbest]
 
-    def _candidate(self, words: tuple[str, ...], nodes: list[tuple[int, int, int, float]]) -> Candidate:
-        tags, brackets, posteriors = [], [], []
-        for start, end, label, posterior in nodes:
-            name = self._names[label]
-            if self._is_tag[label]:
-                tags.append(name)
-            elif name:
-                brackets.append(Bracket(start, end, name))
-                posteriors.append(posterior)
-        return Candidate(SpanTree(words, tuple(tags), tuple(brackets)), probabilities=tuple(posteriors))
+    def _distinct_trees(
+        self, words: tuple[str, ...], graph: Hypergraph, emissions: Emissions, log_likelihood: float
+    ) -> list[Candidate]:
+        """Return at least as many of the graph's best trees as were asked for, if it has them, and none twice."""
+        for surplus in _SURPLUSES:
+            trees = best_trees(graph, self._modes.kbest * surplus)
+            candidates = self._candidates(words, trees, self._scores(trees, emissions, log_likelihood))
+            if len(candidates) >= self._modes.kbest or len(trees.scores) < self._modes.kbest * surplus:
+                break
+        return candidates
+
+    def _candidates(self, words: tuple[str, ...], trees: Trees, scores: list[tuple[float, ...]]) -> list[Candidate]:
+        """Return each distinct tree as it is shown. The best max-rule tree also gets its brackets' posteriors."""
+        names, is_tag, nodes = self._names, self._is_tag, trees.nodes.tolist()
+        tags = [is_tag[label] and names[label] for _, _, label, _ in nodes]
+        brackets = [
+            shared_bracket(start, end, names[label]) if names[label] and not is_tag[label] else None
+            for start, end, label, _ in nodes
+        ]
+        distinct: dict[SpanTree, Candidate] = {}
+        for members, own_scores in zip(trees.as_lists(), scores):
+            pick = itemgetter(*members)
+            tree = SpanTree(words, tuple(filter(None, pick(tags))), tuple(filter(None, pick(brackets))))
+            has_posteriors = not distinct and not self._modes.viterbi
+            posteriors = [min(1.0, nodes[each][3]) for each in members if brackets[each]] if has_posteriors else []
+            distinct.setdefault(tree, Candidate(tree, own_scores, tuple(posteriors)))
+        return list(distinct.values())
+
+    def _scores(self, trees: Trees, emissions: Emissions, of_sentence: float) -> list[tuple[float, ...]]:
+        """Return the scores that were asked for, for each tree. In Viterbi mode, a tree stands for its derivation."""
+        if not self._modes.scores or not len(trees.scores):
+            return [()] * len(trees.scores)
+        of_trees = of_sentences = np.full(len(trees.scores), of_sentence)
+        if self._rules and not self._modes.viterbi:
+            of_trees = tree_log_likelihoods(self._rules, trees, emissions.scores) + emissions.log_scale
+        measures = {
+            Score.TREE_LIKELIHOOD: of_trees,
+            Score.SENTENCE_LIKELIHOOD: of_sentences,
+            Score.CONFIDENCE: of_trees - of_sentences,
+            Score.MODEL_SCORE: of_trees if self._modes.viterbi else trees.scores,
+        }
+        return list(zip(*(measures[score].tolist() for score in self._modes.scores)))
 
     def _fixed_tags(self, tags: tuple[str, ...]) -> Array:
         """Return factors, by word and label, that leave each word only its given tag."""
@@ -109,9 +157,13 @@ class FastParser:
 
     def _build_label_matrix(self, names: tuple[str, ...], of_tags: bool) -> Array:
         """Return the 0/1 matrix that maps columns for `names` to the grammar's tags, or phrases, of those names."""
-        matrix = np.equal.outer(names, self._names) & np.equal(self._is_tag, of_tags)
-        matrix[:, ROOT_LABEL] = False
-        return matrix.astype(np.float32)
+        return (np.equal.outer(names, self._names) & np.equal(self._is_tag, of_tags)).astype(np.float32)
+
+
+def _starting_with(best: Candidate, candidates: list[Candidate]) -> list[Candidate]:
+    """Return the candidates with the tree of `best` first, and with its posteriors."""
+    same = [each for each in candidates if each.tree == best.tree] or [best]
+    return [replace(same[0], probabilities=best.probabilities), *(each for each in candidates if each is not same[0])]
 
 
 def _name_in_tree(label: str, is_tag: bool, modes: ParserModes) -> str:

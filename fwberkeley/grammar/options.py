@@ -87,6 +87,11 @@ class ParserModes:
         if self.substates and not (self.viterbi and self.binarize):
             raise FwberkeleyError("--substates needs --viterbi and --binarize: only a derivation has substates.")
 
+    @property
+    def needs_likelihoods(self) -> bool:
+        """Whether a score is a true probability, as all but a max-rule tree's model score are."""
+        return any(self.viterbi or score != Score.MODEL_SCORE for score in self.scores)
+
     def options(self) -> list[str]:
         """Return the names of the command-line options that would set the modes which are not at their defaults."""
         changed = [mode.name for mode in fields(self) if getattr(self, mode.name) != mode.default]

@@ -68,7 +68,5 @@ class GuidableParser(ChartParser, Protocol):
     ) -> Candidate | None:
         """Return the best tree that meets the constraints, if there is one, under the grammar and any `scores`."""
 
-    def parse_guided(
-        self, words: tuple[str, ...], tags: tuple[str, ...] | None, scores: SpanScores
-    ) -> Candidate | None:
-        """Return the best tree under both the grammar and `scores`, if there is one. Given `tags` are kept."""
+    def parse_guided(self, words: tuple[str, ...], tags: tuple[str, ...] | None, scores: SpanScores) -> list[Candidate]:
+        """Return the best trees under both the grammar and `scores`, best first. Given `tags` are kept."""

@@ -5,6 +5,8 @@ from collections.abc import Callable, Container, Iterator
 from unicodedata import category
 
 SINGLE_FILE_SCHEME = 5
+CHINESE_TAGS = ("NT", "OD", "CD", "NR")
+_NUMERAL = re.compile("[０-９一二三四五六七八九十百千万亿]")
 _HAN = re.compile("[\u4e00-\u9fa5]+")
 _ENGLISH_ENDINGS = ("ed", "ing", "ion", "er", "est", "ly", "ity", "y", "al")
 
@@ -16,7 +18,7 @@ class _WordShape:
         # Java sees a character beyond the first plane as two that are neither letters nor digits.
         self.text = "".join(character if character <= "\uffff" else "??" for character in word)
         self.classes = "".join(map(_class_of, self.text))
-        self.is_capitalised = word[0] <= "\uffff" and (word[0].isupper() or category(word[0]) == "Lt")
+        self.is_capitalised = any(first.isupper() or category(first) == "Lt" for first in self.text[:1])
 
     def has(self, classes: str) -> bool:
         return any(each in self.classes for each in classes)
@@ -80,3 +82,12 @@ SCHEMES: dict[int, Callable[[str, bool, Container[str]], Iterator[str]]] = {4: _
 def signature(scheme: int, word: str, is_first: bool, known: Container[str]) -> str:
     """Return an unknown word's class under this scheme, such as `UNK-CAPS-NUM`."""
     return "-".join(["UNK", *SCHEMES[scheme](word, is_first, known)])
+
+
+def chinese_tag(word: str) -> str | None:
+    """Return the tag that the stock flag `-chinese` gives an unknown date, number or foreign name."""
+    if word.endswith(("年", "月", "日", "号")):
+        return "NT"
+    if _NUMERAL.search(word):
+        return "OD" if word.startswith("第") else "CD"
+    return "NR" if "·" in word else None

@@ -20,13 +20,18 @@ def tables_name(grammar_name: str) -> str:
     return f"{Path(grammar_name).stem}-{TABLES_FORMAT}.npz"
 
 
-def tables_of(grammar: GrammarFile) -> Tables:
+def tables_of(grammar: GrammarFile, *, with_likelihood: bool = False) -> Tables:
     """Return a grammar's tables: those that came with it, or the cached ones, or else as the jar reads them out."""
-    if grammar.tables:
-        return Tables.from_bytes(grammar.tables)
+
+    def usable(content: bytes | None) -> Tables | None:
+        tables = Tables.from_bytes(content) if content else None
+        return tables if tables and (tables.likelihood or not with_likelihood) else None
+
+    if own := usable(grammar.tables):
+        return own
     path = cache_folder() / "grammars" / tables_name(hashlib.sha256(grammar.content).hexdigest())
-    if cached := _read(path):
-        return Tables.from_bytes(cached)
+    if cached := usable(_read(path)):
+        return cached
     from fwberkeley.grammar.jar.tables import read_tables
 
     tables = read_tables(grammar)

@@ -1,7 +1,7 @@
 """The contents of a `.gr` as plain arrays. Substates are numbered through all labels, and the root's is 0."""
 
 import io
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from fwberkeley.treebank.normalise import base_label
 
 Array = np.ndarray
-# Raise it when the arrays, or the way that they are read out, change.
+# Raise it when an array, or the way that it is read out, changes.
 TABLES_FORMAT = 1
 # The root is label 0, and never stands in the middle of a chain.
 ROOT_LABEL = NO_LABEL = 0
@@ -45,6 +45,14 @@ class WordTable:
 
 
 @dataclass(frozen=True)
+class LikelihoodTable:
+    """What only true probabilities need: the unary rules before closing, and the factor for each row of words."""
+
+    unary: RuleTable
+    word_factors: Array
+
+
+@dataclass(frozen=True)
 class Tables:
     """A grammar's labels, rules and lexicon, and the history of its splits.
 
@@ -62,6 +70,7 @@ class Tables:
     unary: RuleTable
     between: Array
     words: WordTable
+    likelihood: LikelihoodTable | None = None  # stored tables may lack it
 
     def phrase_labels(self) -> frozenset[str]:
         """Return the labels of the phrases that a tree can show, without the root's and without function labels."""
@@ -81,7 +90,10 @@ class Tables:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        return _rebuilt(cls, np.load(io.BytesIO(content)), "")
+        arrays = np.load(io.BytesIO(content))
+        has_likelihood = "likelihood.word_factors" in arrays
+        likelihood = _rebuilt(LikelihoodTable, arrays, "likelihood.") if has_likelihood else None
+        return replace(_rebuilt(cls, arrays, ""), likelihood=likelihood)
 
 
 def expected_counts(binary: RuleTable, unary: RuleTable, size: int) -> Array:
@@ -106,7 +118,7 @@ def _flattened(table: object, prefix: str) -> dict[str, Any]:
             arrays |= _flattened(value, f"{prefix}{name}.")
         elif isinstance(value, list):
             arrays[prefix + name] = np.frombuffer("\n".join(value).encode(), np.uint8)
-        else:
+        elif value is not None:
             arrays[prefix + name] = value
     return arrays
 
@@ -119,6 +131,6 @@ def _rebuilt(table_class: Any, arrays: Any, prefix: str) -> Any:
             values[field.name] = _rebuilt(field.type, arrays, f"{name}.")
         elif field.type == list[str]:
             values[field.name] = arrays[name].tobytes().decode().split("\n")
-        else:
+        elif field.default is not None:
             values[field.name] = arrays[name][()]  # a plain number comes back as one
     return table_class(**values)

@@ -13,7 +13,7 @@ from fwberkeley.workers.threads import CoreShare
 
 def train_grammar(corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: CoreShare) -> Path:
     """Train a grammar, and return its path among the checkpoints in `work`. `name` labels the progress bar."""
-    for cycle in _finished_cycles(corpus, options, work, name, threads):
+    for cycle in finished_cycles(corpus, options, work, name, threads):
         last = cycle
     return last.grammar()
 
@@ -24,7 +24,7 @@ def train_best_grammar(
     """Train until a cycle, from the second on, is no better on dev. Return the best grammar and each cycle's F1."""
     scores: dict[int, float] = {}
     grammars: dict[int, Path] = {}
-    with closing(_finished_cycles(corpus, options, work, name, threads)) as finished:
+    with closing(finished_cycles(corpus, options, work, name, threads)) as finished:
         for cycle, grammar in finished:
             if cycle < FEWEST_PRODUCT_CYCLES:
                 continue
@@ -40,8 +40,9 @@ def best_cycle(scores: dict[int, float]) -> int:
     return max(scores, key=lambda cycle: scores[cycle])
 
 
-def _finished_cycles(
+def finished_cycles(
     corpus: Corpus, options: TrainerOptions, work: Path, name: str, threads: CoreShare
 ) -> Generator[FinishedCycle, None, None]:
+    """Train, and yield each cycle as it ends."""
     with progress(f"Training {name}") as report:
         yield from trainer_of(options.engine)(TrainingRun(corpus, options, work, threads, report))

@@ -93,7 +93,8 @@ class Guide:
         if sentence.constraints:
             # What the span model found unlikely may be just what a constraint calls for.
             unpruned = scores._replace(tag_factors=marginals.tags, plausible=None)
-            found = best_within(partial(self._parser.parse_within, words, scores=unpruned), sentence)
+            best = best_within(partial(self._parser.parse_within, words, scores=unpruned), sentence)
+            found = [best] if best else []
         else:
             tags = None if has_stray_tag else given_tags
             found = self._parser.parse_guided(words, tags, scores)
@@ -101,11 +102,15 @@ class Guide:
                 found = self._parser.parse_guided(words, None, scores._replace(tag_factors=marginals.tags))
         if not found:
             return replace(self._from_spans_alone(marginals, weights.threshold), fallback=Fallback.SPANS)
-        tree = SpanTree(words, given_tags or found.tree.tags, found.tree.brackets)
-        if self._is_adapted and self._is_beyond_the_grammar(marginals, tree):
+        scored: dict[SpanTree, tuple[float, ...]] = {}
+        for each in found:  # stray tags take the place of the grammar's, which can make two trees one
+            scored.setdefault(SpanTree(words, given_tags or each.tree.tags, each.tree.brackets), each.scores)
+        trees = tuple(scored)
+        if self._is_adapted and self._is_beyond_the_grammar(marginals, trees[0]):
             return self._from_spans_alone(marginals, weights.threshold)
-        parse = self._with_confidence(marginals, tree, found.probabilities)
-        return replace(parse, fallback=Fallback.UNTAGGED) if has_stray_tag else parse
+        parse = self._with_confidence(marginals, trees[0], found[0].probabilities)
+        fallback = Fallback.UNTAGGED if has_stray_tag else None
+        return replace(parse, trees=trees, scores=tuple(scored.values()), fallback=fallback)
 
     def _is_beyond_the_grammar(self, marginals: SpanMarginals, tree: SpanTree) -> bool:
         """Tell whether the span model wants a label that the grammar lacks, or is sure that the tree is wrong."""

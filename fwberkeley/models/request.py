@@ -46,8 +46,12 @@ class Request:
             raise FwberkeleyError(f"--boundaries does not go with {' or '.join(self.stock_options)}.")
         if self.boundaries and self.engine == Engine.BERKELEY and method == Method.BASELINE:
             raise FwberkeleyError("The jar's parser takes no constraints. Give --engine fast, or --method splice.")
-        if self.stock_options and method != Method.BASELINE:
-            raise FwberkeleyError("The stock parser's modes, scores and products are for --method baseline.")
+        is_plain_list = set(self.stock_options) <= {"--kbest", "--score"} and not self.modes.needs_likelihoods
+        if self.stock_options and method != Method.BASELINE and not (method == Method.GUIDED and is_plain_list):
+            raise FwberkeleyError(
+                "The stock parser's modes, scores and products are for --method baseline. "
+                "--method guided takes only --kbest and --score model-score."
+            )
         if self.engine == Engine.BERKELEY and method == Method.GUIDED:
             raise FwberkeleyError(
                 "--method guided works inside the fast engine's chart, so it has no --engine berkeley."
@@ -71,5 +75,5 @@ class Request:
 
     @property
     def stock_options(self) -> list[str]:
-        """The names of the given options that only the baseline has."""
+        """The names of the given options that come from the stock parser."""
         return [*self.modes.options(), "--product"] if self.product else self.modes.options()

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from fwberkeley.constraints.constraint import Demand, of_tags
 from fwberkeley.function_phrases.mark import is_reserved
-from fwberkeley.grammar.options import Engine
+from fwberkeley.grammar.options import PLAIN, Engine, ParserModes
 from fwberkeley.grammar.parser import GrammarFile, GuidableParser
 from fwberkeley.input.formats import ModelProfile
 from fwberkeley.input.raw_text import Entry
@@ -118,7 +118,7 @@ class Task(ABC):
         The stock parser's results stay its own. Training and experiments have no manifest, and treat all systems alike.
         """
         request = self.request
-        is_stock = bool(request.stock_options) or (self.uses_jar and request.method == Method.BASELINE)
+        is_stock = request.method == Method.BASELINE and (self.uses_jar or bool(request.stock_options))
         return self.model.manifest is not None and not is_stock and request.boundaries != Boundaries.GOLD
 
     def fingerprint(self) -> str:
@@ -187,6 +187,18 @@ class ParseTask(Task):
             model.require_folder("--method guided")
         super().__init__(model, replace(request, method=method).on(request.engine or Engine.BERKELEY), dictionary)
 
+    def watch(self, entries: Iterator[Entry]) -> Iterator[Entry]:
+        for number, entry in enumerate(super().watch(entries)):
+            if number == 0 and isinstance(entry, Sentence) and entry.tree and (note := self._note_on_trees()):
+                log.warning(note)
+            yield entry
+
+    def _note_on_trees(self) -> str | None:
+        """Return what to tell a user whose input is trees, and who may not expect new ones."""
+        if not self.request.modes.scores:
+            return None
+        return "The scores are those of new parses. To score the given trees, use `fwberkeley stock TreeScorer`."
+
     def describe_too_long(self, length: int) -> str:
         return f"{length} words is past the limit of {self.request.max_words} (--max-words), so the tree is flat."
 
@@ -197,7 +209,7 @@ class ParseTask(Task):
 
     def _load_method(self) -> SentenceParser:
         if self.request.method == Method.GUIDED:
-            return Guided(guide_of(self.model), self.model.guided_weights())
+            return Guided(guide_of(self.model, self.request.modes), self.model.guided_weights())
         return self._splicer() if self.request.method == Method.SPLICE else self._baseline()
 
     def _splicer(self) -> Splicer:
@@ -230,11 +242,8 @@ class PhraseTask(ParseTask):
                 "The jar and the splice give no confidence. --method guided or baseline, on the fast engine, do."
             )
 
-    def watch(self, entries: Iterator[Entry]) -> Iterator[Entry]:
-        for number, entry in enumerate(super().watch(entries)):
-            if number == 0 and isinstance(entry, Sentence) and entry.tree:
-                log.warning("The model parses these sentences anew. For the trees' own phrases, leave the model out.")
-            yield entry
+    def _note_on_trees(self) -> str | None:
+        return "The model parses these sentences anew. For the trees' own phrases, leave the model out."
 
 
 class TagTask(Task):
@@ -264,12 +273,12 @@ def _default_method(model: StoredModel, request: Request) -> Method:
     return model.default_method
 
 
-def guide_of(model: StoredModel) -> Guide:
+def guide_of(model: StoredModel, modes: ParserModes = PLAIN) -> Guide:
     """Return the model's span model and fast parser, joined for the guided method."""
     span_model = model.span_model()
     if span_model is None:
         raise FwberkeleyError("--method guided needs a model that was trained with --tagger span.")
-    parser = model.parser(BASELINE_GRAMMAR, Engine.FAST)
+    parser = model.parser(BASELINE_GRAMMAR, Engine.FAST, modes)
     assert isinstance(parser, GuidableParser)
     return Guide(parser, span_model, is_adapted=model.is_adapted)
 

@@ -79,16 +79,16 @@ def write_lines(output: PathLike | None, lines: Iterable[object]) -> None:
             sys.stdout.writelines(f"{line}\n" for line in lines)
     elif is_device(Path(output)):
         with blaming(output):
-            fill(Path(output), lines)
+            fill(Path(output), lines, line_by_line=True)
     else:
         with drafting(Path(output)) as draft:
             fill(draft.path, lines)
 
 
-def fill(draft: Path, lines: Iterable[object]) -> None:
+def fill(draft: Path, lines: Iterable[object], *, line_by_line: bool = False) -> None:
     """Write lines in UTF-8 straight into a file that needs no draft, such as one that is a draft itself."""
     # Only a file's name can fail to encode. In JSON, its escape reads back as that name.
-    with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+    with draft.open("w", 1 if line_by_line else -1, encoding="utf-8", errors="backslashreplace", newline="\n") as file:
         file.writelines(f"{line}\n" for line in lines)
 
 

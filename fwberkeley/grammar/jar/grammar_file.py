@@ -23,7 +23,7 @@ _ALLOWED_CLASSES = [
     *(f"java.util.{name}" for name in ("List", "ArrayList", "Collections$EmptyList", "Collections$SingletonList")),
     *(f"java.util.{name}" for name in ("Map", "Map$Entry", "HashMap", "HashSet")),
 ]
-_FILTER = ";".join(["maxdepth=200", "maxarray=50000000", *_ALLOWED_CLASSES, "!*"])
+ALLOW_LIST = ";".join(["maxdepth=200", "maxarray=50000000", *_ALLOWED_CLASSES, "!*"])
 _LARGEST_GRAMMAR = 2**31 - 16  # what a Java array holds
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\x04\xff"  # deflated at the fastest level, with no name and no time
 _BYTES_IN_A_PIECE = 1 << 19
@@ -37,7 +37,7 @@ def load_grammar(classes: Classes, grammar: GrammarFile) -> JavaObject:
             content = file.read(_LARGEST_GRAMMAR)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise damaged from None
-    allow_list = jpype.JClass("java.io.ObjectInputFilter$Config").createFilter(_FILTER)
+    allow_list = jpype.JClass("java.io.ObjectInputFilter$Config").createFilter(ALLOW_LIST)
     try:
         with calling_java():
             data = _deserialise(classes, content, allow_list)

@@ -5,8 +5,9 @@ import gc
 import locale
 import os
 import re
+import subprocess
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
@@ -26,14 +27,14 @@ Result = TypeVar("Result")
 _SMALLEST_HEAP_MEGABYTES = 32
 # The throughput collector parses fastest. Capping its young generation keeps memory flat on long inputs.
 _COLLECTOR_OPTIONS = ["-XX:+UseParallelGC", "-XX:MaxNewSize=256m"]
-_OPTIONS = [
+_QUIET_OPTIONS = [
     "-XX:+DisplayVMOutputToStderr",  # standard output is for trees
     "-XX:-UsePerfData",
-    "-Xrs",  # leaves signals to Python
     "-Xlog:disable",
     "-Djava.awt.headless=true",
-    "--enable-native-access=ALL-UNNAMED",
 ]
+_OPTIONS = [*_QUIET_OPTIONS, "-Xrs", "--enable-native-access=ALL-UNNAMED"]  # -Xrs leaves signals to Python
+_PARSER_PACKAGE = "edu.berkeley.nlp.PCFGLA"
 _starting = threading.Lock()
 _thread = threading.local()
 _compiler_options: list[str] = []
@@ -87,6 +88,15 @@ def start() -> None:
                 jpype.startJVM(*options, jvmpath=str(find_java().library), interrupt=False)
         _capture_console()
         forbid_use_after_fork(_remove_jpype_hooks)
+
+
+def start_tool(tool: str, arguments: Sequence[str], allow_list: str, **streams: Any) -> subprocess.Popen[bytes]:
+    """Start a tool's `main` in a process of its own, which uses UTF-8 and loads no object outside the allow-list."""
+    utf8 = [f"-D{name}.encoding=UTF-8" for name in ("file", "stdout", "stderr")]
+    options = [*_QUIET_OPTIONS, *utf8, f"-Djdk.serialFilter={allow_list}", *_collector_options(), _heap_option()]
+    command = [str(find_java().executable), *options, "-cp", str(ensure_jar()), f"{_PARSER_PACKAGE}.{tool}", *arguments]
+    with _utf8_file_names():
+        return subprocess.Popen(command, **streams)
 
 
 def in_background(task: Callable[[], Result]) -> Future[Result]:
@@ -146,7 +156,7 @@ class Classes:
 
     def __getitem__(self, name: str) -> JavaObject:
         """Return a class by its name under `edu.berkeley.nlp`, or by its bare name in the parser's own package."""
-        package = "edu.berkeley.nlp" if "." in name else "edu.berkeley.nlp.PCFGLA"
+        package = "edu.berkeley.nlp" if "." in name else _PARSER_PACKAGE
         return jpype.JClass(f"{package}.{name}", loader=self._loader)
 
 

@@ -1,7 +1,8 @@
 """The real Berkeley parser, callable from any number of threads."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import jpype
 
@@ -36,24 +37,17 @@ class JarParser:
     def parse(self, words: tuple[str, ...], tags: tuple[str, ...] | None = None) -> list[Candidate]:
         if tags and not self.tags.issuperset(tags):
             return []  # Berkeley would ignore the tag without a word
-        try:
-            with calling_java():
-                parser, search = self._take_idle()
-                trees = self._search(parser, search, java_list(words), java_list(tags) if tags else None)
-                candidates = [self._candidate(parser, tree, words) for tree in trees]
-                self._idle.append((parser, search))
-        except jpype.JException as error:
-            raise FwberkeleyError(f"Berkeley's parser failed on '{' '.join(words[:30])}': {error}") from error
-        return [candidate for candidate in candidates if candidate]
+        with self._idle_parser(words) as (parser, search):
+            trees = self._search(search, java_list(words), java_list(tags) if tags else None)
+            # Viterbi mode does not notice an empty chart, and reads a broken tree out of it.
+            if self._modes.viterbi and parser.getLogLikelihood() == float("-inf"):
+                return []
+            return [candidate for tree in trees if (candidate := self._candidate(parser, tree, words))]
 
-    def _search(self, parser: JavaObject, search: JavaObject, words: JavaObject, tags: JavaObject) -> list[JavaObject]:
+    def _search(self, search: JavaObject, words: JavaObject, tags: JavaObject) -> list[JavaObject]:
         if self._modes.kbest > 1:
             return list(search.invokeWithArguments(words, tags, jpype.JInt(self._modes.kbest)))
-        tree = search.invokeWithArguments(words, tags, False)
-        # Viterbi mode does not notice an empty chart, and reads a broken tree out of it.
-        if self._modes.viterbi and parser.getLogLikelihood() == float("-inf"):
-            return []
-        return [tree]
+        return [search.invokeWithArguments(words, tags, False)]
 
     def _candidate(self, parser: JavaObject, tree: JavaObject, words: tuple[str, ...]) -> Candidate | None:
         shown = tree
@@ -70,12 +64,19 @@ class JarParser:
         }
         return Candidate(result, tuple(float(measures[score]()) for score in self._modes.scores))
 
-    def _take_idle(self) -> tuple[JavaObject, JavaObject]:
-        """Return a parser that no other thread has, since Berkeley's lexicon and label table change when read."""
+    @contextmanager
+    def _idle_parser(self, words: tuple[str, ...]) -> Iterator[tuple[JavaObject, JavaObject]]:
+        """Yield a parser that no other thread has, since Berkeley's lexicon and label table change when read."""
         try:
-            return self._idle.pop()
-        except IndexError:
-            return self._build(self._load())
+            with calling_java():
+                try:
+                    own = self._idle.pop()
+                except IndexError:
+                    own = self._build(self._load())
+                yield own
+                self._idle.append(own)
+        except jpype.JException as error:
+            raise FwberkeleyError(f"Berkeley's parser failed on '{' '.join(words[:30])}': {error}") from error
 
     def _load(self) -> list[JavaObject]:
         return [load_grammar(self._classes, grammar) for grammar in self._grammars]

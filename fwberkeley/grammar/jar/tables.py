@@ -11,7 +11,16 @@ from fwberkeley.grammar.jar.grammar_file import labels_of, load_grammar, rectang
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java, field_value, keys_of
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.signatures import SCHEMES
-from fwberkeley.grammar.tables import FAINT_PRIOR, NO_LABEL, Array, RuleTable, Tables, WordTable, expected_counts
+from fwberkeley.grammar.tables import (
+    FAINT_PRIOR,
+    NO_LABEL,
+    Array,
+    LikelihoodTable,
+    RuleTable,
+    Tables,
+    WordTable,
+    expected_counts,
+)
 from fwberkeley.support.errors import FwberkeleyError
 
 # By the number of children. The stock parser ignores binary rules below this, but not closed unary ones.
@@ -31,8 +40,12 @@ def read_tables(file: GrammarFile) -> Tables:
         binary_rules = chain.from_iterable(map(grammar.splitRulesWithP, labels))
         closed_rules = chain.from_iterable(map(grammar.getClosedSumUnaryRulesByParent, labels))
         unary_rules = (rule for rule in closed_rules if rule.parentState != rule.childState)
+        plain_rules = chain.from_iterable(map(grammar.getUnaryRulesByParent, labels))
+        plain_unary = _rules(classes, grammar, plain_rules, first, children=1)
         binary = _rules(classes, grammar, binary_rules, first, children=2)
         unary = _rules(classes, grammar, unary_rules, first, children=1)
+        reader = _LexiconReader(lexicon, sizes, first)
+        words = reader.table()
         return Tables(
             labels=labels_of(data),
             is_tag=np.array([label > 0 and not grammar.isGrammarTag(label) for label in labels]),
@@ -42,7 +55,8 @@ def read_tables(file: GrammarFile) -> Tables:
             binary=binary,
             unary=unary,
             between=np.array(field_value(grammar, "closedSumPaths")).clip(NO_LABEL, labels[-1]),  # none is -1
-            words=_LexiconReader(lexicon, sizes, first).table(),
+            words=words,
+            likelihood=LikelihoodTable(plain_unary, reader.word_factors(words)),
         )
 
 
@@ -62,7 +76,8 @@ def _rules(
     substates, weights = [np.empty((0, children + 1), np.int64)], [np.empty(0)]
     for rule in rules:
         scores = np.moveaxis(rectangular_scores(classes, grammar, rule), -1, 0)
-        rule.scores = None  # all of a large grammar's, with their zeros, would not fit in memory
+        if children == 2:
+            rule.scores = None  # all of a large grammar's, with their zeros, would not fit in memory
         is_kept = scores >= _SMALLEST_WEIGHT[children]
         substates.append(np.argwhere(is_kept) + first.take(rule_labels(rule)))
         weights.append(scores[is_kept])
@@ -105,6 +120,15 @@ class _LexiconReader:
             background=self._background(),
         )
 
+    def word_factors(self, table: WordTable) -> Array:
+        """Return for each row of the table the factor that makes its scores true probabilities."""
+        counts = np.append(self._counts([*table.known, *table.signatures]), 0)
+        occurrences = np.where(np.arange(len(counts)) < len(table.known), counts, 1)
+        return occurrences / (counts + table.priors)
+
+    def _counts(self, words: list[str]) -> Array:
+        return np.array(list(map(self._lexicon.getWordCounter().getCount, words)))
+
     def _entries(self, name: str) -> tuple[list[str], Array, Array, Array]:
         """Read a table of counts. Return its words or signatures, and each weight's row, substate and value."""
         numbers: dict[str, int] = {}
@@ -122,8 +146,7 @@ class _LexiconReader:
     def _priors(self, words: list[str], signatures: int) -> Array:
         """Return the prior's weight for each word, for each signature, and last for a signature never seen."""
         for_unknown, for_rare = self._field("smooth")
-        counts = np.array(list(map(self._lexicon.getWordCounter().getCount, words)))
-        is_well_known = counts > float(self._field("smoothInUnknownsThreshold"))
+        is_well_known = self._counts(words) > float(self._field("smoothInUnknownsThreshold"))
         return np.concatenate([np.where(is_well_known, FAINT_PRIOR, for_rare), np.full(signatures + 1, for_unknown)])
 
     def _background(self) -> Array:

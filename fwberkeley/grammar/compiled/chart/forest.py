@@ -1,4 +1,4 @@
-"""Sum the last chart over substates into a forest, and find its best tree by max-rule decoding.
+"""Sum the last chart over substates into a forest.
 
 An *edge* of a forest is a rule over labels at one place, with its posterior.
 """
@@ -11,17 +11,16 @@ from fwberkeley.grammar.compiled.chart import items
 from fwberkeley.grammar.compiled.chart.grammars import NONE, Cascade
 from fwberkeley.grammar.compiled.chart.inside_outside import children_at, index_parents, permits_rule, tile_times
 from fwberkeley.grammar.compiled.chart.items import ABSENT, Chart, Scratch, cell_of
-from fwberkeley.grammar.compiled.chart.limits import Limits, permits
+from fwberkeley.grammar.compiled.chart.limits import Limits
 from fwberkeley.grammar.compiled.chart.squares import LANES, by_column, by_row, filled, load, total
-from fwberkeley.grammar.compiled.jit import helper, inner_loop, kernel, signed, unsigned
-from fwberkeley.grammar.compiled.vectors import short_loop
-from fwberkeley.grammar.tables import NO_LABEL, ROOT_LABEL, Array
+from fwberkeley.grammar.compiled.jit import inner_loop, kernel, signed, unsigned
+from fwberkeley.grammar.compiled.vectors import flush_denormals, restore_denormals, short_loop
+from fwberkeley.grammar.tables import Array
 
 # A unary edge has no `split` or `right`, and a tag over its word has no `left` either.
 PLACE = ["start", "end", "split", "parent", "left", "right"]
 EDGE = np.dtype([*((name, np.int16) for name in PLACE), ("posterior", np.float32)])
 _EDGES_FOR_A_WORD = 256
-_BOTTOM, _TOP = 0, 1
 
 
 class _Forest(NamedTuple):
@@ -33,9 +32,10 @@ class _Forest(NamedTuple):
     limits: Limits
 
 
-@helper
+@kernel
 def edges_of(grammar: Cascade, chart: Chart, threshold: float, limits: Limits, scratch: Scratch) -> Array:
     """Return the edges whose posterior is above the threshold, each after the edges that build its children."""
+    setting = flush_denormals()
     chart, rules = items.survivors(grammar, chart, threshold), len(grammar.label_rules)
     room = chart.length * _EDGES_FOR_A_WORD
     while True:
@@ -43,6 +43,7 @@ def edges_of(grammar: Cascade, chart: Chart, threshold: float, limits: Limits, s
         forest = _Forest(np.empty(room, EDGE), np.zeros(1, np.int64), pending, posteriors, threshold, limits)
         _fill(grammar, chart, forest, scratch)
         if forest.size[0] <= room:
+            restore_denormals(setting)
             return forest.edges[: forest.size[0]]
         room = forest.size[0]
 
@@ -145,56 +146,3 @@ def product_of(forests: list[Array]) -> Array:
     result = first.copy()
     result["posterior"] = np.exp(logarithms[own] / len(forests))
     return result[np.bincount(place)[own] == len(forests)]
-
-
-@kernel
-def best_tree(
-    edges: Array, length: int, between: Array, bonuses: Array, limits: Limits
-) -> list[tuple[int, int, int, float]]:
-    """Return the start, end, label and posterior of each node of the best tree in pre-order, or [] if there is none.
-
-    A tree's score is the sum of log(posterior) over its edges, plus `bonuses[cell, label]` for each node.
-    `between[parent, child]` is the label that a unary edge shows in the middle.
-    """
-    # Few cells have edges, and only those get rows in the tables. Row 0 stays empty.
-    row_of, rows = np.zeros((length + 1, length + 1), np.int32), 1
-    for edge in edges:
-        if row_of[edge.start, edge.end] == 0:
-            row_of[edge.start, edge.end] = rows
-            rows += 1
-    best = np.full((rows, len(between), 2), -np.inf)
-    chosen, posteriors = np.full((rows, len(between), 2), NONE, np.int32), np.zeros((rows, len(between)))
-
-    for number, edge in enumerate(edges):
-        start, end, split, parent, left = edge.start, edge.end, edge.split, edge.parent, edge.left
-        row, cell = row_of[start, end], cell_of(start, end, length)
-        score = np.log(edge.posterior) + bonuses[cell, parent]
-        posteriors[row, parent] += edge.posterior
-        lowest_layer, highest_layer = _BOTTOM, _TOP if permits(limits, cell, parent, parent) else _BOTTOM
-        if split != NONE:
-            score += best[row_of[start, split], left, _TOP] + best[row_of[split, end], edge.right, _TOP]
-        elif left != NONE:
-            lowest_layer = highest_layer = _TOP
-            score += best[row, left, _BOTTOM]
-            middle = between[parent, left]
-            if middle != NO_LABEL:
-                score += bonuses[cell, middle]
-                posteriors[row, middle] += edge.posterior
-        for layer in range(lowest_layer, highest_layer + 1):
-            if score > best[row, parent, layer]:
-                best[row, parent, layer], chosen[row, parent, layer] = score, number
-
-    nodes, pending = [], [chosen[row_of[0, length], ROOT_LABEL, _TOP]]
-    while pending and pending[-1] != NONE:
-        edge = edges[pending.pop()]
-        start, end, row = edge.start, edge.end, row_of[edge.start, edge.end]
-        nodes.append((start, end, signed(edge.parent), min(1.0, posteriors[row, edge.parent])))
-        if edge.split != NONE:
-            pending.append(chosen[row_of[edge.split, end], edge.right, _TOP])
-            pending.append(chosen[row_of[start, edge.split], edge.left, _TOP])
-        elif edge.left != NONE:
-            middle = between[edge.parent, edge.left]
-            if middle != NO_LABEL:
-                nodes.append((start, end, signed(middle), min(1.0, posteriors[row, middle])))
-            pending.append(chosen[row, edge.left, _BOTTOM])
-    return nodes

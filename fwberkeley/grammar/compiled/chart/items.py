@@ -1,12 +1,13 @@
 """The pruned chart of one pass. A *cell* holds one span, and an *item* is a symbol over a span."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from fwberkeley.grammar.compiled.chart.grammars import EITHER_SIDE, NEVER_LEFT, Cascade
+from fwberkeley.grammar.compiled.chart.grammars import EITHER_SIDE, NEVER_LEFT, NONE, Cascade
 from fwberkeley.grammar.compiled.chart.squares import LANES, zero_squares
-from fwberkeley.grammar.compiled.jit import helper, inner_loop, single, unsigned
+from fwberkeley.grammar.compiled.jit import helper, inner_loop, signed, single, unsigned
 from fwberkeley.grammar.compiled.vectors import short_loop
 from fwberkeley.grammar.tables import Array
 
@@ -102,6 +103,22 @@ def survivors(grammar: Cascade, chart: Chart, threshold: float) -> Chart:
         result.inside_bottom[lane], result.inside_top[lane] = chart.inside_bottom[old], chart.inside_top[old]
         result.outside_bottom[lane], result.outside_top[lane] = chart.outside_bottom[old], chart.outside_top[old]
     return result
+
+
+@inner_loop
+def root_lane(chart: Chart, root: int) -> int:
+    """Return the lane of the root's symbol over the whole sentence, or `NONE` if it has no inside score there."""
+    cell = cell_of(0, chart.length, chart.length)
+    for item in range(chart.first[cell], chart.first[cell + 1]):
+        if chart.symbol[item] == root and chart.inside_top[item * LANES] > 0:
+            return signed(item * LANES)
+    return NONE
+
+
+@inner_loop
+def unscaled_log(chart: Chart, score: float) -> float:
+    """Return the true logarithm of a score that is on the scale of the whole sentence's cell."""
+    return math.log(score) + math.log(2) * chart.exponent[cell_of(0, chart.length, chart.length)]
 
 
 @inner_loop

@@ -1,0 +1,1 @@
+"""`fwberkeley stock`: the jar's own tools, with their flags, their input and their output."""
