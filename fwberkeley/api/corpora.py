@@ -81,6 +81,8 @@ def mark(
         >>> marked.leaves(), subtree.leaves()
         (['_PP_', '睡'], ['<PP>', '在', '家', '</PP>'])
     """
+    from fwberkeley.api.tree import Tree  # which imports nltk
+
     kinds = Kind.several(phrases, "--phrases")
     tagged = map(FunctionWordTagger(name_of(trees)), TreeReader(encoding, skip_malformed).stream(trees))
-    return [tree.to_nltk() for tree in marked_treebank(tagged, kinds)]
+    return [tree.to_nltk(Tree) for tree in marked_treebank(tagged, kinds)]

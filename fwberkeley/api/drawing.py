@@ -15,9 +15,16 @@ from fwberkeley.treebank.loading import TreeReader, Trees, name_of, no_trees_in
 from fwberkeley.writing.files import check_output, write_lines
 
 
+class Svg(str):
+    """The text of an SVG picture, which a notebook shows as that picture."""
+
+    def _repr_svg_(self) -> str:
+        return str(self)
+
+
 def draw(
     trees: Trees,
-    output: PathLike,
+    output: PathLike | None = None,
     *,
     gold: Trees | None = None,
     start: int = 1,
@@ -25,13 +32,14 @@ def draw(
     separate: bool = False,
     encoding: str | None = None,
     skip_malformed: bool = False,
-) -> Path:
-    """Draw trees as SVG, HTML or LaTeX, with their function-word phrases marked, and return the output's path.
+) -> Path | Svg:
+    """Draw trees as SVG, HTML or LaTeX, with their function-word phrases marked. Return the output's path, or the SVG.
 
     Args:
         trees: A file or folder, or a list of `nltk.Tree`s or bracketed strings. In `parse`'s own trees and JSON,
             doubtful brackets are marked.
-        output: A file that ends in `.svg`, `.html` or `.tex`.
+        output: A file that ends in `.svg`, `.html` or `.tex`. Without one, the SVG is returned, as a string that a
+            notebook shows as a picture.
         gold: Trees to draw beside them. Wrong and missed brackets are then marked.
         start: The number of the first tree to draw.
         count: How many to draw, by default all.
@@ -43,13 +51,17 @@ def draw(
         >>> fwberkeley.draw(["(IP (NP (PN 他)) (VP (VV 来)))"], "tree.svg").name
         'tree.svg'
     """
-    path = Path(output)
-    drawer = DRAWERS.get(path.suffix.lower())
+    if separate and output is None:
+        raise FwberkeleyError("--separate needs an output, such as -o tree.svg.")
+    drawer = DRAWERS.get(".svg" if output is None else Path(output).suffix.lower())
     if drawer is None:
         raise FwberkeleyError(f"The output must end in one of {', '.join(DRAWERS)}, unlike {output}.")
     if start < 1 or (count is not None and count < 1):
         raise FwberkeleyError("--start and --count must be at least 1.")
     numbered = _chosen(trees, gold, start, count, TreeReader(encoding, skip_malformed, for_scoring=True))
+    if output is None:
+        return Svg(drawer(numbered))
+    path = Path(output)
     files = {path: numbered}
     if separate:
         files = {path.with_stem(f"{path.stem}-{each.number}"): [each] for each in numbered}

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy, deepcopy
-from typing import Self
+from itertools import pairwise
+from typing import Any, Self
 
-import nltk
-
+from fwberkeley.api.tree import Tree
 from fwberkeley.grammar.options import Score
-from fwberkeley.methods.result import Fallback, Parsed
-from fwberkeley.output.records import FunctionPhrase, Word, phrases_of, words_of
+from fwberkeley.input.origin import Excerpt
+from fwberkeley.methods.result import Fallback, Parse, Parsed
+from fwberkeley.output.records import FunctionPhrase, Wanted, Word, listed_phrases, phrases_of, words_of
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.treebank.loading import TreeReader
+from fwberkeley.treebank.patterns import Pattern
 from fwberkeley.treebank.tree import ROOT
 
 
-class ParsedTree(nltk.Tree):
-    """An `nltk.Tree` that also says how it was found. It equals any `nltk.Tree` with the same nodes.
+class ParsedTree(Tree):
+    """An `nltk.Tree` that also says how it was found, and draws itself in Jupyter. It equals one with the same nodes.
 
     Attributes:
         id: The sentence's id in the input, if it has one.
@@ -42,6 +46,7 @@ class ParsedTree(nltk.Tree):
     confidence: float | None = None
     words: Sequence[Word] = ()
     phrases: Sequence[FunctionPhrase] = ()
+    _gaps: Sequence[str] = ()  # the typed text after each word but the last
 
     def __init__(
         self,
@@ -66,20 +71,35 @@ class ParsedTree(nltk.Tree):
     @classmethod
     def of(cls, result: Parsed, scores: Sequence[Score]) -> Self:
         sentence, parse = result
-        trees = [cls(ROOT, tree.to_nltk()) for tree in parse.trees] or [cls(ROOT, [])]
+        trees = [cls(ROOT, tree.to_nltk(Tree)) for tree in parse.trees] or [cls(ROOT, [])]
         for tree, values in zip(trees, parse.scores):
             tree.scores = dict(zip(scores, values))
         best, *others = trees
         best.id, best.file, best.line, best.fallback = sentence.id, sentence.file, sentence.line, parse.fallback
         best.words, best.phrases = words_of(result), phrases_of(result)
         best.alternatives, best.confidence = list(others), parse.confidence
+        best._gaps = sentence.origin.gaps() if sentence.origin and parse.trees else ()
         if parse.probabilities:
             best.probabilities = dict(zip(parse.tree.brackets, parse.probabilities))
         return best
 
-    def __eq__(self, other: object) -> bool:
-        # `nltk.Tree` would also compare the classes.
-        return isinstance(other, nltk.Tree) and self.label() == other.label() and list(self) == list(other)
+    def _phrases(self, wanted: Wanted) -> list[FunctionPhrase]:
+        """Return the wanted phrases, with the offsets and the confidence that they had when the tree was parsed."""
+        if not isinstance(wanted, Pattern):
+            return [phrase for phrase in self.phrases if phrase.kind in wanted]
+        if not len(self):
+            return []
+        (tree,) = TreeReader(function_labels=True, for_scoring=True, doubtful_words=True).all([self])
+        if len(tree) != len(self.words):
+            raise FwberkeleyError("This tree lacks the offsets of its words. To match in it, give `str(tree)`.")
+        probabilities: Any = tuple(map(self.probabilities.get, tree.brackets))
+        return listed_phrases(Parse((tree,), probabilities=probabilities), wanted, self._excerpt, self.id, self.file)
+
+    def _excerpt(self, first: int, end: int) -> Excerpt:
+        words = self.words[first:end]
+        gaps = self._gaps[first : end - 1] or [" " * (after.start - word.end) for word, after in pairwise(words)]
+        text = words[0].text + "".join(gap + word.text for gap, word in zip(gaps, words[1:]))
+        return Excerpt(text, words[0].line, words[0].start, words[0].start + len(text))
 
     def copy(self, deep: bool = False) -> Self:
         """Return a copy that keeps all the attributes, as `copy.copy` and `copy.deepcopy` then do too."""

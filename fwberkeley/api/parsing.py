@@ -19,7 +19,7 @@ from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.models.stored_model import StoredModel, is_model, model_path
 from fwberkeley.models.tasks import ParseTask, PhraseTask, TagTask
 from fwberkeley.output.lines import MarkFormatter
-from fwberkeley.output.records import FunctionPhrase, gold_trees, phrases_of
+from fwberkeley.output.records import FunctionPhrase, gold_trees, phrases_of, wanted_phrases
 from fwberkeley.segmenting.terms import Terms
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import PathLike
@@ -152,6 +152,7 @@ def phrases(
     sentences: Sentences | None = None,
     *,
     phrases: str | Iterable[Kind | str] = KINDS,
+    match: str | None = None,
     format: Format | str | None = None,
     ignore_tags: bool = False,
     as_typed: bool = False,
@@ -168,11 +169,12 @@ def phrases(
     encoding: str | None = None,
     skip_malformed: bool = False,
 ) -> list[FunctionPhrase]:
-    """List every prepositional phrase, coordination and 的 phrase, nested ones too.
+    """List every prepositional phrase, coordination and 的 phrase, nested ones too, or what matches a pattern.
 
     Args:
         model: As for `parse`. With gold trees in its place, and no `sentences`, their own phrases are listed.
         phrases: The kinds to list.
+        match: A label such as "NP", or a TGrep pattern such as "VP < BA". Its nodes are listed instead.
         engine: By default the fast one, as the jar gives no confidence.
 
     The other arguments are as for `parse`.
@@ -181,7 +183,7 @@ def phrases(
         >>> [(each.kind, each.text, each.start, each.end) for each in fwberkeley.phrases("zh", ["他在家看我的书。"])]
         [('pp', '在家', 1, 3), ('de', '我的', 4, 6)]
     """
-    kinds = Kind.several(phrases, "--phrases")
+    wanted = wanted_phrases(phrases, match)
     request = Request(
         method=Method.named(method) if method else None,
         max_words=max_words,
@@ -192,18 +194,19 @@ def phrases(
     options = InputOptions(
         format, ignore_tags, encoding, skip_malformed, join_lines, one_tree_per_line, column, id_column
     )
-    list_phrases, machines = partial(phrases_of, kinds=kinds), Machines(jobs, scheduler)
+    list_phrases, machines = partial(phrases_of, wanted=wanted), Machines(jobs, scheduler)
     if sentences is not None:
         task = PhraseTask(_stored(model), request, dictionary)
         return list(chain(*run(task, sentences, options, machines, list_phrases)))
     if isinstance(model, Model) or (isinstance(model, str | os.PathLike) and is_model(model)):
         raise FwberkeleyError("Give a model and sentences, or else a file or a list of gold trees.")
-    if isinstance(model, str | os.PathLike):
-        return list(chain(*map(list_phrases, gold_trees(model, options, request))))
-    trees: list[Any] = [model] if hasattr(model, "label") else list(model)
-    if trees and all(hasattr(tree, "phrases") for tree in trees):  # parsed trees know their offsets and confidences
-        return [phrase for tree in trees for phrase in tree.phrases if phrase.kind in kinds]
-    return list(chain(*map(list_phrases, gold_trees(trees, options, request))))
+    trees: Any = model
+    if not isinstance(model, str | os.PathLike):
+        trees = [model] if hasattr(model, "label") else list(model)
+        if trees and all(hasattr(tree, "_phrases") for tree in trees):  # those know offsets and confidences
+            return [phrase for tree in trees for phrase in tree._phrases(wanted)]
+    gold = gold_trees(trees, options, wanted, asks_to_parse=request != Request() or dictionary is not None)
+    return list(chain(*map(list_phrases, gold)))
 
 
 def tag(

@@ -12,6 +12,7 @@ from fwberkeley.cli.printing import print_table
 from fwberkeley.corpora.splits import SPLIT_CHOICES, SPLIT_SEED
 from fwberkeley.function_phrases.find import Kind
 from fwberkeley.support.progress import log
+from fwberkeley.writing.files import check_output, write_lines
 
 
 @click.command()
@@ -42,7 +43,6 @@ def mark(trees: str, phrases: str, output: str | None, **arguments: Any) -> None
     from fwberkeley.function_phrases.mark import marked_treebank
     from fwberkeley.function_phrases.untagged import FunctionWordTagger
     from fwberkeley.treebank.loading import TreeReader, name_of
-    from fwberkeley.writing.files import check_output, write_lines
 
     if output:
         check_output(output, [trees])
@@ -52,7 +52,7 @@ def mark(trees: str, phrases: str, output: str | None, **arguments: Any) -> None
 
 @click.command()
 @click.argument("trees", type=options.TREES)
-@options.output("FILE.svg|FILE.html|FILE.tex")
+@click.option("-o", "--output", metavar="FILE.svg|FILE.html|FILE.tex", help="[default: SVG on standard output]")
 @click.option("--gold", type=options.TREES, help="Draw these beside the trees, and mark wrong and missed brackets.")
 @click.option("--start", default=1, help="The first tree to draw.")
 @click.option("--count", type=int, help="How many to draw.  [default: all]")
@@ -60,8 +60,11 @@ def mark(trees: str, phrases: str, output: str | None, **arguments: Any) -> None
 @options.reading
 def draw(**arguments: Any) -> None:
     """Draw trees as SVG, HTML or LaTeX, with their function-word phrases marked."""
-    written = fwberkeley.draw(**arguments)
-    log.info("Wrote a file for each tree into %s" if arguments["separate"] else "Wrote %s.", written)
+    drawn = fwberkeley.draw(**arguments)
+    if isinstance(drawn, str):
+        write_lines(None, [drawn])
+    else:
+        log.info("Wrote a file for each tree into %s" if arguments["separate"] else "Wrote %s.", drawn)
 
 
 @click.command()
@@ -79,7 +82,6 @@ def export_grammar(model: str, output: str, force: bool) -> None:
     from fwberkeley.models.manifest import BASELINE_GRAMMAR
     from fwberkeley.models.stored_model import StoredModel
     from fwberkeley.writing.drafts import drafting
-    from fwberkeley.writing.files import check_output
 
     expect_little_work()
     grammar = StoredModel.open(model).files.paths[BASELINE_GRAMMAR]

@@ -9,15 +9,15 @@ import click
 
 from fwberkeley.cli import options
 from fwberkeley.cli.stock import ParseCommand
-from fwberkeley.function_phrases.find import Kind
 from fwberkeley.grammar.options import Engine, ParserModes, Score
 from fwberkeley.input.formats import Format, InputOptions
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.output.formats import PARSE_FORMATS, PHRASE_FORMATS, OutputFormat, choose_format
+from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.reading import STANDARD_INPUT
 from fwberkeley.workers.machine import Machines
 from fwberkeley.writing.drafts import drafting
-from fwberkeley.writing.files import check_output, fill, is_replaceable, write_lines
+from fwberkeley.writing.files import check_output, is_replaceable, write_lines
 
 if TYPE_CHECKING:
     from fwberkeley.models.tasks import Task
@@ -111,13 +111,16 @@ def parse(
 @_model_and_input
 @_output_format(PHRASE_FORMATS)
 @options.phrases
+@click.option(
+    "--match", metavar="PATTERN", help="List the nodes with this label, such as NP, or TGrep pattern instead."
+)
 @_method
 @click.option("--engine", type=options.OneOf(Engine), help="The jar gives no confidence.  [default: fast]")
 @_max_words
 def phrases(
     model: str, sentences: tuple[str, ...], output: str | None, output_format: OutputFormat | None, **rest: Any
 ) -> None:
-    """List every prepositional phrase, coordination and 的 phrase.
+    """List every prepositional phrase, coordination and 的 phrase, or what matches a pattern.
 
     MODEL is as for `parse`. With gold trees in its place, and no INPUT, their own phrases are listed.
     """
@@ -125,16 +128,21 @@ def phrases(
     from fwberkeley.models.stored_model import StoredModel, is_model
     from fwberkeley.models.tasks import PhraseTask
     from fwberkeley.output.lines import PhraseFormatter
-    from fwberkeley.output.records import gold_trees
+    from fwberkeley.output.records import gold_trees, wanted_phrases
 
     reading, machines = options.take(InputOptions, rest, marks=None), options.take(Machines, rest)
-    kinds, dictionary = Kind.several(rest.pop("phrases"), "--phrases"), rest.pop("dictionary")
+    wanted, dictionary = wanted_phrases(rest.pop("phrases"), rest.pop("match")), rest.pop("dictionary")
     format, request = choose_format(output_format, output, PHRASE_FORMATS), Request(**rest)
-    formatter = PhraseFormatter(format, kinds, has_several_files(list(map(Path, sentences))))
+    if format == OutputFormat.WORKBOOK and not is_replaceable(output):
+        raise FwberkeleyError("A workbook needs a file: give -o FILE.xlsx.")
+    formatter = PhraseFormatter(format, wanted, has_several_files(list(map(Path, sentences))))
     if not sentences and not is_model(model):
-        if output:
-            check_output(output, [model])
-        write_lines(output, formatter.join(map(formatter, gold_trees(model, reading, request))))
+        trees = gold_trees(model, reading, wanted, asks_to_parse=request != Request() or bool(dictionary))
+        if output and is_replaceable(check_output(output, [model])):
+            with drafting(Path(output)) as draft:
+                formatter.fill(draft.path, map(formatter, trees))
+        else:
+            write_lines(output, formatter.join(map(formatter, trees)))
     else:
         task = PhraseTask(StoredModel.open(model), request, dictionary)
         _write(task, sentences, reading, machines, formatter, output, dictionary)
@@ -182,7 +190,7 @@ def _write(
             drafting(Path(output)) as draft,
             closing(run(task, given, reading, machines, formatter, draft.work, replaces)) as lines,
         ):
-            fill(draft.path, formatter.join(lines))
+            formatter.fill(draft.path, lines)
     else:
         with closing(run(task, given, reading, machines, formatter)) as lines:
             write_lines(output, formatter.join(lines))

@@ -87,7 +87,9 @@ class Picture(NamedTuple):
     bars: list[Bar]
 
 
-def lay_out(tree: SpanTree, gold: SpanTree | None = None, probabilities: Probabilities = None) -> Picture:
+def lay_out(
+    tree: SpanTree, gold: SpanTree | None = None, probabilities: Probabilities = None, *, shows_root: bool = True
+) -> Picture:
     """Place a tree's nodes, in pixels. With `gold`, wrong brackets get the role `wrong`, and missed ones a bar."""
     if not tree.words:
         return Picture(100, _LEVEL, [Text(50, 18, "(no parse)", "wrong")], [], [])
@@ -102,11 +104,11 @@ def lay_out(tree: SpanTree, gold: SpanTree | None = None, probabilities: Probabi
     edges = list(accumulate(columns, initial=float(_GAP)))
     centres = [(left + right) / 2 for left, right in pairwise(edges)]
 
-    bottom_up = [*reversed(range(len(tree.brackets))), -1]
+    bottom_up = [*reversed(range(len(tree.brackets))), *([-1] if shows_root else [])]
     heights = [0] * len(children)
     for index in bottom_up:
         heights[index] = 1 + max(heights[child] if child >= 0 else 0 for child in children[index])
-    tag_y = heights[-1] * _LEVEL + 16
+    tag_y = max(heights) * _LEVEL + 16
     tags = [Text(x, tag_y, tag, "tag") for x, tag in zip(centres, tree.tags)]
     nodes, lines = dict[int, Text](), []
     for index in bottom_up:

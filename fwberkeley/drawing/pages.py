@@ -8,7 +8,7 @@ from itertools import accumulate
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from fwberkeley.drawing.latex import forest_document
-from fwberkeley.drawing.layout import NumberedTree, lay_out
+from fwberkeley.drawing.layout import NumberedTree, Picture, lay_out
 from fwberkeley.function_phrases.find import Kind
 
 _CAPTION = 28
@@ -41,6 +41,11 @@ def trees_page(trees: Sequence[NumberedTree], template: str) -> str:
     width = max(sum(picture.width for _, picture in row) for row in rows)
     has_doubts = any(each.probabilities for each in trees)
     return render(__package__, template, rows=rows, tops=tops, width=width, caption=_CAPTION, has_doubts=has_doubts)
+
+
+def bare_svg(picture: Picture) -> str:
+    """Return one picture as SVG, with no caption."""
+    return render(__package__, "bare.svg", picture=picture)
 
 
 # What `draw` writes for each suffix.

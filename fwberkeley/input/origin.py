@@ -137,6 +137,11 @@ class Origin:
         passage, spans = self.located
         return list(starmap(passage.excerpt, spans))
 
+    def gaps(self) -> list[str]:
+        """Return the text between each word and the next."""
+        passage, spans = self.located
+        return [passage.text[end:start] for (_, end), (start, _) in pairwise(spans)]
+
     @property
     def end(self) -> int:
         """The offset in the passage at which the last word ends."""

@@ -11,20 +11,21 @@ class OutputFormat(Choice):
     BRACKETS = "brackets"
     JSON = "json"
     CSV = "csv"
+    WORKBOOK = "xlsx"
     COLUMNS = "bieo"
 
 
 PARSE_FORMATS = (OutputFormat.BRACKETS, OutputFormat.JSON)
-PHRASE_FORMATS = (OutputFormat.CSV, OutputFormat.JSON, OutputFormat.COLUMNS)
+PHRASE_FORMATS = (OutputFormat.CSV, OutputFormat.WORKBOOK, OutputFormat.JSON, OutputFormat.COLUMNS)
 _BY_SUFFIX = {
     ".mrg": OutputFormat.BRACKETS,
     ".json": OutputFormat.JSON,
     ".jsonl": OutputFormat.JSON,
     ".ndjson": OutputFormat.JSON,
     ".csv": OutputFormat.CSV,
+    ".xlsx": OutputFormat.WORKBOOK,
     ".bieo": OutputFormat.COLUMNS,
 }
-_WORKBOOKS = (".xlsx", ".xls")
 
 
 def choose_format(named: OutputFormat | None, output: str | None, offered: Collection[OutputFormat]) -> OutputFormat:
@@ -32,8 +33,8 @@ def choose_format(named: OutputFormat | None, output: str | None, offered: Colle
     if named:
         return named
     suffix = Path(output or "").suffix.lower()
-    if suffix in _WORKBOOKS:
-        raise FwberkeleyError(f"Cannot write {output} as a workbook. `phrases -o FILE.csv` gives one that Excel opens.")
+    if suffix == ".xls":
+        raise FwberkeleyError(f"Cannot write {output} in Excel's old format. `phrases -o FILE.xlsx` writes a workbook.")
     chosen = _BY_SUFFIX.get(suffix) or next(iter(offered))
     if chosen == OutputFormat.CSV and suffix == ".tsv":
         raise FwberkeleyError(f"{output} is named as if it had tabs, but it would have commas. Name it FILE.csv.")

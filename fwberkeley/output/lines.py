@@ -1,20 +1,24 @@
 """Turn each parsed sentence into the lines that `parse`, `phrases` and `tag` write."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from itertools import chain, islice, zip_longest
+from pathlib import Path
 from typing import Any
 
 from fwberkeley.function_phrases.boundary_files import column_lines
-from fwberkeley.function_phrases.find import Kind, outermost_phrases
+from fwberkeley.function_phrases.find import outermost_phrases
 from fwberkeley.function_phrases.mark import with_marks
 from fwberkeley.grammar.options import ParserModes
 from fwberkeley.methods.result import Fallback, Parse, Parsed
 from fwberkeley.output.formats import OutputFormat
-from fwberkeley.output.records import FunctionPhrase, PhraseInFile, phrases_of, rounded
+from fwberkeley.output.records import FunctionPhrase, PhraseInFile, Wanted, phrases_of, rounded
+from fwberkeley.support.errors import FwberkeleyError
+from fwberkeley.treebank.patterns import Pattern
 from fwberkeley.treebank.tree import NO_PARSE, ROOT
-from fwberkeley.writing.files import csv_header, csv_line, json_line
+from fwberkeley.writing.files import csv_header, csv_line, fill, json_line
 
 _COLUMNS = {sort: [field.name for field in fields(sort)] for sort in (FunctionPhrase, PhraseInFile)}
 
@@ -28,6 +32,10 @@ class Formatter:
     def join(self, lines_by_sentence: Iterable[list[str]]) -> Iterator[str]:
         """Return the lines of the whole output."""
         return chain.from_iterable(lines_by_sentence)
+
+    def fill(self, draft: Path, lines_by_sentence: Iterable[list[str]]) -> None:
+        """Write the whole output into a file that is a draft."""
+        fill(draft, self.join(lines_by_sentence))
 
 
 @dataclass(frozen=True)
@@ -78,26 +86,45 @@ class ParseFormatter(Formatter):
 
 @dataclass(frozen=True)
 class PhraseFormatter(Formatter):
-    """Writes a sentence's function-word phrases as CSV, as JSON, or as B/I/E/O labels on its words."""
+    """Writes a sentence's phrases as CSV, as JSON, as a workbook's rows, or as B/I/E/O labels on its words."""
 
     format: OutputFormat
-    kinds: tuple[Kind, ...]
+    wanted: Wanted
     has_several_files: bool = False
+
+    def __post_init__(self) -> None:
+        if self.format == OutputFormat.COLUMNS and isinstance(self.wanted, Pattern):
+            raise FwberkeleyError(
+                "B/I/E/O labels are for function-word phrases. With --match, write CSV, xlsx or JSON."
+            )
 
     def __call__(self, parsed: Parsed) -> list[str]:
         parse = parsed.parse
         if self.format == OutputFormat.COLUMNS:
-            return list(column_lines(parse.tree, outermost_phrases(parse.tree, self.kinds))) if parse.trees else []
-        phrases = phrases_of(parsed, self.kinds)
-        if self.format == OutputFormat.JSON:
-            return [json_line(_phrase_object(phrase)) for phrase in phrases]
-        return [csv_line(_phrase_object(phrase).values()) for phrase in phrases]
+            assert not isinstance(self.wanted, Pattern)
+            return list(column_lines(parse.tree, outermost_phrases(parse.tree, self.wanted))) if parse.trees else []
+        phrases = map(_phrase_object, phrases_of(parsed, self.wanted))
+        if self.format == OutputFormat.CSV:
+            return [csv_line(phrase.values()) for phrase in phrases]
+        return list(map(json_line, phrases))
+
+    def fill(self, draft: Path, lines_by_sentence: Iterable[list[str]]) -> None:
+        if self.format == OutputFormat.WORKBOOK:
+            from fwberkeley.writing.workbooks import fill_workbook
+
+            fill_workbook(draft, self._columns, (json.loads(line).values() for line in self.join(lines_by_sentence)))
+        else:
+            super().fill(draft, lines_by_sentence)
+
+    @property
+    def _columns(self) -> list[str]:
+        return _COLUMNS[PhraseInFile if self.has_several_files else FunctionPhrase]
 
     def join(self, lines_by_sentence: Iterable[list[str]]) -> Iterator[str]:
         lines = super().join(lines_by_sentence)
         first = list(islice(lines, 1))  # so that a mistake in the input is reported before any output
         if self.format == OutputFormat.CSV:
-            yield csv_header(_COLUMNS[PhraseInFile if self.has_several_files else FunctionPhrase])
+            yield csv_header(self._columns)
         yield from chain(first, lines)
 
 

@@ -99,12 +99,13 @@ class SpanTree:
         below = (each.shifted(-top.start) for each in self.brackets[index:] if top.contains(each))
         return SpanTree(self.words[top.start : top.end], self.tags[top.start : top.end], tuple(below))
 
-    def to_nltk(self) -> "nltk.Tree":
+    def to_nltk(self, node_class: "type[nltk.Tree] | None" = None) -> "nltk.Tree":
         import nltk
 
-        nodes = [nltk.Tree(label, []) for label in (*(each.label for each in self.brackets), ROOT)]
+        node_class = node_class or nltk.Tree
+        nodes = [node_class(label, []) for label in (*(each.label for each in self.brackets), ROOT)]
         for node, children in zip(nodes, self.children()):
-            node.extend(nodes[i] if i >= 0 else nltk.Tree(self.tags[~i], [self.words[~i]]) for i in children)
+            node.extend(nodes[i] if i >= 0 else node_class(self.tags[~i], [self.words[~i]]) for i in children)
         return nodes[-1]
 
 
