@@ -107,6 +107,37 @@ def quality(gold: list[SpanTree], output: str) -> str:
     return f"F1 {fwberkeley.evaluate(gold, ours).f1:.2f}, {same:.1%} as stock, {sum(map(orphans, trees))} orphans"
 
 
+@main.command()
+@data_argument
+@model_argument
+@click.option("--sentences", "count", default=2000, help="Of test and dev, in turn.")
+def modes(data: Path, model: Path, count: int) -> None:
+    """50-best lists and Viterbi from words, against `java -cp`. MODEL is a folder. F1 is the oracle's, on test."""
+    gold, grammar, output = load_trees(data / "test.mrg"), model / BASELINE_GRAMMAR, SCRATCH / "ours.mrg"
+    sentences = write_sentences(list(islice(cycle(gold + load_trees(data / "dev.mrg")), count)), "words")
+    fast = *OURS, "stock", "--engine", "fast", "BerkeleyParser", "-gr", grammar, "-inputFile", sentences
+    for flags in (["-kbest", "50"], ["-kbest", "50", "-confidence"], ["-viterbi"]):
+        theirs = parse_stock(grammar, sentences, "words", *flags)
+        print(f"{' '.join(flags)}, stock: {theirs}; F1 {oracle_f1(gold, SCRATCH / 'stock.mrg'):.2f}")
+        commands = {"fast": partial(measure, *fast, "-outputFile", output, *flags)}
+        if flags[-1] == "50":
+            commands["guided"] = partial(parse_ours, model, sentences, "words", *GUIDED, "--kbest", "50")
+        for name, command in commands.items():
+            command()  # which may compile
+            (ours,) = medians([command])
+            print(f"{' '.join(flags)}, {name}: {ours.beside(theirs)}; F1 {oracle_f1(gold, output):.2f}", flush=True)
+
+
+def oracle_f1(gold: list[SpanTree], output: Path) -> float:
+    """Return the F1 of the best tree of each list. Without empty lines between lists, each line is one."""
+    text = output.read_text(encoding="utf-8")
+    best = []
+    for right, lines in zip(gold, text.split("\n\n" if "\n\n" in text else "\n")):
+        trees = [line.split("\t")[-1] for line in lines.split("\n")]
+        best.append(max(trees, key=lambda tree: fwberkeley.evaluate([right], [tree]).f1))
+    return fwberkeley.evaluate(gold, best).f1
+
+
 def vector_width() -> str:
     features = get_host_cpu_features()
     widths = {"avx512f": 512, "avx2": 256}

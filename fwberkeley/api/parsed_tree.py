@@ -5,13 +5,12 @@ from copy import copy, deepcopy
 from itertools import pairwise
 from typing import Any, Self
 
-from fwberkeley.api.tree import Tree
+from fwberkeley.api.tree import AS_IT_STANDS, Tree
 from fwberkeley.grammar.options import Score
 from fwberkeley.input.origin import Excerpt
 from fwberkeley.methods.result import Fallback, Parse, Parsed
 from fwberkeley.output.records import FunctionPhrase, Wanted, Word, listed_phrases, phrases_of, words_of
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.treebank.patterns import Pattern
 from fwberkeley.treebank.tree import ROOT
 
@@ -89,7 +88,7 @@ class ParsedTree(Tree):
             return [phrase for phrase in self.phrases if phrase.kind in wanted]
         if not len(self):
             return []
-        (tree,) = TreeReader(function_labels=True, for_scoring=True, doubtful_words=True).all([self])
+        (tree,) = AS_IT_STANDS.all([self])
         if len(tree) != len(self.words):
             raise FwberkeleyError("This tree lacks the offsets of its words. To match in it, give `str(tree)`.")
         probabilities: Any = tuple(map(self.probabilities.get, tree.brackets))

@@ -53,5 +53,7 @@ class StockCommand:
         outputs = [self.value("-outputFile"), self.value("-out") if self.tool == "GrammarTrainer" else None]
         if self.tool == "WriteGrammarToTextFile" and len(self.arguments) > 1:
             outputs += [f"{self.arguments[1]}.{suffix}" for suffix in ("grammar", "splits", "lexicon", "words")]
+        if self.tool == "GrammarStatistics" and self.value("-out"):
+            outputs += [f"{self.value('-out')}.{suffix}" for suffix in ("gr", "grammar", "lexicon")]
         for output in filter(None, outputs):
             check_output(output, [*self.grammars(), self.value("-inputFile") or "-", self.value("-path")])

@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import jpype
 import numba
@@ -14,7 +15,7 @@ from helpers import QUICK_FLAGS, SAMPLE_TREES, cli, one_line, refusal, start, wo
 
 import fwberkeley
 from fwberkeley.grammar import fast_parser, table_cache
-from fwberkeley.grammar.compiled.chart.passes import WordScorer
+from fwberkeley.grammar.compiled.chart.lexicon import WordScorer
 from fwberkeley.grammar.jar.grammar_file import load_grammar
 from fwberkeley.grammar.jar.jvm import Classes, field
 from fwberkeley.grammar.parser import GrammarFile
@@ -96,14 +97,53 @@ def test_unknown_words_fall_into_the_jars_classes(grammar, scheme):
             assert signature(scheme, word, position == 0, {"the"}) == lexicon.getSignature(word, position), word
 
 
-def test_words_score_as_in_the_jar_up_to_a_factor(grammar):
-    file = GrammarFile.read(grammar)
-    tables, lexicon = tables_of(file), load_grammar(Classes(), file).getLexicon()
-    words = ["Zzz", "。", *SAMPLE_TREES[1].words, *odd_words(20)]
-    for position, (word, ours) in enumerate(zip(words, WordScorer(tables).emissions(words))):
+@pytest.mark.parametrize("chinese", [False, True])
+def test_words_score_as_in_the_jar(grammar, chinese):
+    file, classes = GrammarFile.read(grammar), Classes()
+    tables, data = tables_of(file, with_likelihood=True), load_grammar(classes, file)
+    if chinese:
+        classes["util.Numberer"].setNumberers(data.getNumbs())
+        classes["Corpus"].myTreebank = classes["Corpus$TreeBankType"].CHINESE
+    scorer, special = (
+        WordScorer(tables, chinese=chinese),
+        ["1999年", "三十号", "第九十", "第9", "３千", "甲·乙", "月饼"],
+    )
+    for word in ["Zzz", "。", "", *SAMPLE_TREES[1].words, *odd_words(20), *special]:
+        scores, log_scale = scorer.emissions((word,))
         tags = map(jpype.JShort, np.flatnonzero(tables.is_tag))
-        theirs = np.concatenate([lexicon.score(word, tag, position, False, False) for tag in tags])
-        np.testing.assert_allclose(ours[tables.is_tag[tables.label_of]], theirs / theirs.max(), rtol=1e-5, atol=1e-15)
+        theirs = np.concatenate([data.getLexicon().score(word, tag, 0, False, False) for tag in tags])
+        ours = scores[0, tables.is_tag[tables.label_of]] * np.exp(log_scale)
+        np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-15, err_msg=word)
+
+
+@pytest.mark.parametrize("options", [{}, {"ignore_tags": True, "chinese": True}])
+def test_likelihoods_are_the_jars(grammar, options):
+    scores = ["tree-likelihood", "sentence-likelihood", "confidence"]
+    pairs = [(a.scores, b.scores) for a, b in zip(*both_engines(grammar, UNSEEN, scores=scores, **options)) if a == b]
+    ours, theirs = (np.array([list(each.values()) for each in side]) for side in zip(*pairs))
+    np.testing.assert_allclose(ours[:, 0], theirs[:, 0], atol=1e-3)
+    np.testing.assert_allclose(ours[:, 1:], theirs[:, 1:], atol=0.3)  # a sum over what each engine's pruning leaves
+
+
+def test_a_released_models_tables_are_read_again_for_likelihoods(grammar):
+    file = GrammarFile.read(grammar)
+    released = replace(file, tables=replace(tables_of(file), likelihood=None).to_bytes())
+    assert tables_of(released).likelihood is None is not tables_of(released, with_likelihood=True).likelihood
+
+
+def test_viterbi_finds_the_jars_derivations(grammar):
+    ours, theirs = both_engines(grammar, UNSEEN, viterbi=True, scores="model-score", ignore_tags=True)
+    gaps = [abs(a.scores["model-score"] - b.scores["model-score"]) for a, b in zip(ours, theirs)]
+    assert np.median(gaps) < 1e-3 and share_equal(ours, theirs) > 0.7 and not ours[0].probabilities
+
+
+def test_a_list_has_no_tree_twice_when_derivations_differ_only_in_function_labels(tmp_path):
+    trees = [str(tree).replace("(NP ", f"(NP-{'ABC'[number % 3]} ") for number, tree in enumerate(SAMPLE_TREES[:90])]
+    grammar = fwberkeley.train_grammar(trees, tmp_path / "X.gr", cycles=1, engine="fast", flags=["-keepFunctionLabels"])
+    options = {"engine": "fast", "ignore_tags": True}
+    lists = fwberkeley.parse(grammar, UNSEEN[:10], kbest=8, **options)
+    assert lists == fwberkeley.parse(grammar, UNSEEN[:10], **options)
+    assert [len({str(each) for each in (best, *best.alternatives)}) for best in lists] == [8] * 10
 
 
 def test_each_bracket_has_a_probability_and_wrong_ones_have_less(grammar):
@@ -145,7 +185,7 @@ def test_fast_parser_parses_280_words_without_a_fallback(loaded, method):
     assert (tree.leaves(), tree.fallback) == (words, None)
 
 
-@pytest.mark.parametrize("option", ["--kbest 2", "--viterbi", "--variational", "--chinese", "--score confidence"])
+@pytest.mark.parametrize("option", ["--variational", "--substates --viterbi --binarize"])
 def test_fast_parser_refuses_an_unsupported_mode_by_name(grammar, option):
     result = cli("parse", grammar, "--engine", "fast", *option.split(), stdin=SENTENCE)
     assert f"cannot honour {option.split()[0]}" in refusal(result)

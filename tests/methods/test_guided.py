@@ -25,7 +25,7 @@ class NoParser:
     tags = words = frozenset()
 
     def parse_guided(self, words, tags, scores):
-        return None
+        return []
 
 
 @pytest.fixture(scope="module")
@@ -121,3 +121,16 @@ def test_tuning_by_bisection_finds_what_decoding_with_every_weight_does(guide, g
     naive = {each: bracket_f1(dev, [guide.decode(one, each).tree for one in marginals]) for each in every}
     weights, f1 = tune(guide, dev, given, grid, CoreShare(1))
     assert f1 == naive[weights] == max(naive.values()) > min(naive.values())
+
+
+def test_a_guided_list_starts_with_the_guided_tree_and_has_none_twice(loaded):
+    sentences = [tree.words for tree in UNSEEN]
+    lists = loaded.parse(sentences, method="guided", kbest=20, scores="model-score")
+    for best, plain in zip(lists, loaded.parse(sentences, method="guided"), strict=True):
+        assert (best, best.probabilities) == (plain, plain.probabilities)
+        assert len({str(each) for each in (best, *best.alternatives)}) == 1 + len(best.alternatives)
+        scores = [each.scores["model-score"] for each in best.alternatives]
+        assert scores == sorted(scores, reverse=True)
+    assert max(len(best.alternatives) for best in lists) == 19
+    with pytest.raises(fwberkeley.FwberkeleyError, match="takes only --kbest and --score model-score"):
+        loaded.parse(sentences, method="guided", kbest=2, scores="confidence")

@@ -97,7 +97,7 @@ def test_output_format_wins_over_the_suffix_and_a_suffix_of_another_command_is_r
     cli("parse", "zh", "-o", tmp_path / "x.json", "--output-format", "brackets", stdin="他来了。")
     assert (tmp_path / "x.json").read_text(encoding="utf-8").startswith("(ROOT")
     assert "`fwberkeley phrases` writes" in refusal(cli("parse", "zh", "-o", tmp_path / "x.csv", stdin="他来了。"))
-    assert "FILE.csv" in refusal(cli("phrases", "zh", "-o", tmp_path / "x.xlsx", stdin="他来了。"))
+    assert "FILE.xlsx" in refusal(cli("phrases", "zh", "-o", tmp_path / "x.xls", stdin="他来了。"))
 
 
 @pytest.mark.parametrize(

@@ -3,21 +3,24 @@
 import math
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 from helpers import QUICK_FLAGS, SAMPLE_TREES
 
 import fwberkeley
+from fwberkeley.grammar.compiled.chart.decoding import best_trees, hypergraph_of
 from fwberkeley.grammar.compiled.chart.first_pass import complete_allowed
-from fwberkeley.grammar.compiled.chart.forest import PLACE, best_tree, product_of
+from fwberkeley.grammar.compiled.chart.forest import PLACE, product_of
 from fwberkeley.grammar.compiled.chart.grammars import NONE
+from fwberkeley.grammar.compiled.chart.lexicon import WordScorer
+from fwberkeley.grammar.compiled.chart.likelihood import tree_log_likelihoods, tree_rules
 from fwberkeley.grammar.compiled.chart.limits import Limits, no_limits
-from fwberkeley.grammar.compiled.chart.passes import CoarseToFine, WordScorer
+from fwberkeley.grammar.compiled.chart.passes import CoarseToFine
 from fwberkeley.grammar.parser import GrammarFile
 from fwberkeley.grammar.table_cache import tables_of
-from fwberkeley.grammar.tables import RuleTable, Tables, WordTable, expected_counts
+from fwberkeley.grammar.tables import LikelihoodTable, RuleTable, Tables, WordTable, expected_counts
 from fwberkeley.spans.decoding import span_index
 
 NO_PRUNING = math.inf
@@ -71,7 +74,7 @@ def naive_posteriors(tables, words, limits=None):
     for span in spans if limits else ():
         table, labels = limits.tables[limits.table_of[span_index(*span, length)]], tables.label_of
         alone[span], weights[span] = table[labels, labels], unary.weights * table[labels[above], labels[below]]
-    for position, scores in enumerate(WordScorer(tables).emissions(words)):
+    for position, scores in enumerate(WordScorer(tables).emissions(words).scores):
         bottom[position, position + 1] += scores
     for i, j in spans:
         for k in range(i + 1, j):
@@ -100,12 +103,16 @@ def naive_posteriors(tables, words, limits=None):
     return posteriors
 
 
+def edges_of(tables, words, leniency=NO_PRUNING, limits=None, allowed=None):
+    return CoarseToFine(tables).forest(WordScorer(tables).emissions(words), allowed, leniency, limits).edges
+
+
 def by_place(edges):
     return dict(zip(edges[PLACE].tolist(), edges["posterior"].tolist()))
 
 
 def assert_equal_posteriors(tables, words, limits=None):
-    ours = by_place(CoarseToFine(tables).forest(words, None, None, NO_PRUNING, limits))
+    ours = by_place(edges_of(tables, words, limits=limits))
     naive = naive_posteriors(tables, words, limits)
     assert ours.keys() <= naive.keys()
     np.testing.assert_allclose([ours.get(place, 0) for place in naive], list(naive.values()), rtol=1e-4, atol=1e-9)
@@ -151,46 +158,103 @@ def test_the_first_pass_keeps_exactly_the_labels_above_its_threshold(is_limited)
             as_bottom[span_index(start, end, 20), parent] += posterior
     allowed = np.maximum(as_bottom, as_top) > math.exp(-9 * leniency)
     assert 0.1 < allowed.mean() < 0.5
-    parser = CoarseToFine(tables)
-    assert by_place(parser.forest(words, None, None, leniency, limits)) == by_place(
-        parser.forest(words, None, allowed, leniency, limits)
-    )
+    arguments = tables, words, leniency, limits
+    assert by_place(edges_of(*arguments)) == by_place(edges_of(*arguments, allowed))
 
 
 def test_the_chart_does_not_underflow_for_a_sentence_less_probable_than_any_double():
     tables = random_tables(2, 2, labels=4, rules=80)
     faint = replace(tables, binary=RuleTable(tables.binary.substates, tables.binary.weights * 1e-4))
-    edges = CoarseToFine(faint).forest(sentence(120), None, None, 2.0)
+    edges = edges_of(faint, sentence(120), 2.0)
     tags = edges[edges["left"] == NONE]
     np.testing.assert_allclose(np.bincount(tags["start"], tags["posterior"]), np.ones(120), atol=1e-2)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_best_tree_has_the_highest_product_of_posteriors_and_bonuses(seed):
-    tables, length = random_tables(seed, 2), 6
-    edges = CoarseToFine(tables).forest(sentence(length), None, None, NO_PRUNING)
-    bonuses = np.random.default_rng(seed).normal(0, 2, (21, len(tables.labels))).astype(np.float32)
+def every_tree(edges, length, between, bonuses):
+    """Return the score and the nodes of each tree in a forest, the best first."""
 
     @cache
-    def best(start, end, label, may_be_unary):
-        options = [(-math.inf, [])]
+    def trees(start, end, label, may_be_unary):
+        found, bonus = [], bonuses[span_index(start, end, length)].tolist()
         for (*span, split, parent, left, right), posterior in by_place(edges).items():
             is_unary = split == NONE and left != NONE
             if (*span, parent) == (start, end, label) and (may_be_unary or not is_unary):
-                children = [best(start, end, left, False)] if is_unary else []
+                children = [trees(start, end, left, False)] if is_unary else []
                 if split != NONE:
-                    children = [best(start, split, left, True), best(split, end, right, True)]
-                score = math.log(posterior) + bonuses[span_index(start, end, length), label]
-                nodes = [(start, end, label), *(node for _, below in children for node in below)]
-                options.append((score + sum(each for each, _ in children), nodes))
-        return max(options)
+                    children = [trees(start, split, left, True), trees(split, end, right, True)]
+                labels = [label, between[label, left]] if is_unary and between[label, left] else [label]
+                own = math.log(posterior) + sum(bonus[each] for each in labels), [(*span, each) for each in labels]
+                for parts in product([own], *children):
+                    found.append((sum(score for score, _ in parts), [node for _, nodes in parts for node in nodes]))
+        return found
 
-    nodes = best_tree(edges, length, tables.between, bonuses, no_limits(length))
-    assert [node[:3] for node in nodes] == best(0, length, 0, True)[1]
+    return sorted(trees(0, length, 0, True), reverse=True)
+
+
+def nodes_of(trees):
+    return [trees.nodes[["start", "end", "label"]][members].tolist() for members in trees.as_lists()]
+
+
+@pytest.mark.parametrize(("seed", "length"), [(0, 1), (1, 2), (2, 3), (3, 3), (4, 4)])
+def test_the_best_trees_are_the_first_of_all_trees_by_brute_force(seed, length):
+    tables, generator = random_tables(seed, 1, labels=5, rules=14), np.random.default_rng(seed)
+    edges, between = edges_of(tables, sentence(length)), generator.integers(0, 3, (5, 5), np.int32)
+    bonuses = generator.normal(0, 2, (length * (length + 1) // 2, 5)).astype(np.float32)
+    expected = every_tree(edges, length, between, bonuses)
+    graph = hypergraph_of(edges, length, between, bonuses, no_limits(length))
+    for count in (1, 2, 50, len(expected) + 5):
+        trees = best_trees(graph, count)
+        np.testing.assert_allclose(trees.scores, [score for score, _ in expected[:count]])
+    assert sorted(nodes_of(trees)) == sorted(nodes for _, nodes in expected) and len(expected) > 1
+    assert nodes_of(best_trees(graph, 1)) == [expected[0][1]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_likelihoods_of_all_trees_add_up_to_the_sentences(seed):
+    tables = random_tables(seed, 3, labels=5)
+    tables = replace(tables, likelihood=LikelihoodTable(tables.unary, np.ones(4)))
+    emissions, bonuses = WordScorer(tables).emissions(sentence(3)), np.zeros((6, 5), np.float32)
+    edges, log_likelihood = CoarseToFine(tables).forest(emissions, None, NO_PRUNING)
+    trees = best_trees(hypergraph_of(edges, 3, tables.between, bonuses, no_limits(3)), 100_000)
+    total = np.logaddexp.reduce(tree_log_likelihoods(tree_rules(tables), trees, emissions.scores))
+    assert total + emissions.log_scale == pytest.approx(log_likelihood, abs=1e-4)
+
+
+@pytest.mark.parametrize(("cycles", "length"), [(0, 1), (1, 9), (3, 7), (4, 5)])
+def test_viterbi_finds_the_naive_best_derivation(cycles, length):
+    tables = random_tables(cycles, cycles)
+    emissions, size = WordScorer(tables).emissions(sentence(length)), len(tables.label_of)
+
+    @cache
+    def best(start, end):
+        """Return each substate's best probability over a span, and that derivation's edges."""
+        bottom = [
+            (score, [(start, end, NONE, label, NONE, NONE)])
+            for score, label in zip(emissions.scores[start], tables.label_of)
+        ]
+        bottom = bottom if end == start + 1 else [(0, [])] * size
+        for split, (rule, weight) in product(
+            range(start + 1, end), zip(tables.binary.substates, tables.binary.weights)
+        ):
+            (a, left), (b, right) = best(start, split)[rule[1]], best(split, end)[rule[2]]
+            edges = [(start, end, split, *tables.label_of[rule]), *left, *right]
+            bottom[rule[0]] = max(bottom[rule[0]], (weight * a * b, edges))
+        top = list(bottom)
+        for rule, weight in zip(tables.unary.substates, tables.unary.weights):
+            score, below = bottom[rule[1]]
+            top[rule[0]] = max(
+                top[rule[0]], (weight * score, [(start, end, NONE, *tables.label_of[rule], NONE), *below])
+            )
+        return top
+
+    edges, log_probability = CoarseToFine(tables, viterbi=True).forest(emissions, None, NO_PRUNING)
+    probability, expected = best(0, length)[0]
+    assert log_probability == pytest.approx(math.log(probability) + emissions.log_scale, abs=1e-4)
+    assert sorted(edge[3:] for edge in by_place(edges)) == sorted(edge[3:] for edge in expected)
 
 
 def test_a_product_of_forests_has_the_common_edges_with_their_geometric_means():
-    forests = [CoarseToFine(random_tables(seed, 1)).forest(sentence(6), None, None, 1.0) for seed in (1, 2)]
+    forests = [edges_of(random_tables(seed, 1), sentence(6), 1.0) for seed in (1, 2)]
     first, second = map(by_place, forests)
     expected = {place: math.sqrt(first[place] * second[place]) for place in first if place in second}
     assert 0 < len(expected) < len(first)
