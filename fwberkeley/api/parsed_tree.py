@@ -5,12 +5,11 @@ from copy import copy, deepcopy
 from itertools import pairwise
 from typing import Any, Self
 
-from fwberkeley.api.tree import AS_IT_STANDS, Tree
+from fwberkeley.api.tree import UNCHANGING_READER, Tree
 from fwberkeley.grammar.options import Score
 from fwberkeley.input.origin import Excerpt
 from fwberkeley.methods.result import Fallback, Parse, Parsed
 from fwberkeley.output.records import FunctionPhrase, Wanted, Word, listed_phrases, phrases_of, words_of
-from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.patterns import Pattern
 from fwberkeley.treebank.tree import ROOT
 
@@ -82,15 +81,17 @@ class ParsedTree(Tree):
             best.probabilities = dict(zip(parse.tree.brackets, parse.probabilities))
         return best
 
+    def _knows_its_words(self) -> bool:
+        """Tell whether each leaf has its offsets. Those of an alternative do not, nor may those of an edited tree."""
+        return len(self.words) == len(self.leaves())
+
     def _phrases(self, wanted: Wanted) -> list[FunctionPhrase]:
         """Return the wanted phrases, with the offsets and the confidence that they had when the tree was parsed."""
         if not isinstance(wanted, Pattern):
             return [phrase for phrase in self.phrases if phrase.kind in wanted]
         if not len(self):
             return []
-        (tree,) = AS_IT_STANDS.all([self])
-        if len(tree) != len(self.words):
-            raise FwberkeleyError("This tree lacks the offsets of its words. To match in it, give `str(tree)`.")
+        (tree,) = UNCHANGING_READER.all([self])
         probabilities: Any = tuple(map(self.probabilities.get, tree.brackets))
         return listed_phrases(Parse((tree,), probabilities=probabilities), wanted, self._excerpt, self.id, self.file)
 

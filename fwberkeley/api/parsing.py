@@ -203,7 +203,7 @@ def phrases(
     trees: Any = model
     if not isinstance(model, str | os.PathLike):
         trees = [model] if hasattr(model, "label") else list(model)
-        if trees and all(hasattr(tree, "_phrases") for tree in trees):  # those know offsets and confidences
+        if trees and all(hasattr(tree, "phrases") and tree._knows_its_words() for tree in trees):
             return [phrase for tree in trees for phrase in tree._phrases(wanted)]
     gold = gold_trees(trees, options, wanted, asks_to_parse=request != Request() or dictionary is not None)
     return list(chain(*map(list_phrases, gold)))

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from fwberkeley.treebank.loading import TreeReader
 from fwberkeley.treebank.tree import ROOT, LocatedTree
 
-AS_IT_STANDS = TreeReader(function_labels=True, for_scoring=True, doubtful_words=True)
+UNCHANGING_READER = TreeReader(function_labels=True, for_scoring=True, doubtful_words=True)
 _SECOND_CELL = "\u2800"  # a blank of Braille, which nltk prints as it is
 
 
@@ -29,7 +29,7 @@ class Tree(nltk.Tree):
         if not all(isinstance(leaf, str) for leaf in self.leaves()):
             return None
         is_whole = self.label() == ROOT
-        (found,) = AS_IT_STANDS.converted([self if is_whole else nltk.Tree(ROOT, [self])])
+        (found,) = UNCHANGING_READER.converted([self if is_whole else nltk.Tree(ROOT, [self])])
         if not isinstance(found, LocatedTree):
             return None
         return bare_svg(lay_out(found.tree, probabilities=found.probabilities, shows_root=is_whole))

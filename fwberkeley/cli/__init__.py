@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from fwberkeley import __version__
-from fwberkeley.cli import converting, evaluating, parsing, setup, stock, training
+from fwberkeley.cli import converting, evaluating, parsing, review, setup, stock, training
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.support.progress import log
 
@@ -25,6 +25,7 @@ _COMMANDS = [
     parsing.tag,
     parsing.parse,
     parsing.phrases,
+    review.review,
     evaluating.evaluate,
     training.experiment,
     converting.draw,

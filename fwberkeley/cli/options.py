@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from fwberkeley.grammar.options import Engine, TrainerOptions
+from fwberkeley.input.formats import Format
 from fwberkeley.learning.device import Device
 from fwberkeley.training.recipe import Recipe
 
@@ -59,6 +60,30 @@ heap = click.option(
 )
 reading = together(
     encoding, click.option("--skip-malformed", is_flag=True, help="Leave malformed trees out, and list them.")
+)
+model_and_input = together(
+    click.argument("model", type=click.Path()),
+    click.argument("sentences", metavar="[INPUT]...", nargs=-1, type=click.Path(exists=True, allow_dash=True)),
+    click.option("--format", type=OneOf(Format), help="Of the input.  [default: told from the input]"),
+    click.option("--ignore-tags", is_flag=True, help="Use the words alone, whatever tags they come with."),
+    click.option("--as-typed", is_flag=True, help="Do not respell words in the model's script and punctuation."),
+    click.option(
+        "--join-lines/--no-join-lines",
+        default=None,
+        help="Read unsegmented text by paragraph.  [default: if it is plainly hard-wrapped]",
+    ),
+    click.option(
+        "--one-tree-per-line", is_flag=True, help="Neither split a line into sentences nor join it to another."
+    ),
+    click.option(
+        "--column", metavar="NAME", help="Parse this column of CSV, TSV or JSON Lines; a number if no header."
+    ),
+    click.option("--id-column", metavar="NAME", help="Take each row's id from this column."),
+    click.option(
+        "--dictionary", type=FILE, multiple=True, help="Terms to keep whole, with any tags, in jieba's format."
+    ),
+    encoding,
+    click.option("--skip-malformed", is_flag=True, help="List malformed sentences, keep their places, and go on."),
 )
 machine = together(click.option("--jobs", type=int, help="Cores to use.  [default: all]"), heap)
 grammar_training = together(

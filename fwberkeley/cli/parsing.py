@@ -10,7 +10,7 @@ import click
 from fwberkeley.cli import options
 from fwberkeley.cli.stock import ParseCommand
 from fwberkeley.grammar.options import Engine, ParserModes, Score
-from fwberkeley.input.formats import Format, InputOptions
+from fwberkeley.input.formats import InputOptions
 from fwberkeley.models.request import Boundaries, Method, Request
 from fwberkeley.output.formats import PARSE_FORMATS, PHRASE_FORMATS, OutputFormat, choose_format
 from fwberkeley.support.errors import FwberkeleyError
@@ -24,28 +24,7 @@ if TYPE_CHECKING:
     from fwberkeley.output.lines import Formatter
 
 _model_and_input = options.together(
-    click.argument("model", type=click.Path()),
-    click.argument("sentences", metavar="[INPUT]...", nargs=-1, type=click.Path(exists=True, allow_dash=True)),
-    click.option("--format", type=options.OneOf(Format), help="Of the input.  [default: told from the input]"),
-    click.option("--ignore-tags", is_flag=True, help="Use the words alone, whatever tags they come with."),
-    click.option("--as-typed", is_flag=True, help="Do not respell words in the model's script and punctuation."),
-    click.option(
-        "--join-lines/--no-join-lines",
-        default=None,
-        help="Read unsegmented text by paragraph.  [default: if it is plainly hard-wrapped]",
-    ),
-    click.option(
-        "--one-tree-per-line", is_flag=True, help="Neither split a line into sentences nor join it to another."
-    ),
-    click.option(
-        "--column", metavar="NAME", help="Parse this column of CSV, TSV or JSON Lines; a number if no header."
-    ),
-    click.option("--id-column", metavar="NAME", help="Take each row's id from this column."),
-    click.option(
-        "--dictionary", type=options.FILE, multiple=True, help="Terms to keep whole, with any tags, in jieba's format."
-    ),
-    options.encoding,
-    click.option("--skip-malformed", is_flag=True, help="List malformed sentences, keep their places, and go on."),
+    options.model_and_input,
     options.optional_output,
     options.machine,
     click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, which needs none of the files."),

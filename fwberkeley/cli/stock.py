@@ -31,14 +31,15 @@ _LIKE_A_STOCK_FLAG = re.compile(r"-(?!o|h$)[A-Za-z]\w*")
     default=Engine.BERKELEY.value,
     help="The jar, or our compiled parser and trainer.",
 )
-@click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: -nThreads; or one, or all if fast]")
+@click.option("--jobs", type=click.IntRange(1), help="Cores for the parser or the fast trainer.  [default: -nThreads]")
 @options.heap
-def stock(tool: str, arguments: tuple[str, ...], engine: Engine, jobs: int | None) -> int:
+@options.encoding
+def stock(tool: str, arguments: tuple[str, ...], engine: Engine, jobs: int | None, encoding: str | None) -> int:
     """Run one of the jar's tools, with its own flags and output.
 
     In a script, put `fwberkeley stock` in the place of `java -cp BerkeleyParser-1.7.jar`.
     """
-    return run_tool(tool, arguments, engine, jobs)
+    return run_tool(tool, arguments, engine, jobs, encoding)
 
 
 class ParseCommand(click.Command):
@@ -57,7 +58,7 @@ class TrainCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         for flag in _before_two_dashes(args):
             if flag in _TRAINER_SPELLINGS or _LIKE_A_STOCK_FLAG.fullmatch(flag):
-                ours = _TRAINER_SPELLINGS.get(flag, f"it last, after two dashes: -- {flag} ...")
+                ours = _TRAINER_SPELLINGS.get(flag, f"it last, after two dashes, as in `-- {flag}`")
                 raise _stock_flag_error(flag, ours, "GrammarTrainer", ctx)
         return super().parse_args(ctx, args)
 

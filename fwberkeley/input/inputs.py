@@ -60,7 +60,7 @@ def read_input(given: Sentences, options: InputOptions, model: ModelProfile) -> 
     if options.marks is not None:
         raise FwberkeleyError("marks= is for a list. In a file, type the marks, and give boundaries='marks'.")
     noted: set[str] = set()
-    files = [file for path in paths for file in _files_at(path)]
+    files = [file for path in paths for file in files_at(path)]
     readings: list[Iterator[Entry]] = [
         _read_file(file, SentenceReader(source_name(file), options, model, noted)) for file in files
     ]
@@ -93,7 +93,8 @@ def has_several_files(given: Sentences) -> bool:
     return len(paths) > 1 or any(map(os.path.isdir, paths))
 
 
-def _files_at(path: PathLike) -> list[PathLike]:
+def files_at(path: PathLike) -> list[PathLike]:
+    """Return the file itself, or the files of text in a folder."""
     if os.fspath(path) == STANDARD_INPUT:
         return [STANDARD_INPUT]
     if not os.path.exists(path):  # noqa: PTH110 (a sentence may be too long for a Path)

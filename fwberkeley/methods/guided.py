@@ -137,8 +137,11 @@ class Guide:
         words = marginals.sentence.words
         chosen = best_chains(all_spans(len(words)), (marginals.brackets - threshold) @ self._has_label.T, len(words))
         brackets = [Bracket(start, end, label) for start, end, chain in chosen for label, _ in self._chains[chain]]
-        tree = SpanTree(words, marginals.best_tags, tuple(brackets))
-        return self._with_confidence(marginals, tree, [_UNDECIDED] * len(brackets))
+        return self.assess(marginals, SpanTree(words, marginals.best_tags, tuple(brackets)))
+
+    def assess(self, marginals: SpanMarginals, tree: SpanTree) -> Parse:
+        """Return any tree of the sentence with its probabilities, by the span model alone."""
+        return self._with_confidence(marginals, tree, [_UNDECIDED] * len(tree.brackets))
 
     def _with_confidence(self, marginals: SpanMarginals, tree: SpanTree, from_grammar: Sequence[float]) -> Parse:
         return Parse(

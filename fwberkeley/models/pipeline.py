@@ -83,6 +83,11 @@ def parse_input(
     return run(ParseTask(model, request), given, options, Machines(jobs), unformatted)
 
 
+def parse_chunk(task: Task, chunk: list[Entry]) -> list[Parsed]:
+    """Return each sentence with its parse, from this thread and with no notes, for a caller that cannot wait."""
+    return [outcome.output for outcome in chain(*_process(task, unformatted, chunk))]
+
+
 def unformatted(parsed: Parsed) -> Parsed:
     return parsed
 

@@ -179,9 +179,10 @@ class ParseTask(Task):
         if not request.method and method == Method.BASELINE and model.default_method != Method.BASELINE:
             log.warning(
                 "With %s, the trees are the baseline's, and not those of the model's better method, %s. "
-                "Give --method baseline to do without this note.",
+                "Give --method baseline to do without this note%s.",
                 " and ".join(request.stock_options) or "--engine berkeley",
                 model.default_method,
+                ", or --method guided for its own list" if request.stock_options == ["--kbest"] else "",
             )
         if method == Method.GUIDED:
             model.require_folder("--method guided")

@@ -84,7 +84,7 @@ Wanted = Collection[Kind] | Pattern
 
 class _Found(NamedTuple):
     first: int
-    last: int  # exclusive
+    end: int
     label: str
     confidence: float | None
     kind: Kind | None = None
@@ -118,11 +118,11 @@ def listed_phrases(
             enclosing_ends.pop()
         if isinstance(wanted, Pattern) or found.kind in wanted:
             function_word = " ".join([excerpt(place, place + 1).text for place in found.function_words]) or None
-            text, line, start, end = excerpt(found.first, found.last)
+            text, line, start, end = excerpt(found.first, found.end)
             depth, confidence = len(enclosing_ends), rounded(found.confidence)
             cells = id, line, found.kind, found.label, function_word, text, start, end, depth, confidence
             listed.append(PhraseInFile(*cells, file) if file else FunctionPhrase(*cells))
-        enclosing_ends.append(found.last)
+        enclosing_ends.append(found.end)
     return listed
 
 

@@ -19,9 +19,9 @@ _LABELER_MAX_LENGTH = 1000
 _USE_PREPARE = "`fwberkeley prepare` writes trees that the jar reads whole."
 
 
-def stock_lines(path: PathLike) -> Iterator[Line]:
+def stock_lines(path: PathLike, encoding: str | None) -> Iterator[Line]:
     """Yield each line as it was typed, and fail at one that is not text in the file's encoding."""
-    for number, text in read_typed_lines(path):
+    for number, text in read_typed_lines(path, encoding):
         if _UNDECODED.search(text):
             check_decoded(number, text, source_name(path))
         yield number, text
@@ -51,7 +51,8 @@ def checked_tree_lines(lines: Iterable[Line], source: str, command: StockCommand
     for number, text in lines:
         scanner = _Scanner()
         labels = list(scanner.top_labels(text, number))
-        if text.strip() not in ("", NO_PARSE) and (len(labels) != 1 or None in labels or scanner.depth):
+        needs_no_tree = (text.strip() if command.tool == "TreeReranker" else text) in ("", NO_PARSE)
+        if not needs_no_tree and (len(labels) != 1 or None in labels or scanner.depth):
             raise InputError(source, number, f"{command.tool} needs one whole tree on a line, with nothing beside it.")
         if limits_silently and scanner.words > _LABELER_MAX_LENGTH:
             raise InputError(
@@ -79,5 +80,5 @@ class _Scanner:
             elif self.depth == 0:
                 yield None
             else:
-                self.depth -= token.lastgroup is not None
-                self.words += token["end"] is None
+                self.depth -= 1 if token["end"] or token["leaf_end"] else 0
+                self.words += 0 if token["end"] else 1

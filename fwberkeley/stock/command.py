@@ -10,8 +10,11 @@ from fwberkeley.writing.files import check_output
 
 @dataclass(frozen=True)
 class StockCommand:
+    """A tool with its stock flags, and the `encoding` of its input if the user has named one."""
+
     tool: str
     arguments: tuple[str, ...]
+    encoding: str | None = None
 
     def value(self, flag: str) -> str | None:
         """Return what follows the flag. If it is given twice, the last counts, as in the jar."""
@@ -26,21 +29,16 @@ class StockCommand:
 
     def without(self, flag: str) -> Self:
         """Return the command without this flag and its value."""
-        before = (None, *self.arguments)
-        return replace(
-            self, arguments=tuple(own for other, own in zip(before, self.arguments) if flag not in (other, own))
-        )
+        kept = (argument for previous, argument in pairwise(("", *self.arguments)) if flag not in (previous, argument))
+        return replace(self, arguments=tuple(kept))
 
     def with_value(self, flag: str, value: str) -> Self:
-        before = (None, *self.arguments)
-        return replace(
-            self, arguments=tuple(value if other == flag else own for other, own in zip(before, self.arguments))
-        )
+        return replace(self, arguments=(*self.without(flag).arguments, flag, value))
 
     def grammars(self) -> list[str]:
         """Return the grammars that the tool loads. Those of a product are numbered after one name."""
         if self.tool == "WriteGrammarToTextFile":
-            return list(self.arguments[:1])
+            return list(self.arguments[:1]) if len(self.arguments) > 1 else []
         name = self.value("-gr") or self.value("-grammar") or self.value("-in")
         if name and self.tool == "TreeReranker":
             return [f"{name}.{number + 1}" for number in range(self.number("-nGrammars", 0))]

@@ -51,10 +51,10 @@ def _with_checked_input(command: StockCommand, copy: Path) -> tuple[StockCommand
     A file that is not plain UTF-8 is replaced by a `copy` that is.
     """
     if command.value("-treebank") == "SINGLEFILE" and (path := command.value("-path")):
-        flag, lines = "-path", checked_treebank(stock_lines(path), path)
+        flag, lines = "-path", checked_treebank(stock_lines(path, command.encoding), path)
     elif command.tool in (*_TAKE_TREE_LINES, "BerkeleyParser"):
         flag, path = "-inputFile", command.value("-inputFile") or STANDARD_INPUT
-        lines = stock_lines(path)
+        lines = stock_lines(path, command.encoding)
         if command.tool in _TAKE_TREE_LINES:
             lines = checked_tree_lines(lines, source_name(path), command)
         if path == STANDARD_INPUT or is_device(Path(path)):

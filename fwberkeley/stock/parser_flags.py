@@ -22,9 +22,9 @@ _SCORES = {  # in the order of the output's columns
     "-confidence": Score.CONFIDENCE,
     "-modelScore": Score.MODEL_SCORE,
 }
-_ONLY_IN_MAIN = ("-ec_format", "-render", "-dumpPosteriors", "-scores")
-_ONLY_IN_THE_JAR = (*_ONLY_IN_MAIN, "-tokenize", "-variational", "-substates")
-_FLAGS = (*_WITH_A_VALUE, *_MODES, *_SCORES, *_ONLY_IN_MAIN, "-tokenize", "-useGoldPOS")
+_NEED_THE_JARS_MAIN = ("-ec_format", "-render", "-dumpPosteriors", "-scores")
+_ONLY_IN_THE_JAR = (*_NEED_THE_JARS_MAIN, "-tokenize", "-variational", "-substates")
+_FLAGS = (*_WITH_A_VALUE, *_MODES, *_SCORES, *_NEED_THE_JARS_MAIN, "-tokenize", "-useGoldPOS")
 _STOCK_MAX_LENGTH = 200
 
 # What `parse` calls each of them.
@@ -40,7 +40,7 @@ OUR_SPELLINGS = {
     "-tokenize": "--format raw, with a model folder",
     **{flag: f"--{mode.replace('_', '-')}" for flag, mode in _MODES.items()},
     **{flag: f"--score {score}" for flag, score in _SCORES.items()},
-    **dict.fromkeys(_ONLY_IN_MAIN),
+    **dict.fromkeys(_NEED_THE_JARS_MAIN),
 }
 
 
@@ -53,9 +53,9 @@ class ParserFlags:
     tokenizes: bool
 
 
-def read_parser_flags(arguments: tuple[str, ...], engine: Engine) -> ParserFlags | None:
+def read_parser_flags(command: StockCommand, engine: Engine) -> ParserFlags | None:
     """Return the checked flags, or None if they ask for what only the jar's own `main` does."""
-    command, given = StockCommand("BerkeleyParser", arguments), _flags_in(arguments)
+    given = _flags_in(command.arguments)
     if not command.grammars():
         raise FwberkeleyError("BerkeleyParser needs a grammar: give -gr X.gr.")
     if engine == Engine.FAST and (refused := [flag for flag in given if flag in _ONLY_IN_THE_JAR]):
@@ -65,15 +65,18 @@ def read_parser_flags(arguments: tuple[str, ...], engine: Engine) -> ParserFlags
     kbest, scores = command.number("-kbest", 1), tuple(score for flag, score in _SCORES.items() if flag in given)
     if kbest < 1:
         raise FwberkeleyError("-kbest must be at least 1.")
-    try:
-        modes = ParserModes(kbest, scores=scores, **{mode: flag in given for flag, mode in _MODES.items()})
-    except FwberkeleyError:
-        if engine == Engine.FAST:
-            raise FwberkeleyError("The fast engine cannot honour -kbest with -viterbi.") from None
+    # The jar takes these combinations, to no purpose, and `ParserModes` does not.
+    is_viterbi_list = kbest > 1 and "-viterbi" in given
+    has_stray_substates = "-substates" in given and not {"-viterbi", "-binarize"} <= set(given)
+    if is_viterbi_list and engine == Engine.FAST:
+        raise FwberkeleyError("The fast engine cannot honour -kbest with -viterbi.")
+    if is_viterbi_list or has_stray_substates or set(given) & set(_NEED_THE_JARS_MAIN):
+        if "-tree_likelihood" in given and "-ec_format" not in given:
+            raise FwberkeleyError(
+                "With these flags, -tree_likelihood could leave out a sentence unnoticed. Give -confidence instead."
+            )
         return None
-    is_odd_product = len(command.grammars()) > 1 and (kbest > 1 or scores or modes.viterbi)
-    if set(given) & set(_ONLY_IN_MAIN) or (is_odd_product and engine == Engine.BERKELEY):
-        return None
+    modes = ParserModes(kbest, scores=scores, **{mode: flag in given for flag, mode in _MODES.items()})
     max_length = command.number("-maxLength", _STOCK_MAX_LENGTH)
     return ParserFlags(command, modes, max_length, "-useGoldPOS" in given, "-tokenize" in given)
 

@@ -27,6 +27,10 @@ from fwberkeley.writing.files import write_lines
 
 # Java parts words only at ASCII white space, and trims control characters too.
 _SPACE, _TRIMMED = re.compile(r"\s+", re.ASCII), "".join(map(chr, range(ord(" ") + 1)))
+_LEFT_OUT = (
+    "with -tree_likelihood, the jar silently leaves out a sentence with no parse, or whose tree has the likelihood 0. "
+    f"This is the first, and {NO_PARSE} keeps the place of each. With --engine fast, their score is -Infinity."
+)
 
 
 class _Sentence(NamedTuple):
@@ -50,38 +54,42 @@ def parse_lines(flags: ParserFlags, engine: Engine, jobs: int | None) -> None:
     """Parse the command's input into its output."""
     command, uses_jar = flags.command, engine == Engine.BERKELEY
     command.check_outputs()
-    grammars, source = [GrammarFile.read(Path(name)) for name in command.grammars()], command.value("-inputFile")
+    grammars, source = (
+        [GrammarFile.read(Path(name)) for name in command.grammars()],
+        command.value("-inputFile") or STANDARD_INPUT,
+    )
     if not uses_jar:
         for grammar in grammars:  # once, before any worker needs them
             tables_of(grammar, with_likelihood=flags.modes.needs_likelihoods)
-    # Each of the jar's threads has a copy of the grammar, so they are as few as in the stock command.
-    jobs = jobs or max(command.number("-nThreads", int(uses_jar)), 0) or None
-    answerer, name = _Answerer(flags, engine, tuple(grammars)), source_name(source or STANDARD_INPUT)
-    lines = stock_lines(source or STANDARD_INPUT)
+    if jobs is None and (uses_jar or command.value("-nThreads")):  # each of the jar's threads has its own grammar
+        jobs = max(command.number("-nThreads", 1), 1)
+    answerer, name = _Answerer(flags, engine, tuple(grammars)), source_name(source)
+    lines = stock_lines(source, command.encoding)
     sentences = _tagged_sentences(lines, name) if flags.has_gold_tags else _plain_sentences(lines)
-    left_out: list[int] = []
+    faults: list[InputError] = []
     with Workers(answerer, Machines(jobs), releases_lock=uses_jar, one_by_one=uses_jar) as workers:
         answers = chain.from_iterable(workers.map(sentences, lambda each: sum(map(len, each.words))))
-        write_lines(command.value("-outputFile"), (_text_of(answer, flags, name, left_out) for answer in answers))
-    if left_out:
-        raise FwberkeleyError(
-            f"With -tree_likelihood, the jar silently leaves out a tree whose likelihood is 0. That befell "
-            f"{len(left_out)} of the sentences, the first on line {left_out[0]}, and {NO_PARSE} stands for each. "
-            "--engine fast keeps those trees, with the score -Infinity."
-        )
+        write_lines(command.value("-outputFile"), _output(answers, flags, name, faults))
+    if faults:
+        raise faults[0]
 
 
-def _text_of(answer: _Answer, flags: ParserFlags, source: str, left_out: list[int]) -> str:
-    """Return an answer's lines. If the jar left its trees out, note that, and keep its place with a failed parse."""
-    lines = answer.tree_lines
-    if answer.length > flags.max_length:
-        log.warning(
-            "%s", InputError(source, answer.line, f"{answer.length} words is past -maxLength, so it is skipped.")
-        )
-    elif not lines:
-        left_out.append(answer.line)
-        lines = [_failure_line(flags.modes)]
-    return "\n".join([*lines, ""] if flags.modes.kbest > 1 else lines)
+def _output(answers: Iterator[_Answer], flags: ParserFlags, source: str, faults: list[InputError]) -> Iterator[str]:
+    """Yield the text of each answer. Faults of the input go into `faults`, so that finished answers are still kept."""
+    has_answered = False
+    try:
+        for line, length, tree_lines in answers:
+            if length > flags.max_length:
+                log.warning("%s", InputError(source, line, f"{length} words is past -maxLength, so it is skipped."))
+            elif not tree_lines:
+                faults.append(InputError(source, line, _LEFT_OUT))
+                tree_lines = [_failure_line(flags.modes)]
+            yield "\n".join([*tree_lines, ""] if flags.modes.kbest > 1 else tree_lines)
+            has_answered = True
+    except InputError as error:
+        if not has_answered:
+            raise
+        faults.insert(0, error)
 
 
 def _plain_sentences(lines: Iterator[Line]) -> Iterator[_Sentence]:
@@ -96,7 +104,7 @@ def _tagged_sentences(lines: Iterator[Line], source: str) -> Iterator[_Sentence]
         if columns and columns[0]:
             words.append(word)
             tags.append(columns[0])
-        elif words and not text:
+        elif words and not text.strip("\t"):
             yield _Sentence(number - len(words), tuple(words), tuple(tags))
             words, tags = [], []
         else:
@@ -136,6 +144,7 @@ class _Answerer:
         return JarPrinter(self.grammars, self.flags.modes, self.flags.command.arguments)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Leave out the loaded parser, which cannot be sent to another process."""
         return type(self), (self.flags, self.engine, self.grammars)
 
 

@@ -19,14 +19,16 @@ TOOLS = (
 )
 
 
-def run_tool(name: str, arguments: tuple[str, ...], engine: Engine, jobs: int | None) -> int:
+def run_tool(name: str, arguments: tuple[str, ...], engine: Engine, jobs: int | None, encoding: str | None) -> int:
     """Run the tool, which may be named with its package, and return its exit status."""
     tool = re.split("[./]", name)[-1]
+    if name.startswith("-Xmx"):
+        raise FwberkeleyError(f"{name} is Java's option. Here, give --heap {name.removeprefix('-Xmx')}.")
     if tool not in TOOLS:
         raise FwberkeleyError(f"The first argument must be a tool, unlike '{name}'. The tools are {', '.join(TOOLS)}.")
-    command = StockCommand(tool, arguments)
+    command = StockCommand(tool, arguments, encoding)
     wants_usage = "-h" in arguments
-    if tool == "BerkeleyParser" and not wants_usage and (flags := read_parser_flags(arguments, engine)):
+    if tool == "BerkeleyParser" and not wants_usage and (flags := read_parser_flags(command, engine)):
         from fwberkeley.stock.parsing import parse_lines
 
         parse_lines(flags, engine, jobs)

@@ -30,7 +30,7 @@ def train_fast(command: StockCommand, jobs: int | None) -> None:
     expect_little_work()
     flags = command.without("-path").without("-out").arguments
     options, threads = TrainerOptions(engine=Engine.FAST, flags=flags), CoreShare(cores(jobs))
-    reader = TreeReader(function_labels="-keepFunctionLabels" in flags, for_training=True)
+    reader = TreeReader(command.encoding, function_labels="-keepFunctionLabels" in flags, for_training=True)
     corpus: Corpus = TreeFile(trees, reader) if Path(trees).is_file() else reader.stream(trees)
     with drafting(Path(output)) as draft, one_blas_thread():
         for cycle in finished_cycles(corpus, options, draft.work, Path(output).name, threads):

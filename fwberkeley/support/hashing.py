@@ -9,7 +9,7 @@ from pathlib import Path
 _DIGEST_SIZE = 32
 _PACKAGE = Path(__file__).parents[1]
 # These only show results. Mending a help text or a table should not cost hours of finished training.
-_PRESENTATION = ("cli/", "demo/", "drawing/", "experiments/report/", "stock/")
+_PRESENTATION = ("cli/", "demo/", "drawing/", "experiments/report/", "review/", "stock/")
 
 
 def file_hash(path: Path) -> str:

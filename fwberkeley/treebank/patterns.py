@@ -7,6 +7,7 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.tree import Bracket, SpanTree
 
 _PLAIN_LABEL = re.compile(r"[A-Z][A-Z0-9-]*")
+_SEPARATOR = re.compile("[-=]")
 
 
 @dataclass(frozen=True)
@@ -35,5 +36,8 @@ class Pattern:
 
 
 def is_named(label: str, name: str) -> bool:
-    """Tell whether a label is this name, with or without further function tags: NP-SBJ-1 is an NP and an NP-SBJ."""
-    return label.startswith(name) and label[len(name) : len(name) + 1] in ("", "-", "=")
+    """Tell whether a label has this category and these function tags: NP-PN-SBJ-1 is an NP and an NP-SBJ."""
+    if label == name or not _SEPARATOR.search(label):
+        return label == name
+    (category, *tags), (wanted_category, *wanted_tags) = _SEPARATOR.split(label), _SEPARATOR.split(name)
+    return bool(category) and category == wanted_category and set(tags).issuperset(wanted_tags)

@@ -1,5 +1,6 @@
 """Run `nltk.tgrep` on our trees, in a form on which all of its relations are right."""
 
+import re
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
@@ -11,12 +12,15 @@ from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.patterns import is_named
 from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree, unescape_word
 
+# A quoted name, a regular expression or a plain name, and the `=name` that it may be given.
+_NODE = re.compile(r"""((?:i@)?"(?:\\.|[^"])*"|(?:i@)?/(?:\\.|[^/])*/|@?[^][\s;:.,&|<>()$!@%'^=]+)(=\w+)?""")
+
 
 class _Label(str):
     """A label that also equals its own name without function tags."""
 
     def __eq__(self, name: object) -> bool:
-        return isinstance(name, str) and is_named(self, name)
+        return isinstance(name, str) and is_named(str(self), name)
 
 
 class _Node(nltk.ParentedTree):
@@ -50,13 +54,28 @@ def matching_nodes(pattern: str, tree: SpanTree) -> list[Bracket]:
 
 @lru_cache
 def _compiled(pattern: str) -> Callable[[_Node], object]:
+    rewritten = _with_macros_for_named_nodes(pattern)
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of nltk's calls to pyparsing
-            return nltk.tgrep.tgrep_compile(pattern)
+            return nltk.tgrep.tgrep_compile(rewritten)
     except pyparsing.ParseBaseException as error:
-        raise _bad_pattern(pattern, f"it makes no sense from character {error.loc + 1} on") from None
+        raise _bad_pattern(pattern, f"it makes no sense from '{rewritten[error.loc :]}' on") from None
     except (nltk.tgrep.TgrepException, AssertionError) as error:
         raise _bad_pattern(pattern, str(error) or "it is malformed") from None
+
+
+def _with_macros_for_named_nodes(pattern: str) -> str:
+    """Return the pattern with a macro for each node that is given a name. nltk fails on naming any other node."""
+    definitions: list[str] = []
+
+    def as_macro(node: re.Match[str]) -> str:
+        if not node[2]:
+            return node[0]
+        definitions.append(f"@ named{len(definitions) + 1} {node[1]}; ")
+        return f"@named{len(definitions)}{node[2]}"
+
+    body = _NODE.sub(as_macro, pattern)
+    return "".join([*definitions, body])
 
 
 def _bad_pattern(pattern: str, problem: str) -> FwberkeleyError:

@@ -58,7 +58,7 @@ def test_a_tree_that_was_edited_out_of_shape_shows_as_text(cell):
 def test_the_manuals_pandas_recipe_gives_a_frame_of_phrases(cell):
     (recipe,) = re.findall(r"```python\n(import pandas.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
     assert "<table" in cell(recipe)["text/html"]
-    assert cell("found[['id', 'text']].values.tolist()[-1]")["text/plain"] == "['008', '哥哥和妹妹']"
+    assert cell("pd.DataFrame(found)[['id', 'text']].values.tolist()[-1]")["text/plain"] == "['008', '哥哥和妹妹']"
 
 
 def test_draw_without_a_file_gives_the_files_picture(tmp_path):

@@ -18,7 +18,7 @@ from fwberkeley.writing import workbooks
 
 PAGE = Path(__file__).parents[2] / "docs" / "phrases.md"
 TEXT = ["他把我的书放在桌子上了。", "我被老师和同学批评了。"]
-GOLD = "( (IP (NP-SBJ-1 (PN 他)) (VP (VV 看) (NP-OBJ (DNP (NP (PN 他)) (DEG 的)) (NP (NN 书)))) (PU -LRB-)))"
+GOLD = "( (IP (NP-SBJ-1 (PN 他)) (VP (VV 看) (NP-PN-OBJ (DNP (NP (PN 他)) (DEG 的)) (NP (NN 书)))) (PU -LRB-)))"
 
 
 def texts(phrases):
@@ -46,6 +46,11 @@ def test_parsed_trees_give_the_matches_that_their_text_gives(lines):
     }
 
 
+def test_the_alternatives_of_a_list_give_their_phrases_too():
+    (tree,) = fwberkeley.parse("zh", TEXT[:1], method="guided", kbest=2)
+    assert texts(fwberkeley.phrases(tree.alternatives, match="BA")) == ["把"] and fwberkeley.phrases(tree.alternatives)
+
+
 def test_a_match_has_its_offsets_depth_and_its_brackets_probability():
     (tree,) = fwberkeley.parse("zh", TEXT[:1])
     outer, inner = fwberkeley.phrases("zh", TEXT[:1], match="NP << 书")
@@ -63,6 +68,9 @@ def test_a_match_has_its_offsets_depth_and_its_brackets_probability():
         ("PN . VV", ["他"]),
         ("他 , 看", ["他"]),
         ('PU < "("', ["("]),
+        ("NP-OBJ", ["他 的 书"]),
+        ("NP=a $ (VP $ =a)", ["他"]),
+        ("/^V/=v < 看 : =v . NP", ["看"]),
         ("N", []),
     ],
 )

@@ -14,7 +14,7 @@ TREES = SAMPLE_TREES[1::12]
 ODD_LINES = ["", "( 他 )", " 他\t来  了　。 ", "第三十 2001年 约翰·史密斯"]
 WORDS = "".join(f"{line}\n" for line in [*(" ".join(tree.words) for tree in TREES), *ODD_LINES])
 ROWS = "".join("".join(f"{word}\t{tag}-X\n" for word, tag in zip(each.words, each.tags)) + "\n" for each in TREES)
-UNPARSABLE_ROWS = "了\tDEC\n了\tP\n\n他\tZZ\n来\tVV\n\n"
+UNPARSABLE_ROWS = "了\tDEC\n了\tP\n\t\n他\tZZ\n来\tVV\n\n"
 NUMBER = re.compile(r"-?\d+\.\d+(?:[Ee]-\d+)?")
 
 
@@ -53,11 +53,21 @@ def test_files_threads_and_a_full_class_name_give_the_same_bytes(grammar, tmp_pa
     assert "overwrite the input" in refusal(ours(grammar, f"-inputFile {source} -outputFile {source}"))
 
 
+def test_a_late_fault_keeps_the_answers_before_it_and_a_pipes_encoding_can_be_named(grammar, tmp_path):
+    with write(tmp_path / "rows", f"{ROWS}他\tPN\n", "gb18030").open("rb") as rows:
+        result = ours(grammar, f"--encoding gb18030 -useGoldPOS -outputFile {tmp_path / 'out'}", rows)
+    assert "needs an empty line" in refusal(result)
+    assert (tmp_path / "out").read_text(encoding="utf-8") == theirs(grammar, "-useGoldPOS", ROWS)
+
+
 def test_a_product_reads_numbered_grammars(data, grammar, tmp_path):
     shutil.copy(grammar, tmp_path / "X.0")
     fwberkeley.train_grammar(data / "train.mrg", tmp_path / "X.1", cycles=2, seed=9, engine="fast")
     expected = theirs(tmp_path / "X", "-nGrammars 2").replace("Using scaling code\n", "")
     assert ours(tmp_path / "X", "-nGrammars 2").stdout == expected != theirs(grammar)
+    scored = "-nGrammars 2 -sentence_likelihood -modelScore", WORDS.splitlines()[0]
+    assert ours(tmp_path / "X", *scored).stdout == theirs(tmp_path / "X", *scored) != ""
+    assert "product of grammars has no" in refusal(ours(tmp_path / "X", "-nGrammars 2 -tree_likelihood"))
     assert share_of_equal_lines(ours(tmp_path / "X", "-nGrammars 2 --engine fast").stdout, expected) > 0.85
 
 
@@ -100,7 +110,7 @@ def test_a_sentence_that_the_jar_leaves_out_keeps_its_place_and_fails_the_comman
     text = "书 书 。\n书 。\n"
     result = ours(grammar, "-tree_likelihood", text)
     assert result.stdout == "-Infinity\t(())\n" + theirs(grammar, "-tree_likelihood", text)
-    assert "the first on line 1" in refusal(result)
+    assert "line 1: with -tree_likelihood" in refusal(result)
 
 
 @pytest.mark.parametrize(
@@ -110,6 +120,7 @@ def test_a_sentence_that_the_jar_leaves_out_keeps_its_place_and_fails_the_comman
         ("-useGoldPOS", "他\tPN\n\n\n来\tVV\n\n", "line 3: -useGoldPOS needs a word, a tab"),
         ("-useGoldPOS", "他 PN\n\n", "line 1: -useGoldPOS needs a word, a tab"),
         ("-inputFile missing.txt", "", "missing.txt: No such file"),
+        ("-scores -tree_likelihood", "", "could leave out a sentence"),
         ("-kBest 2", "", "no flag -kBest"),
         ("-kbest two", "", "-kbest takes a whole number"),
         ("-maxLength", "", "-maxLength needs a value"),
@@ -139,7 +150,8 @@ def test_a_grammar_must_pass_the_allow_list(tmp_path, tool):
         ("parse zh -tree_likelihood", "--score tree-likelihood"),
         ("parse zh -render", "stock BerkeleyParser"),
         ("train-grammar -path x -out X.gr", "the trees as the first argument"),
-        ("train-grammar x -o X.gr -hor 1", "-- -hor ..."),
+        ("train-grammar x -o X.gr -hor 1", "`-- -hor`"),
+        ("stock -Xmx4g BerkeleyParser", "--heap 4g"),
         ("stock -gr X.gr", "The tools are BerkeleyParser"),
         ("stock --engine fast TreeScorer -gr X.gr", "has no TreeScorer"),
     ],

@@ -116,11 +116,12 @@ def test_a_treebank_that_the_jar_would_cut_short_is_refused(text, message):
     ("tool", "line", "message"),
     [
         ("TreeLabeler", "(A (B c)) (A (B c))", "one whole tree"),
+        ("TreeLabeler", " ", "one whole tree"),
         ("TreeLabeler", "(A (B c)", "one whole tree"),
         ("TreeLabeler", f"(A {'(B c)' * 1001})", "1001 words"),
         ("TreeReranker", "(A (B c))", "an empty line after the last list"),
     ],
-    ids=["two", "half", "long", "unended"],
+    ids=["two", "space", "half", "long", "unended"],
 )
 def test_a_line_that_a_tool_would_leave_out_is_refused(tool, line, message):
     with pytest.raises(fwberkeley.FwberkeleyError, match=message):

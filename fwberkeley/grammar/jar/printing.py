@@ -7,7 +7,7 @@ import jpype
 
 from fwberkeley.grammar.jar.jvm import Classes, JavaObject, calling_java, java_list
 from fwberkeley.grammar.jar.parser import JarParser
-from fwberkeley.grammar.options import ParserModes
+from fwberkeley.grammar.options import ParserModes, Score
 from fwberkeley.grammar.parser import GrammarFile
 
 
@@ -22,6 +22,13 @@ class JarPrinter(JarParser):
         methods = classes["BerkeleyParser"].class_.getDeclaredMethods()
         self._print = next(each for each in methods if each.getName() == "outputTrees")
         self._print.setAccessible(True)
+
+    @staticmethod
+    def _suit_a_product(modes: ParserModes) -> bool:
+        """Allow the scores that the stock command prints for a product. It would end the process at the others."""
+        return (
+            modes.kbest == 1 and not modes.viterbi and {Score.SENTENCE_LIKELIHOOD, Score.MODEL_SCORE} >= {*modes.scores}
+        )
 
     def lines(self, words: tuple[str, ...], tags: tuple[str, ...] | None) -> list[str]:
         """Return the line of each of a sentence's trees."""
