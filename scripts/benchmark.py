@@ -11,6 +11,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import fmean
 
+import benchmark_review
 import benchmark_training
 import click
 from llvmlite.binding import get_host_cpu_features
@@ -63,7 +64,7 @@ def parse_ours(model: Path, sentences: Path, format: str, *options: str, source:
     return measure(*OURS, "parse", model, sentences, "--format", format, "-o", output, *options, source=source)
 
 
-@click.group(commands=benchmark_training.COMMANDS)
+@click.group(commands=[*benchmark_training.COMMANDS, benchmark_review.review])
 def main() -> None:
     """DATA is a folder from `fwberkeley prepare`."""
 

@@ -199,7 +199,8 @@ def _with_brackets(sentence: Annotation, brackets: Iterable[Bracket], **changes:
 def described(sentence: Annotation, bracket: Bracket) -> str:
     """Return a bracket's label and text, with the middle of a long text left out."""
     text, half = sentence.text_of(bracket.start, bracket.end), _LONGEST_QUOTED // 2
-    return f"{bracket.label or 'phrase'} {text if len(text) <= _LONGEST_QUOTED else f'{text[:half]}…{text[-half:]}'}"
+    shown = text if len(text) <= _LONGEST_QUOTED else f"{text[:half]}…{text[-half:]}"
+    return f"{bracket.label or 'any phrase over'} {shown}"
 
 
 def _crosses(bracket: Bracket, start: int, end: int) -> bool:

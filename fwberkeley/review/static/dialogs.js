@@ -40,7 +40,6 @@ export function choose(title, options, onChoice, { takesNew = false } = {}) {
     current = Math.min(Math.max(current + MOVES[event.key], 0), shown.length - 1);
     draw();
   };
-  dialog.onclick = (event) => event.target === dialog && event.offsetY > dialog.clientHeight && dialog.close();
   find("h3", dialog).textContent = title;
   input.value = "";
   dialog.showModal();

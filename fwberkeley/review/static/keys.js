@@ -28,15 +28,17 @@ export function refreshButtons() {
   }
 }
 
-// A letter's case follows Shift alone, so that Caps Lock does not turn one action into another.
-function keyOf({ key, shiftKey, ctrlKey, metaKey }) {
-  const cased = /^[a-z]$/i.test(key) ? (shiftKey ? key.toUpperCase() : key.toLowerCase()) : key;
+// With Caps Lock on, a letter's case follows Shift, so that one action does not turn into another.
+function keyOf(event) {
+  const { key, shiftKey, ctrlKey, metaKey } = event;
+  const followsShift = key.length === 1 && (shiftKey || event.getModifierState("CapsLock"));
+  const cased = followsShift ? (shiftKey ? key.toUpperCase() : key.toLowerCase()) : key;
   return `${ctrlKey || metaKey ? "Ctrl+" : ""}${shiftKey && key.length > 1 ? "Shift+" : ""}${cased}`;
 }
 
 export function watchKeys(actions) {
   addEventListener("keydown", (event) => {
-    const isTyping = event.target.closest("input, textarea, select") || find("dialog[open]");
+    const isTyping = event.target.closest("nav :is(input, select)") || find("dialog[open]");
     if (isTyping || isFromInputMethod(event) || event.altKey || !find("#lost").hidden) return;
     const action = actions.find((each) => each.keys.includes(keyOf(event)));
     if (!action) return;

@@ -130,14 +130,21 @@ function watchChoices() {
   }
   const search = find("#search");
   let timer;
+  const searchNow = () => {
+    clearTimeout(timer);
+    show(search.value ? { move: "next" } : { key: known.sentence.key });
+  };
   const searchSoon = (event) => {
     clearTimeout(timer);
-    if (!event.isComposing) timer = setTimeout(() => show(search.value ? { move: "next" } : { key: known.sentence.key }), 150);
+    if (!event.isComposing) timer = setTimeout(searchNow, 150);
   };
   search.addEventListener("input", searchSoon);
   search.addEventListener("compositionend", searchSoon);
   search.addEventListener("keydown", (event) => {
-    if (!isFromInputMethod(event) && ["Enter", "Escape"].includes(event.key)) setTimeout(() => search.blur());
+    if (isFromInputMethod(event) || !["Enter", "Escape"].includes(event.key)) return;
+    if (event.key === "Escape") search.value = "";
+    search.blur();
+    searchNow();
   });
 }
 

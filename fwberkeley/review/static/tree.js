@@ -5,6 +5,7 @@ import { find, html, svg } from "./dom.js";
 
 const SMALLEST_DEFAULT_SCALE = 1;
 const LARGEST_DEFAULT_SCALE = 1.6;
+const MANY_WORDS = 36;
 const canvas = find("#canvas");
 let sentence, anchor, cursor, bracket, zoom;
 let onSelect = () => {};
@@ -26,6 +27,7 @@ export function drawSentence(shown, wanted) {
   find("#words").replaceChildren(
     ...shown.words.map((word, place) => html("span", { class: [word.kind], "data-word": place }, word.text)),
   );
+  find("#words").classList.toggle("many", shown.words.length > MANY_WORDS);
   find("#tree").setAttribute("viewBox", `0 0 ${shown.width} ${shown.height}`);
   find("#tree").replaceChildren(
     ...shown.branches.map(branch),
