@@ -19,7 +19,8 @@ from fwberkeley.support.reading import read_lines
 _TIMED_KEY = """key => new Promise(resolve => {
     const start = performance.now();
     document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
-    const look = () => document.body.ariaBusy === "true" ? requestAnimationFrame(look) : resolve(performance.now() - start);
+    const isBusy = () => document.body.ariaBusy === "true";
+    const look = () => isBusy() ? requestAnimationFrame(look) : resolve(performance.now() - start);
     look();
 })"""
 _SENTENCES_TRIED = 40

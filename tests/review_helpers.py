@@ -40,7 +40,7 @@ class Client:
             "step", key=self.sentence["key"], version=self.sentence["version"], name=name, arguments=arguments
         )
 
-    def retrace(self, direction):
+    def undo_or_redo(self, direction):
         return self.ask(direction, number=self.ask("status")[direction]["number"])
 
     def texts(self, **view):
@@ -58,3 +58,7 @@ def reviewing(folder, *arguments, model="zh"):
             yield Client(process)
         finally:
             process.send_signal(signal.SIGINT)
+            try:
+                process.wait(60)
+            finally:
+                process.kill()

@@ -55,5 +55,6 @@ class ModelProfile:
     takes_raw_text: bool = True
     takes_marks: bool = False
     keeps_function_labels: bool = False
+    shows_trees: bool = False  # so X over X stays, and a failed parse is a blank
     labels: frozenset[str] = frozenset()
     splices: bool = False  # so marks are boundaries to try, and not constraints

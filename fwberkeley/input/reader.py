@@ -127,7 +127,7 @@ class SentenceReader:
         yield from faults
 
     def _trees(self, lines: Iterable[Line]) -> Iterator[Sentence | InputError]:
-        tree_reader = TreeReader(function_labels=self.model.keeps_function_labels)
+        tree_reader = TreeReader(function_labels=self.model.keeps_function_labels, for_scoring=self.model.shows_trees)
         is_empty, has_text = True, False
 
         def watched() -> Iterator[Line]:

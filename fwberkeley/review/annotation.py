@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 from fwberkeley.support.choices import Choice
@@ -11,6 +12,7 @@ from fwberkeley.treebank.tree import Bracket, SpanTree, as_word
 ANY_LABEL = ""  # in a forbidden bracket
 # A sentence's key is its number in the input times this. One that is split off adds the characters before it.
 KEY_GAP = 1 << 24
+AFTER_ALL_KEYS = 1 << 62
 
 
 class State(Choice):
@@ -46,7 +48,7 @@ class Annotation:
         raw: Its text, if that came unsegmented. It has no `words` until it is parsed.
         has_given_tree: Whether its tree came with the input, so that only a person's step may change it.
         is_by_hand: Whether the parser leaves it alone after a step.
-        confidence: That of the untouched tree. Steps do not change it, so the list keeps its order.
+        confidence: The chance that its untouched tree is right. Steps do not change it, so the list keeps its order.
         parser: The fingerprint of the parser that last saw it untouched.
         version: Rises whenever it is stored, so that a page can tell whether it shows the latest.
     """
@@ -89,6 +91,13 @@ class Annotation:
             touching = text[-1:] + word.text[0]
             text += f" {word.text}" if text and touching.isascii() and touching.isalnum() else word.text
         return text
+
+    def character_edges(self) -> list[int]:
+        """Return how many characters come before each word, and last their total. No split or join changes a count."""
+        return list(accumulate((len("".join(word.text.split())) for word in self.words), initial=0))
+
+    def tag_brackets(self) -> list[Bracket]:
+        return [Bracket(place, place + 1, tag) for place, tag in enumerate(self.tags)]
 
     def record(self) -> dict[str, Any]:
         """Return the object for `trees.jsonl`, in the form that `parse` writes."""

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, abort, jsonify, redirect, request
 from werkzeug.exceptions import NotFound
 
+from fwberkeley.review.open_review import OpenReview, Outdated
 from fwberkeley.review.store import View
-from fwberkeley.review.workbench import Outdated, Workbench
 from fwberkeley.support.errors import FwberkeleyError
 
 LOOPBACK = "127.0.0.1"
@@ -22,7 +22,7 @@ _HEADERS = {
 _LARGEST_REQUEST, _MOST_ROWS = 1 << 20, 200
 
 
-def make_app(workbench: Workbench, token: str, ticket: str) -> Flask:
+def make_app(open_review: OpenReview, token: str, ticket: str) -> Flask:
     """Return the application, all of whose addresses start with the token.
 
     The ticket leads to the token once. It is for the browser's command line, which other users can see.
@@ -56,8 +56,8 @@ def make_app(workbench: Workbench, token: str, ticket: str) -> Flask:
     def api(name: str) -> tuple[Response, int]:
         body = request.get_json()
         try:
-            with workbench.turn():
-                return jsonify(_answer(workbench, name, body)), 200
+            with open_review.locked():
+                return jsonify(_answer(open_review, name, body)), 200
         except FwberkeleyError as error:
             return jsonify(error=str(error)), 409 if isinstance(error, Outdated) else 422
         except (OSError, sqlite3.OperationalError) as error:
@@ -69,21 +69,21 @@ def make_app(workbench: Workbench, token: str, ticket: str) -> Flask:
     return app
 
 
-def _answer(workbench: Workbench, name: str, body: dict[str, Any]) -> dict[str, Any]:
+def _answer(open_review: OpenReview, name: str, body: dict[str, Any]) -> dict[str, Any]:
     view = View(bool(body.get("isLeastSureFirst")), body.get("states", ""), body.get("search", "").strip())
     match name:
         case "labels":
-            return workbench.labels()
+            return open_review.labels()
         case "status":
-            return workbench.status(body.get("key"))
+            return open_review.status(body.get("key"))
         case "rows":
-            return workbench.rows(view, body["first"], min(body["count"], _MOST_ROWS))
+            return open_review.rows(view, body["first"], min(body["count"], _MOST_ROWS))
         case "show":
-            return workbench.show(view, body.get("key"), body.get("move", ""))
+            return open_review.show(view, body.get("key"), body.get("move", ""))
         case "step":
-            return workbench.step(view, body["key"], body["version"], body["name"], body.get("arguments", {}))
+            return open_review.step(view, body["key"], body["version"], body["name"], body.get("arguments", {}))
         case "undo" | "redo":
-            return workbench.retrace(view, body["number"], to_undo=name == "undo")
+            return open_review.undo_or_redo(view, body["number"], to_undo=name == "undo")
         case "learn":
-            return workbench.learn()
+            return open_review.learn()
     raise NotFound

@@ -153,23 +153,29 @@ def join_sentences(first: Annotation, second: Annotation) -> Annotation:
 
 
 def retype(sentence: Annotation, text: str) -> Annotation:
-    """Take the tree as it was typed, with any new cuts, lock what is new, and switch the parser off."""
+    """Take the tree as it was typed, with any new cuts, make a fix of each change, and switch the parser off."""
     try:
         tree = parse_tree(text)
     except InputError as error:
         raise FwberkeleyError(f"Line {error.line}: {error.problem.rstrip('.')}.") from None
     for label in (*tree.tags, *(each.label for each in tree.brackets)):
         _checked(label)
-    if tree.words != sentence.tree.words:
-        sentence = replace(release_all(sentence), words=_cut_as(sentence, tree), tags=tree.tags, brackets=tree.brackets)
-    retagged = {place for place, (old, new) in enumerate(zip(sentence.tags, tree.tags)) if old != new}
+    typed = replace(sentence, words=_cut_as(sentence, tree), tags=tree.tags, is_by_hand=True)
+    old_edges, position_of = sentence.character_edges(), {edge: at for at, edge in enumerate(typed.character_edges())}
+
+    def moved(brackets: Iterable[Bracket]) -> frozenset[Bracket]:
+        """Return those of the old brackets whose ends still lie between words, with the new words' positions."""
+        ends = ((position_of.get(old_edges[i]), position_of.get(old_edges[j]), label) for i, j, label in brackets)
+        return frozenset(Bracket(i, j, label) for i, j, label in ends if i is not None and j is not None)
+
+    deleted = {each._replace(label=base_label(each.label)) for each in moved(sentence.brackets) - set(tree.brackets)}
+    unlocked_tags = moved(each for each in sentence.tag_brackets() if each.start not in sentence.locked_tags)
     return _with_brackets(
-        sentence,
+        typed,
         tree.brackets,
-        tags=tree.tags,
-        locked=sentence.locked | (set(tree.brackets) - set(sentence.brackets)),
-        locked_tags=sentence.locked_tags | retagged,
-        is_by_hand=True,
+        locked=frozenset(tree.brackets) - moved(set(sentence.brackets) - sentence.locked),
+        forbidden=moved(sentence.forbidden) | deleted,
+        locked_tags=frozenset(each.start for each in typed.tag_brackets() if each not in unlocked_tags),
     )
 
 
@@ -208,8 +214,8 @@ def _crosses(bracket: Bracket, start: int, end: int) -> bool:
 
 
 def _refuse_if_locked(sentence: Annotation, brackets: Iterable[Bracket], problem: str) -> None:
-    for bracket in filter(sentence.locked.__contains__, brackets):
-        raise FwberkeleyError(f"{problem} the locked {described(sentence, bracket)}. Unlock that first.")
+    if locked := [each for each in brackets if each in sentence.locked]:
+        raise FwberkeleyError(f"{problem} the locked {described(sentence, locked[0])}. Unlock that first.")
 
 
 def _index_of(sentence: Annotation, bracket: Bracket) -> int:
@@ -226,7 +232,7 @@ def _check_span(sentence: Annotation, start: int, end: int) -> None:
 def _checked(label: str) -> str:
     """Return the label, unless a treebank's reader would not take it for a phrase's or a word's."""
     if not _LABEL.fullmatch(label) or not label.isprintable():
-        raise FwberkeleyError("A label has up to 40 characters, and no space, bracket or @.")
+        raise FwberkeleyError(f"A label has up to 40 characters, and no space, bracket or @, unlike '{label[:50]}'.")
     if base_label(label) in (*ROOT_LABELS, EMPTY_TAG, NOTE_TAG):
         raise FwberkeleyError(f"{label} has a meaning of its own in a treebank. Choose another label.")
     return label

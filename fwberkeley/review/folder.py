@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 from pathlib import Path
@@ -39,22 +40,30 @@ def is_review(folder: Path) -> bool:
     return True
 
 
+def earlier_options(folder: Path) -> tuple[list[Path], bool]:
+    """Return the `--dictionary` and `--as-typed` that the review was last opened with."""
+    about = json.loads((folder / DESCRIPTION).read_bytes())
+    return list(map(Path, about.get("dictionary", ()))), about.get("as_typed", False)
+
+
 @contextmanager
-def opened(folder: Path) -> Iterator[Store]:
-    """Make the folder if need be, and yield its store, which no other command can open meanwhile."""
+def opened(folder: Path, dictionary: Sequence[Path], *, as_typed: bool) -> Iterator[Store]:
+    """Make the folder if need be, note these options in it, and yield its store, which no other command can open."""
     folder.mkdir(exist_ok=True)
     with ExitStack() as stack:
         try:
             stack.enter_context(locked(folder / _LOCK, wait=False))
             store = stack.enter_context(closing(Store(folder / _DATABASE)))
-            if not is_review(folder):
-                write_json(folder / DESCRIPTION, {"format_version": FORMAT_VERSION})
+            about = {"dictionary": [os.fspath(each.resolve()) for each in dictionary], "as_typed": as_typed}
+            write_json(folder / DESCRIPTION, {"format_version": FORMAT_VERSION, **about})
             export(store, folder)  # a kill may have come between a step and its export
             yield store
         except LockHeld:
             raise FwberkeleyError(f"Another `fwberkeley review` has {folder} open. Use its page, or stop it.") from None
         except sqlite3.DatabaseError as error:
-            raise FwberkeleyError(f"Cannot use {folder / _DATABASE}: {error}.") from None
+            raise FwberkeleyError(
+                f"Cannot use {folder / _DATABASE}: {error}. It may be damaged, or its disk full."
+            ) from None
 
 
 def export(store: Store, folder: Path) -> None:

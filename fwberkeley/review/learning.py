@@ -41,7 +41,7 @@ class Training:
         return self._process.poll() is not None
 
     def failure(self) -> str | None:
-        """Return the last words of a run that has failed."""
+        """Return the error that the run ended with, or None if it succeeded."""
         lines = self._log.read_text(encoding="utf-8", errors="replace").splitlines() or ["It was stopped."]
         return lines[-1].removeprefix("Error: ") if self._process.returncode else None
 

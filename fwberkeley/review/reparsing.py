@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from fwberkeley.constraints.constraint import Constraint, Demand, Span
 from fwberkeley.grammar.options import Engine
@@ -27,7 +28,7 @@ class Reparser:
     def __init__(self, model: StoredModel, dictionary: Terms | None, *, as_typed: bool) -> None:
         method = Method.GUIDED if model.has_span_model else Method.BASELINE
         self._task = task = ParseTask(model, Request(method, engine=Engine.FAST, as_typed=as_typed), dictionary)
-        self.model, self.profile = model, replace(task.profile(), keeps_function_labels=True)
+        self.model, self.profile = model, replace(task.profile(), keeps_function_labels=True, shows_trees=True)
         self.fingerprint = fingerprint(model.files.hashes(), task.terms and task.terms.digest, as_typed)
 
     def load(self) -> None:
@@ -72,12 +73,12 @@ class Reparser:
         words, tags, known = sentence.tree.words, tuple(map(base_label, sentence.tags)), self.profile
         locked = dict.fromkeys(_plain(each) for each in sentence.brackets if each in sentence.locked)
         constraints = [
-            *(Constraint(i, j, Demand.PHRASE, (label,) if label in known.labels else ()) for i, j, label in locked),
-            *(
-                Constraint(i, j, Demand.NO_PHRASE, (label,) if label else ())
-                for i, j, label in sorted(sentence.forbidden)
-            ),
+            Constraint(i, j, Demand.PHRASE, (label,) if label in known.labels else ()) for i, j, label in locked
         ]
+        renamed = {each.span for each in constraints if not each.labels}  # its old label may still shape its inside
+        for start, end, label in sorted(sentence.forbidden):
+            if (start, end) not in renamed:
+                constraints.append(Constraint(start, end, Demand.NO_PHRASE, (label,) if label else ()))
         fixed = [place for place in sorted(sentence.locked_tags) if tags[place] in known.tags]
         if len(fixed) == len(words):
             return Sentence(words, tags, tuple(constraints))
@@ -102,13 +103,10 @@ def _with_words_of(parsed: Parsed, sentence: Annotation) -> Annotation:
 def _with_parse(sentence: Annotation, parse: Parse) -> Annotation:
     """Return the sentence with the parse's tree, in which its locked labels and its function tags are put back."""
     tree, before = parse.tree, _chains(sentence.brackets)
-    chains = _chains(tree.brackets)
-    for span, chain in chains.items() if tree.brackets != sentence.brackets else ():
-        full_labels = {base_label(label): label for label in before[span]}
-        chain[:] = [full_labels.get(label, label) for label in chain]
-    for span, locked in _chains([each for each in sentence.brackets if each in sentence.locked]).items():
-        if not set(locked) <= set(chains[span]):
-            chains[span] = locked
+    chains = {span: _with_full_labels(chain, before[span]) for span, chain in _chains(tree.brackets).items()}
+    for start, end, label in sentence.locked:
+        if label not in chains.get((start, end), ()):  # the model lacks it
+            chains[start, end] = before[start, end]
     labelled = (Bracket(*span, label) for span, chain in chains.items() for label in chain)
     brackets = SpanTree.build((), (), labelled).brackets
     tags = tuple(
@@ -118,6 +116,14 @@ def _with_parse(sentence: Annotation, parse: Parse) -> Annotation:
     chances = dict(zip(map(_plain, tree.brackets), parse.probabilities))
     probabilities = {each: round(chances[_plain(each)], 3) for each in brackets if _plain(each) in chances}
     return replace(sentence, tags=tags, brackets=brackets, probabilities=probabilities)
+
+
+def _with_full_labels(chain: list[str], before: list[str]) -> list[str]:
+    """Return a unary chain in which a label gives way to what it stood for before, as NP may to NP-SBJ over NP-PN."""
+    if chain == before:
+        return chain
+    runs = {base: list(run) for base, run in groupby(before, base_label)}
+    return [full for label in chain for full in runs.pop(label, [label])]
 
 
 def _chains(brackets: Sequence[Bracket]) -> dict[Span, list[str]]:

@@ -1,6 +1,8 @@
 """Read the input of a review into sentences that are still to be parsed."""
 
+import hashlib
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +14,7 @@ from fwberkeley.input.inputs import files_at, read_input
 from fwberkeley.input.origin import Origin
 from fwberkeley.input.raw_text import Entry, RawText, without_long_texts
 from fwberkeley.review.annotation import Annotation, Word
-from fwberkeley.support.hashing import file_hash, fingerprint
+from fwberkeley.support.hashing import fingerprint
 from fwberkeley.support.progress import log
 from fwberkeley.support.reading import STANDARD_INPUT, PathLike, source_name
 from fwberkeley.treebank.normalise import EMPTY_TAG
@@ -20,7 +22,7 @@ from fwberkeley.treebank.tree import NO_TAG
 
 
 class Source(NamedTuple):
-    """One file of input. Its `digest` tells whether a folder has it already. A pipe has no path, and is always new."""
+    """One file of input. `path` and `digest` are hashes of its place and its content. A pipe is always new."""
 
     name: str
     path: str | None
@@ -37,15 +39,18 @@ def open_sources(
     keeps_trees: bool,
 ) -> list[Source]:
     """Check each file to its end, and return it as a source whose sentences are made when they are asked for."""
-    sources = []
-    for file in (file for path in paths for file in files_at(path)):
+    sources, copies = [], Counter[str]()
+    for file in dict.fromkeys(file for path in paths for file in files_at(path)):
         name, entries = _printable(source_name(file)), read_input(file, options, profile)
         if file == STANDARD_INPUT or not Path(file).is_file():
             path, digest, entries = None, uuid.uuid4().hex, iter(list(entries))
         else:
-            path, digest = _printable(str(Path(file).resolve())), fingerprint(file_hash(Path(file)), options.column)
-            if f"({EMPTY_TAG} ".encode() in Path(file).read_bytes():
+            content = Path(file).read_bytes()
+            if f"({EMPTY_TAG} ".encode() in content:
                 log.warning("%s has empty elements, which are left out of its trees.", name)
+            copies[own_hash := hashlib.sha256(content).hexdigest()] += 1  # two files may well say the same
+            path = fingerprint(str(Path(file).resolve()), options.column)
+            digest = fingerprint(own_hash, copies[own_hash], options.column)
         sources.append(Source(name, path, digest, _sentences(without_long_texts(entries, split, 0), name, keeps_trees)))
     return sources
 

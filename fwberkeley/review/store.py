@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fwberkeley.review.annotation import KEY_GAP, Annotation, State
+from fwberkeley.review.annotation import AFTER_ALL_KEYS, KEY_GAP, Annotation, State
 from fwberkeley.review.sources import Source
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.writing.files import json_line
@@ -34,6 +34,7 @@ CREATE TABLE IF NOT EXISTS sources (digest TEXT PRIMARY KEY, name TEXT, path TEX
 CREATE TABLE IF NOT EXISTS exports (name TEXT PRIMARY KEY, digest TEXT);
 COMMIT;
 """
+_ROW = ("key", "number", "state", "confidence", "id", "text", "comment")
 _UNKNOWN_CONFIDENCE = 2.0  # so that it comes last
 _IN_VIEW = """
     (:states = '' OR instr(:states, state))
@@ -48,9 +49,9 @@ class View(NamedTuple):
     states: str = ""
     search: str = ""
 
-    @property
-    def order(self) -> str:
-        return "confidence, key" if self.is_least_sure_first else "key"
+    def order(self, direction: str = "") -> str:
+        """Return the columns to sort by, each with SQL's word for the direction."""
+        return f"confidence {direction}, key {direction}" if self.is_least_sure_first else f"key {direction}"
 
 
 class Step(NamedTuple):
@@ -101,13 +102,10 @@ class Store:
 
     def rows(self, view: View, first: int, count: int) -> tuple[int, list[dict[str, Any]]]:
         """Return how many sentences a view has, and some of them as rows of the list."""
-        names, values = ["key", "number", "state", "confidence", "id", "text", "comment"], view._asdict()
-        query = (
-            f"SELECT {', '.join(names)} FROM listing WHERE {_IN_VIEW} ORDER BY {view.order} LIMIT :count OFFSET :first"
-        )
-        rows = [
-            dict(zip(names, row)) for row in self._database.execute(query, values | {"first": first, "count": count})
-        ]
+        values = view._asdict() | {"first": first, "count": count}
+        query = f"""SELECT {", ".join(_ROW)} FROM listing WHERE {_IN_VIEW}
+                    ORDER BY {view.order()} LIMIT :count OFFSET :first"""
+        rows = [dict(zip(_ROW, row)) for row in self._database.execute(query, values)]
         for row in rows:
             row["confidence"] = None if row["confidence"] == _UNKNOWN_CONFIDENCE else row["confidence"]
         (total,) = self._database.execute(f"SELECT count(*) FROM listing WHERE {_IN_VIEW}", values).fetchone()
@@ -119,9 +117,9 @@ class Store:
         return self._database.execute(query, view._asdict() | {"key": key}).fetchone()[0]
 
     def neighbour(self, view: View, key: int | None, *, backwards: bool = False) -> int | None:
-        """Return the key that comes after this one in the view, or before it. The first comes after None."""
+        """Return the next key in the view, or the one before. Without a key, return the view's first."""
         beyond = "TRUE" if key is None else _beyond(view, "<" if backwards else ">")
-        order = f"{view.order.replace(',', ' DESC,')} DESC" if backwards else view.order
+        order = view.order("DESC" if backwards else "ASC")
         query = f"SELECT key FROM listing WHERE {_IN_VIEW} AND {beyond} ORDER BY {order} LIMIT 1"
         return next((found for (found,) in self._database.execute(query, view._asdict() | {"key": key})), None)
 
@@ -141,7 +139,7 @@ class Store:
     def add(self, source: Source, sentences: Sequence[Annotation], *, is_last: bool) -> None:
         """Store a source's next sentences, after all others."""
         with self._writing(durably=False):
-            read, listed = self._value("SELECT sum(count) FROM sources") or 0, self.number_of(2**62)
+            read, listed = self._value("SELECT sum(count) FROM sources") or 0, self.number_of(AFTER_ALL_KEYS)
             for place, sentence in enumerate(sentences, 1):
                 self._put(replace(sentence, key=(read + place) * KEY_GAP), listed + place)
             values = source.digest, source.name, source.path, self.progress_of(source)[0] + len(sentences), is_last
@@ -164,12 +162,14 @@ class Store:
     def next_step(self, *, to_undo: bool) -> Step | None:
         """Return the step that would be undone next, or redone."""
         query = f"SELECT * FROM steps WHERE is_undone = ? ORDER BY number {'DESC' if to_undo else 'ASC'} LIMIT 1"
-        for number, name, _, *sides in self._database.execute(query, [not to_undo]):
-            before, after = ([Annotation.from_json(each) for each in json.loads(side)] for side in sides)
-            return Step(number, name, before, after)
-        return None
+        row = self._database.execute(query, [not to_undo]).fetchone()
+        if row is None:
+            return None
+        number, name, _, *sides = row
+        before, after = ([Annotation.from_json(each) for each in json.loads(side)] for side in sides)
+        return Step(number, name, before, after)
 
-    def retrace(self, step: Step, *, to_undo: bool) -> None:
+    def undo_or_redo(self, step: Step, *, to_undo: bool) -> None:
         """Undo or redo a step."""
         with self._writing(durably=True):
             self._replace(*((step.after, step.before) if to_undo else (step.before, step.after)))
@@ -218,4 +218,4 @@ class Store:
 
 def _beyond(view: View, sign: str) -> str:
     """Return the condition for the sentences on one side of `:key` in the view's order."""
-    return f"({view.order}) {sign} (SELECT {view.order} FROM listing WHERE key = :key)"
+    return f"({view.order()}) {sign} (SELECT {view.order()} FROM listing WHERE key = :key)"

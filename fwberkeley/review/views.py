@@ -1,6 +1,5 @@
 """What the page is sent of a sentence: its picture, its fixes, and what the last step changed."""
 
-from itertools import accumulate
 from typing import Any
 
 from fwberkeley.drawing.layout import Highlights, lay_out
@@ -13,10 +12,10 @@ _LONGEST_LINE = 60
 
 
 def sentence_view(sentence: Annotation, before: Annotation | None = None) -> dict[str, Any]:
-    """Return the sentence as the page draws it. Whatever `before` lacks is marked as new."""
+    """Return the sentence as the page draws it. The brackets and tags that it did not have `before` are marked."""
     old, now = _by_characters(before or sentence), _by_characters(sentence)
     new_brackets = {bracket for place, bracket in now.items() if place not in old}
-    tree, tags = sentence.tree, _tag_brackets(sentence)
+    tree, tags = sentence.tree, sentence.tag_brackets()
     doubts = {} if sentence.state == State.ACCEPTED else sentence.probabilities
     picture = lay_out(tree, probabilities={each: doubts[each] for each in doubts if each not in sentence.locked})
     # The layout has the brackets from the last to the first, and then the root, the tags and the words.
@@ -64,14 +63,10 @@ def sentence_view(sentence: Annotation, before: Annotation | None = None) -> dic
     }
 
 
-def _tag_brackets(sentence: Annotation) -> list[Bracket]:
-    return [Bracket(place, place + 1, tag) for place, tag in enumerate(sentence.tags)]
-
-
 def _by_characters(sentence: Annotation) -> dict[Bracket, Bracket]:
     """Return the brackets and the tags by their characters, which stay the same when words are split or joined."""
-    edges = list(accumulate((len("".join(word.text.split())) for word in sentence.words), initial=0))
-    nodes = (*sentence.brackets, *_tag_brackets(sentence))
+    edges = sentence.character_edges()
+    nodes = (*sentence.brackets, *sentence.tag_brackets())
     return {Bracket(edges[each.start], edges[each.end], each.label): each for each in nodes}
 
 

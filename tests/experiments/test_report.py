@@ -213,3 +213,13 @@ def test_an_example_tree_has_red_marks_exactly_when_its_f1_is_below_100(run):
     )
     assert figures
     assert all(bool(re.search('class="(wrong|missed)"', picture)) == (f1 != "100") for f1, picture in figures)
+
+
+def test_the_report_opens_with_the_data_and_the_headline_scores_and_names_only_tables_that_it_has(run):
+    page = (run / "report.html").read_text(encoding="utf-8")
+    opening = page[page.index("<h1>") : page.index("<nav")]
+    scores = [row(run, table, System="Guided")["F1"] for table in ("all-sentences", "words-alone")]
+    assert "120 training" in opening and all(f"{score:.2f}" in opening for score in scores)
+    assert all(f'id="{anchor}"' in page for anchor in re.findall('href="#(.*?)"', page))
+    named = set(re.findall(r"Tables? (\d\.\d)", page))
+    assert named == set(re.findall(r'id="table-(.*?)"', page)) == {"2.1", "2.3", "2.5", "4.1", "4.3", "4.4", "4.5"}

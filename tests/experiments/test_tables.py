@@ -19,7 +19,7 @@ UP, DOWN, UNDECIDED = Difference(2, 1, 3, 0.001), Difference(-2, -3, -1, 0.049),
         ([UP, UNDECIDED], "Holds in part", "Does not hold"),
         ([DOWN], "Does not hold", "Holds"),
         ([UP, DOWN], "Mixed", "Mixed"),
-        ([UNDECIDED], "Not shown", "Not shown"),
+        ([UNDECIDED], "No evidence", "No evidence"),
     ],
 )
 def test_a_claims_verdict_follows_from_its_paired_tests(tests, of_a_gain, of_a_loss):

@@ -90,7 +90,9 @@ def test_brackets_are_relabelled_forbidden_locked_and_retyped(open_tab, tmp_path
     expect(page.locator("#tree .locked")).to_have_text("ODD")
     press(page, "x")
     expect(page.locator("#forbidden button")).to_have_count(2)
-    press(page, "Control+z z")
+    press(page, "u '1'")
+    expect(page.locator("#forbidden button")).to_have_count(1)
+    press(page, "Control+z z z")
     expect(page.locator("#tree .pp.node")).to_have_text("PP")
     press(page, "Shift+Z Shift+R")
     page.locator("#tree .pp.node").click()
@@ -124,6 +126,15 @@ def test_the_list_follows_splits_joins_states_and_the_filter(open_tab):
     press(page, "a")
     expect(page.locator("#progress")).to_have_text("1 of 4 accepted, 1 skipped")
     expect(page.locator("#number")).to_have_text("Sentence 2")
+
+
+def test_a_key_that_is_typed_ahead_of_a_split_does_not_hit_another_word(open_tab):
+    page = open_tab()
+    send = "key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    page.evaluate(f"keys => keys.forEach({send})", ["s", "ArrowRight", "t"])
+    press(page, "'nr'")
+    expect(page.locator("#message")).to_contain_text("The words had changed")
+    expect(page.locator("#tree .locked")).to_have_count(0)
 
 
 def test_typing_with_an_input_method_takes_no_step(open_tab, server):

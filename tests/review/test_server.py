@@ -1,6 +1,7 @@
 """The command `review`, through the requests that its page makes."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from urllib.parse import urlsplit
@@ -41,9 +42,9 @@ def test_accepted_trees_are_on_disk_in_order_and_survive_a_kill_with_their_histo
     assert fwberkeley.evaluate(folder / "trees.mrg", folder / "trees.jsonl").f1 == 100
     with reviewing(folder) as client:
         assert client.ask("status")["counts"] == {"new": 1, "edited": 0, "accepted": 2, "skipped": 1}
-        client.retrace("undo"), client.retrace("undo")
+        client.undo_or_redo("undo"), client.undo_or_redo("undo")
         assert exported(folder) == [second]
-        client.retrace("redo")
+        client.undo_or_redo("redo")
         assert exported(folder) == [first, second]
         client.step("tag", start=0, label="NR")
         assert exported(folder) == [second] and client.ask("status")["redo"] is None
@@ -59,7 +60,7 @@ def test_sentences_are_split_and_joined_in_place_and_undone(text, folder):
         assert [word.get("line") for word in exported(folder)[0]["words"]] == [None] * 4 + [3] * 6
         assert client.step("join_sentences") == {"error": "This is the last sentence."}
         for _ in range(5):
-            client.retrace("undo")
+            client.undo_or_redo("undo")
         assert client.texts() == original and client.go(4)["state"] == "new"
 
 
@@ -126,6 +127,23 @@ def test_the_same_input_is_not_read_twice_and_a_new_one_is_added(text, folder, t
         assert len(client.texts()) == 8 and client.go(5)["isByHand"] and client.tree == CLEAN[0]
     assert len(exported(folder)) == 1 and "手写" in (folder / "changed-1-trees.mrg").read_text(encoding="utf-8")
     assert "has changed since" in refusal(cli("review", "zh", write(text, f"{TEXT}好。\n"), "-o", folder))
+
+
+def test_twin_files_both_count_and_the_dictionary_is_remembered(folder, tmp_path):
+    twins, terms = [write(tmp_path / name, TEXT) for name in "ab"], write(tmp_path / "terms", "阿托伐他汀钙片\n")
+    with reviewing(folder, *twins, "--dictionary", terms) as client:
+        wait_for(lambda: len(client.texts()) == 8, 20)
+    with reviewing(folder) as client:
+        assert client.go(5) and "阿托伐他汀钙片" in client.tree
+
+
+def test_a_failed_export_is_shown_and_tried_again_and_an_idle_step_changes_nothing(text, folder):
+    with reviewing(folder, text) as client:
+        (folder / "trees.mrg").unlink(), (folder / "trees.mrg" / "in the way").mkdir(parents=True), client.go(1)
+        assert "out of date" in client.step("set_state", state="accepted")["status"]["exportFailure"]
+        shutil.rmtree(folder / "trees.mrg")
+        wait_for(lambda: not client.ask("status")["exportFailure"], 20)
+        assert client.step("release_all")["sentence"]["state"] == "accepted" and len(exported(folder)) == 1
 
 
 def test_an_input_that_was_read_in_part_is_finished_later(text, folder):

@@ -20,7 +20,7 @@ from fwberkeley.treebank.tree import Bracket
 
 LABELS = ["NP", "NP-SBJ", "VP", "IP", "PP", "DNP", "NEW"]
 TAGS = ["NN", "VV", "DEG", "P", "NN-X", "ZZ"]
-GOLD = "( (IP (NP-SBJ (PN 他)) (VP (VV 看) (NP-OBJ (NP (NN 学校)) (NP (NN 书)))) (PU 。)))"
+GOLD = "( (IP (NP-SBJ (NP (NP (PN 他)))) (VP (VV 看) (NP-OBJ (NP (NN 学校)) (NP (NN 书)))) (PU 。)))"
 
 
 @pytest.fixture(scope="module")
@@ -95,10 +95,25 @@ def test_any_tree_can_be_reached_by_hand_and_as_text(parser, tmp_path):
         assert sentence.tree == wanted
 
 
+def test_what_was_changed_as_text_stays_when_the_parser_is_switched_on(parser, tmp_path):
+    (sentence,) = read(parser, tmp_path, "他 在 学校 看 书 。")
+    typed = edits.retype(sentence, "(IP (NP (NR 他)) (VP (VV 在) (NN 学校) (VV 看书)) (PU 。))")
+    tree = parser.after_step(edits.switch_parser(typed)).tree
+    assert (tree.tags[:2], tree.words[3]) == (("NR", "VV"), "看书") and (1, 3, "PP") not in tree.brackets
+
+
+def test_a_label_that_the_model_lacks_only_renames_its_bracket(parser, tmp_path):
+    (sentence,) = read(parser, tmp_path, "他 在 学校 看 我 写 的 书 。")
+    for bracket in sentence.brackets:
+        renamed = edits.relabel(sentence, *bracket, "ODD")
+        assert parser.after_step(renamed).tree == renamed.tree
+
+
 def test_a_given_tree_is_shown_as_it_is_and_keeps_its_function_tags_through_a_step(parser, tmp_path):
     (sentence,) = read(parser, tmp_path, GOLD)
     assert sentence.tree == parse_tree(GOLD) and sentence.probabilities[0, 1, "NP-SBJ"] > 0.8 > sentence.confidence
     brackets = parser.after_step(edits.forbid(sentence, 2, 3, "NP")).brackets
+    assert brackets[:4] == sentence.brackets[:4]
     assert {"NP-SBJ", "NP-OBJ"} < {each.label for each in brackets} and (2, 3, "NP") not in brackets
 
 

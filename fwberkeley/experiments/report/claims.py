@@ -23,7 +23,7 @@ class Verdict(Choice):
     PARTLY = "Holds in part"
     MIXED = "Mixed"
     FAILS = "Does not hold"
-    UNCLEAR = "Not shown"
+    UNCLEAR = "No evidence"
     UNTESTED = "Not tested"
 
 
@@ -44,10 +44,10 @@ def verdict_of(differences: Sequence[Difference], expects_gain: bool = True) -> 
 def claims_table(run: FinishedRun) -> Table:
     note = (
         f"A claim holds if each of its paired tests has p < {_SIGNIFICANT} in its favour, and in part if some do and "
-        "none is against it. It does not hold if some are against it and none for it, and is not shown if no test "
-        "decides. The p-values are not corrected for their number. Gold boundaries are scored without the brackets "
-        f"that they give away. The last two claims have no test: 'hardly any' is under {_HARDLY_ANY}%, and 'most' over "
-        f"{_MOST}%."
+        "none is against it. It does not hold if some are against it and none for it, and there is no evidence if no "
+        "test decides. The p-values are not corrected for their number. Gold boundaries are scored without the "
+        "brackets that they give away. The last two claims have no test: 'hardly any' is under "
+        f"{_HARDLY_ANY}%, and 'most' over {_MOST}%."
     )
     taggers = partial(_by_kind, run, run.boundary_scores)
     spliced = _by_kind(run, run.bracket_scores, "splice-cnn", "baseline")

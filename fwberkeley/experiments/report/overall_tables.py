@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from fwberkeley.experiments.report.scores import FinishedRun, pooled
+from fwberkeley.experiments.report.scores import FinishedRun, means, pooled
 from fwberkeley.experiments.report.table import ORACLE_NOTE, Row, Table, add_systems
 from fwberkeley.experiments.systems import constrained_name, system_name
 from fwberkeley.methods.guided import Given
@@ -12,6 +12,19 @@ from fwberkeley.scoring.counts import percent, total
 from fwberkeley.scoring.errors import Errors, length_bands
 
 _INPUTS = {Given.TAGS: "Gold tags", Given.WORDS: "Words alone"}
+
+
+def summary_table(run: FinishedRun) -> Table:
+    """Return the few scores that open the report."""
+    table = Table("summary", "Headline scores", "Labelled bracket F1 on test. The sections below have the rest.")
+    for name in run.present(
+        ["baseline", "splice-oracle", *run.splices(), "guided", "guided-encoder", *run.outside_parsers]
+    ):
+        row: Row = {"System": run.systems[name].title}
+        for each in run.present([name, system_name(name, given=Given.WORDS)]):
+            *_, row[_INPUTS[run.systems[each].given]] = means(run.bracket_scores(each))
+        table.rows.append(row)
+    return table
 
 
 def headline_tables(run: FinishedRun) -> list[Table]:

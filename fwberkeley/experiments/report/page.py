@@ -10,7 +10,13 @@ from fwberkeley.experiments.report import paper
 from fwberkeley.experiments.report.claims import claims_table
 from fwberkeley.experiments.report.figures import LONGEST_EXAMPLE, example_groups, plot_curve, plot_gains
 from fwberkeley.experiments.report.latex import latex_document, latex_table
-from fwberkeley.experiments.report.overall_tables import error_tables, errors_by_system, further_tables, headline_tables
+from fwberkeley.experiments.report.overall_tables import (
+    error_tables,
+    errors_by_system,
+    further_tables,
+    headline_tables,
+    summary_table,
+)
 from fwberkeley.experiments.report.paper_tables import averages_table, boundary_tables, curve_table, parsing_tables
 from fwberkeley.experiments.report.scores import FinishedRun
 from fwberkeley.experiments.report.table import Table
@@ -45,6 +51,7 @@ def write_report(run: FinishedRun, data: Path, folder: Path) -> dict[str, Any]:
         engines={system.engine for system in run.systems.values()},
         resamples=RESAMPLES,
         citation=paper.CITATION,
+        summary=summary_table(run),
         claims=claims,
         plot=plot_gains([*headlines, *theirs]),
         sections=sections,

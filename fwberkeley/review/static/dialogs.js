@@ -6,7 +6,7 @@ const COLUMNS = 3;
 const MOVES = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -COLUMNS, ArrowDown: COLUMNS };
 
 // `options` are pairs of a name and what it means. With `takesNew`, any other name can be typed too.
-export function choose(title, options, onChoice, { takesNew = false } = {}) {
+export function choose(title, options, onChoice, { takesNew = false, preselected = "" } = {}) {
   const dialog = find("#chooser");
   const input = find("input", dialog);
   let shown, current;
@@ -28,7 +28,8 @@ export function choose(title, options, onChoice, { takesNew = false } = {}) {
     const typed = input.value.normalize("NFKC").trim();
     const upper = typed.toUpperCase();
     shown = options.filter(([name]) => name.toUpperCase().startsWith(upper));
-    const exact = shown.findIndex(([name]) => name.toUpperCase() === upper);
+    if (typed) shown.sort(([first], [second]) => first.length - second.length);
+    const exact = shown.findIndex(([name]) => name.toUpperCase() === (upper || preselected.toUpperCase()));
     if (takesNew && typed && exact < 0) shown.push([typed === typed.toLowerCase() ? upper : typed, "a new label"]);
     current = Math.max(exact, 0);
     draw();
@@ -50,9 +51,20 @@ export function choose(title, options, onChoice, { takesNew = false } = {}) {
 export function edit(title, text, save, { isTree = false } = {}) {
   const dialog = find("#editor");
   const [area, error] = [find("textarea", dialog), find(".error", dialog)];
-  const submit = () => save(area.value).then(() => dialog.close(), (refusal) => (error.textContent = refusal.message));
+  const explain = ({ message, isOutdated }) => {
+    error.textContent = isOutdated ? `${message} Saving again would replace what another tab has saved.` : message;
+  };
+  const submit = () => save(area.value).then(() => dialog.close(), explain);
+  let hasWarned = false;
   area.onkeydown = (event) => {
-    if (!isFromInputMethod(event) && event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit();
+    if (isFromInputMethod(event)) return;
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit();
+    const wouldDiscard = event.key === "Escape" && area.value !== text && !hasWarned;
+    if (wouldDiscard) {
+      event.preventDefault();
+      error.textContent = "Press Esc again to discard what you typed.";
+    }
+    hasWarned = wouldDiscard;
   };
   find(".save", dialog).onclick = submit;
   find(".cancel", dialog).onclick = () => dialog.close();

@@ -5,7 +5,7 @@ import { find, html, isFromInputMethod } from "./dom.js";
 import { PHRASES, TAGS } from "./glosses.js";
 import { button, keyLine, refreshButtons, watchKeys } from "./keys.js";
 import { watchList } from "./list.js";
-import { finishSentence, known, learn, move, poll, retrace, show, step, tryStep } from "./review.js";
+import { allowAgain, finishSentence, known, learn, move, poll, undoOrRedo, show, step, tryStep } from "./review.js";
 import { ask } from "./server.js";
 import { drawSentence, moveDown, moveSideways, moveToDoubt, moveUp, selection, watchSelection, zoomBy } from "./tree.js";
 
@@ -17,15 +17,16 @@ const hasOneWord = () => selectedWords().length === 1;
 const isLocked = () => (selection().bracket ?? selectedWords()[0]).isLocked;
 
 // Offer the model's labels, and those that only this tree has.
-function chooseLabel(title, ofModel, ofTree, glosses, onChoice) {
+function chooseLabel(title, ofModel, ofTree, glosses, preselected, onChoice) {
   const names = [...new Set([...ofModel, ...ofTree])].sort();
-  choose(`${title} ${selectedText()}`, names.map((name) => [name, glosses[name]]), onChoice, { takesNew: true });
+  choose(`${title} ${selectedText()}`, names.map((name) => [name, glosses[name]]), onChoice, { takesNew: true, preselected });
 }
 
 function choosePhrase(title, name, values) {
   const { start, end } = selection();
   const own = known.sentence.brackets.map((each) => each.label);
-  chooseLabel(title, known.labels.phrases, own, PHRASES, (label) => step(name, { start, end, label, ...values }, { start, end, label }));
+  const onChoice = (label) => step(name, { start, end, label, ...values }, { start, end, label });
+  chooseLabel(title, known.labels.phrases, own, PHRASES, values?.old ?? "NP", onChoice);
 }
 
 const addPhrase = () => choosePhrase("A phrase over", "require");
@@ -34,12 +35,17 @@ const relabel = () => choosePhrase(`In place of ${selection().bracket.label} ove
 function retag() {
   const { start, end } = selection();
   const own = known.sentence.words.map((each) => each.tag);
-  chooseLabel("The tag of", known.labels.tags, own, TAGS, (label) => step("tag", { start, label }, { start, end }));
+  chooseLabel("The tag of", known.labels.tags, own, TAGS, own[start], (label) => step("tag", { start, label }, { start, end }));
 }
 
 function forbid() {
   const { start, end, bracket } = selection();
   step("forbid", { start, end, label: bracket.label }, { start, end });
+}
+
+function chooseForbidden() {
+  const { forbidden } = known.sentence;
+  choose("Allow again", forbidden.map((each, place) => [String(place + 1), each.text]), (number) => allowAgain(forbidden[number - 1]));
 }
 
 function toggleLock() {
@@ -97,6 +103,7 @@ const GROUPS = {
     { name: "New phrase", keys: ["p"], run: addPhrase },
     { name: "Relabel", keys: ["l"], run: relabel, when: hasBracket },
     { name: "Forbid", keys: ["x", "Delete", "Backspace"], run: forbid, when: hasBracket },
+    { name: "Allow again", keys: ["u"], run: chooseForbidden, when: () => known.sentence.forbidden.length > 0 },
     { name: "Lock", rename: () => (isLocked() ? "Unlock" : "Lock"), keys: ["k"], run: toggleLock, when: () => hasBracket() || hasOneWord() },
     { name: "Change the tag", keys: ["t"], run: retag, when: hasOneWord },
     { name: "Split the word", keys: ["s"], run: splitWord, when: () => hasOneWord() && [...selectedText()].length > 1 },
@@ -109,8 +116,8 @@ const GROUPS = {
     { name: "Parser off", rename: () => (known.sentence.isByHand ? "Parser on" : "Parser off"), keys: ["h"], run: () => step("switch_parser") },
     { name: "Release all fixes", keys: ["R"], run: () => step("release_all") },
     { name: "Comment", keys: ["c"], run: () => edit("Comment", known.sentence.comment, (text) => tryStep("comment", { text })) },
-    { name: "Undo", keys: ["z", "Ctrl+z"], run: () => retrace("undo"), when: () => Boolean(known.status.undo) },
-    { name: "Redo", keys: ["Z", "Ctrl+Z", "Ctrl+y"], run: () => retrace("redo"), when: () => Boolean(known.status.redo) },
+    { name: "Undo", keys: ["z", "Ctrl+z"], run: () => undoOrRedo("undo"), when: () => Boolean(known.status.undo) },
+    { name: "Redo", keys: ["Z", "Ctrl+Z", "Ctrl+y"], run: () => undoOrRedo("redo"), when: () => Boolean(known.status.redo) },
   ],
   List: [
     { name: "Previous", keys: ["[", "PageUp"], run: () => move("previous"), repeats: true },

@@ -3,7 +3,7 @@
 import { find, html } from "./dom.js";
 import { refreshButtons } from "./keys.js";
 import { markInList, refreshList, view } from "./list.js";
-import { ask } from "./server.js";
+import { Refusal, ask } from "./server.js";
 import { drawSentence } from "./tree.js";
 
 export const known = { sentence: null, status: null, labels: null };
@@ -33,11 +33,19 @@ const load = async (where) => display(await ask("show", { ...view(), ...where })
 export const show = (where) => reporting(enqueue(() => load(where)));
 export const move = (direction) => reporting(enqueue(() => load({ key: known.sentence.key, move: direction })));
 
-// Take a step on the sentence that was in sight when its key was pressed, and then select `wanted`.
+// A key may be pressed before the answer to the last one has come, and a dialog may stay open for long.
+let seen;
+for (const type of ["keydown", "pointerdown"]) {
+  addEventListener(type, () => (seen = find("dialog[open]") ? seen : known.sentence), true);
+}
+const wordsOf = ({ key, words }) => JSON.stringify([key, ...words.map((word) => word.text)]);
+
+// Take a step on the words that were in sight when it was asked for, and then select `wanted`.
 export function tryStep(name, values, wanted, then) {
-  const { key } = known.sentence;
+  const meant = seen ?? known.sentence;
+  const { key } = meant;
   return enqueue(async () => {
-    if (known.sentence.key !== key) return;
+    if (wordsOf(known.sentence) !== wordsOf(meant)) throw new Refusal("The words had changed, so that step was not taken.");
     find("#message").hidden = true;
     display(await ask("step", { ...view(), key, version: known.sentence.version, name, arguments: values }), wanted);
     await then?.();
@@ -53,7 +61,7 @@ export function finishSentence(state) {
   });
 }
 
-export function retrace(direction) {
+export function undoOrRedo(direction) {
   const task = async () => {
     const next = known.status[direction];
     if (!next) return;
@@ -97,8 +105,8 @@ function display({ sentence, status }, wanted) {
   markInList(sentence);
 }
 
-const ban = ({ start, end, label, text }) =>
-  html("button", { title: "Allow it again", onclick: () => step("release", { start, end, label }) }, `${text} ×`);
+export const allowAgain = ({ start, end, label }) => step("release", { start, end, label });
+const ban = (each) => html("button", { title: "Allow it again", onclick: () => allowAgain(each) }, `${each.text} ×`);
 
 function displayStatus(status) {
   known.status = status;
@@ -109,8 +117,10 @@ function displayStatus(status) {
   find("#progress").textContent =
     `${number(counts.accepted)} of ${number(total)} accepted` + (counts.skipped ? `, ${number(counts.skipped)} skipped` : "");
   find("#activity").textContent = [
+    status.exportFailure,
     status.isLearning ? "Learning from the accepted trees. You can go on." : status.learningNote,
     status.isReading ? "Reading the input…" : unparsed > 0 && `Parsing: ${number(unparsed)} to go.`,
   ].filter(Boolean).join(" ");
+  find("#activity").classList.toggle("error", Boolean(status.exportFailure));
   refreshButtons();
 }

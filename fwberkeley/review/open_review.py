@@ -11,8 +11,8 @@ from typing import Any
 
 from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.review import edits
-from fwberkeley.review.annotation import Annotation, State
-from fwberkeley.review.folder import LEARNT_MODEL, export
+from fwberkeley.review.annotation import AFTER_ALL_KEYS, Annotation, State
+from fwberkeley.review.folder import LEARNT_MODEL, TREES, export
 from fwberkeley.review.learning import Training, latest_model
 from fwberkeley.review.reparsing import Reparser
 from fwberkeley.review.sources import Source
@@ -32,8 +32,8 @@ class Outdated(FwberkeleyError):
     """The error for a step on something that has changed since the page showed it."""
 
 
-class Workbench:
-    """A folder's store with a parser. Call its methods within `turn`."""
+class OpenReview:
+    """A folder's store with a parser. Call its methods within `locked`."""
 
     def __init__(
         self,
@@ -49,12 +49,12 @@ class Workbench:
         self._unread: deque[Source] = deque()
         self._parsed_up_to = 0
         self._training: Training | None = None
-        self._training_note = ""
+        self._training_note = self._export_failure = ""
         self._turnstile, self._lock = threading.Lock(), threading.Lock()
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
-        """Wait for the thread at work to finish. The turnstile keeps that thread from taking the next turn too."""
+    def locked(self) -> Iterator[None]:
+        """Wait for the thread at work to finish. The turnstile keeps that thread from getting straight back in."""
         with self._turnstile:
             self._lock.acquire()
         try:
@@ -64,12 +64,14 @@ class Workbench:
 
     def add(self, sources: Sequence[Source]) -> None:
         """Queue what the folder lacks of these sources, and read the first sentences now."""
-        progress = {source.digest: (source, *self._store.progress_of(source)) for source in sources}
-        for source, count, is_whole in progress.values():
-            if not is_whole:
+        for source in sources:
+            count, is_whole = self._store.progress_of(source)
+            if is_whole:
+                log.info("The review already has the sentences of %s.", source.name)
+            else:
                 self._unread.append(source._replace(sentences=islice(source.sentences, count, None)))
         for digest, name in self._store.unfinished_sources():
-            if digest not in progress:
+            if digest not in {source.digest for source in sources}:
                 log.warning("%s was not read to its end. Give it as input again to add the rest.", name)
         while self._unread and self._store.neighbour(View(), None) is None:
             self._read()
@@ -78,11 +80,13 @@ class Workbench:
         """Do a little of the reading or parsing that is left, and return whether there was any."""
         if self._training and self._training.has_ended():
             self._finish_learning(self._training)
+        if self._export_failure:
+            self._export()
         if self._unread:
             self._read()
             return True
         untouched = self._store.untouched(self._parser.fingerprint, self._parsed_up_to, _PARSED_AT_ONCE)
-        self._parsed_up_to = untouched[-1].key if untouched else 2**62
+        self._parsed_up_to = untouched[-1].key if untouched else AFTER_ALL_KEYS
         if untouched:
             self._store.update(self._parser.refreshed(untouched))
         return bool(untouched)
@@ -109,6 +113,7 @@ class Workbench:
             "version": shown.version if shown else None,
             "counts": counts,
             "unparsed": counts[State.NEW] - self._store.count_parsed_by(self._parser.fingerprint),
+            "exportFailure": self._export_failure,
             "isReading": bool(self._unread),
             "canLearn": self._base.has_span_model,
             "isLearning": self._training is not None,
@@ -166,8 +171,11 @@ class Workbench:
             edited = [edits.join_sentences(*before)]
         else:
             edited = [edits.EDITS[name](*before, **arguments)]
-        edited = [replace(each, raw=None, state=State.EDITED) for each in edited]
-        return edited if name == "lock" else list(map(self._parser.after_step, edited))
+        if name != "lock":
+            edited = [self._parser.after_step(replace(each, raw=None)) for each in edited]
+        if [replace(each, raw=before[0].raw, probabilities=before[0].probabilities) for each in edited] == before:
+            return before
+        return [replace(each, raw=None, state=State.EDITED) for each in edited]
 
     def _following(self, sentence: Annotation) -> Annotation:
         key = self._store.neighbour(View(), sentence.key)
@@ -175,12 +183,12 @@ class Workbench:
             raise FwberkeleyError("This is the last sentence.")
         return self._parsed(key)
 
-    def retrace(self, view: View, number: int, *, to_undo: bool) -> Json:
+    def undo_or_redo(self, view: View, number: int, *, to_undo: bool) -> Json:
         """Undo or redo the step that the page named, and return its sentence."""
         step = self._store.next_step(to_undo=to_undo)
         if step is None or step.number != number:
             raise Outdated("Another tab has taken a step since, so nothing was done.")
-        self._store.retrace(step, to_undo=to_undo)
+        self._store.undo_or_redo(step, to_undo=to_undo)
         self._export_if_accepted([*step.before, *step.after])
         self._parsed_up_to = min(self._parsed_up_to, step.before[0].key - 1)
         shown_before = (step.after if to_undo else step.before)[0]
@@ -223,7 +231,15 @@ class Workbench:
 
     def _export_if_accepted(self, sentences: Sequence[Annotation]) -> None:
         if any(each.state == State.ACCEPTED for each in sentences):
+            self._export()
+
+    def _export(self) -> None:
+        """Write the files of accepted trees. The step is safe even if that fails, so the page says so, and we retry."""
+        try:
             export(self._store, self._folder)
+            self._export_failure = ""
+        except (OSError, FwberkeleyError) as error:
+            self._export_failure = f"Your steps are saved, but {TREES} is out of date. {error}"
 
 
 def _commented(sentence: Annotation, text: str) -> Annotation:
