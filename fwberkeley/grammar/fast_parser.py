@@ -35,8 +35,8 @@ class FastParser:
     """A `GuidableParser` for one grammar, or for the product of several."""
 
     def __init__(self, grammars: Sequence[GrammarFile], modes: ParserModes) -> None:
-        for option in _REFUSED_OPTIONS.intersection(modes.options()):
-            raise FwberkeleyError(f"The fast engine cannot honour {option}. Use --engine berkeley.")
+        if refused := [option for option in modes.options() if option in _REFUSED_OPTIONS]:
+            raise FwberkeleyError(f"The fast engine cannot honour {refused[0]}. Use --engine berkeley.")
         if len(grammars) > 1 and (modes.viterbi or modes.needs_likelihoods):
             raise FwberkeleyError("A product of grammars has no likelihoods and no Viterbi mode.")
         tables, *others = (tables_of(each, with_likelihood=modes.needs_likelihoods) for each in grammars)
@@ -122,7 +122,7 @@ class FastParser:
     def _candidates(self, words: tuple[str, ...], trees: Trees, scores: list[tuple[float, ...]]) -> list[Candidate]:
         """Return each distinct tree as it is shown. The best max-rule tree also gets its brackets' posteriors."""
         names, is_tag, nodes = self._names, self._is_tag, trees.nodes.tolist()
-        tags = [is_tag[label] and names[label] for _, _, label, _ in nodes]
+        tags = [names[label] if is_tag[label] else None for _, _, label, _ in nodes]
         brackets = [
             shared_bracket(start, end, names[label]) if names[label] and not is_tag[label] else None
             for start, end, label, _ in nodes
