@@ -2,7 +2,6 @@
 
 import random
 import shutil
-import signal
 import subprocess
 import time
 from itertools import cycle, islice
@@ -49,7 +48,7 @@ def review(text: Path, count: int) -> None:
                 print(f"all parsed: {time.monotonic() - started:.0f} s")
                 _time_steps(page, "after that")
             finally:
-                server.send_signal(signal.SIGINT)
+                server.terminate()
 
 
 def _time_steps(page: Page, when: str) -> None:

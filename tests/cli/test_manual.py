@@ -1,13 +1,16 @@
-"""The commands of the manual's page on correcting give what it shows."""
+"""The manual's examples give what it shows."""
 
 import re
 import shlex
 import subprocess
 from pathlib import Path
 
-from helpers import COMMAND
+from helpers import COMMAND, one_line
 
-PAGE = Path(__file__).parents[2] / "docs" / "correcting.md"
+import fwberkeley
+
+ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs" / "correcting.md"
 
 
 def test_a_mark_a_term_and_a_retraining_take_a_wrong_tree_to_a_right_one(tmp_path):
@@ -22,3 +25,14 @@ def test_a_mark_a_term_and_a_retraining_take_a_wrong_tree_to_a_right_one(tmp_pat
         trees += [output] if shown else []
     wrong, marked, right, learnt = trees
     assert len({wrong, marked, right}) == 3 and learnt == right
+
+
+def test_the_readmes_tree_picture_and_python_are_what_zh_gives(capsys):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    sentence, shown = re.search(r"\$ echo (\S+) \| fwberkeley parse zh\n    (.*)", readme).groups()
+    (tree,) = fwberkeley.parse("zh", [sentence])
+    assert one_line(tree) == shown
+    assert (ROOT / "docs" / "pictures" / "tree.svg").read_text(encoding="utf-8").strip() == tree._repr_svg_()
+    (code,) = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
+    exec(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"  # (.*)", code)
