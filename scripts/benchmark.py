@@ -34,6 +34,7 @@ from measuring import (
 import fwberkeley
 from fwberkeley.function_phrases.find import orphans
 from fwberkeley.models.manifest import BASELINE_GRAMMAR
+from fwberkeley.scoring.brackets import bracket_counts
 from fwberkeley.support.reading import read_lines
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.loading import load_trees
@@ -134,8 +135,8 @@ def oracle_f1(gold: list[SpanTree], output: Path) -> float:
     text = output.read_text(encoding="utf-8")
     best = []
     for right, lines in zip(gold, text.split("\n\n" if "\n\n" in text else "\n")):
-        trees = [line.split("\t")[-1] for line in lines.split("\n")]
-        best.append(max(trees, key=lambda tree: fwberkeley.evaluate([right], [tree]).f1))
+        trees = [parse_tree(line.split("\t")[-1]) for line in lines.split("\n")]
+        best.append(max(trees, key=lambda tree: bracket_counts(right, tree).f1))
     return fwberkeley.evaluate(gold, best).f1
 
 

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from helpers import COMMAND, one_line
+from helpers import COMMAND
 
 import fwberkeley
 
@@ -27,11 +27,9 @@ def test_a_mark_a_term_and_a_retraining_take_a_wrong_tree_to_a_right_one(tmp_pat
     assert len({wrong, marked, right}) == 3 and learnt == right
 
 
-def test_the_readmes_tree_picture_and_python_are_what_zh_gives(capsys):
+def test_the_readmes_picture_and_python_are_what_zh_gives(capsys):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    sentence, shown = re.search(r"\$ echo (\S+) \| fwberkeley parse zh\n    (.*)", readme).groups()
-    (tree,) = fwberkeley.parse("zh", [sentence])
-    assert one_line(tree) == shown
+    (tree,) = fwberkeley.parse("zh", re.findall(r"\$ echo (\S+)", readme))
     assert (ROOT / "docs" / "pictures" / "tree.svg").read_text(encoding="utf-8").strip() == tree._repr_svg_()
     (code,) = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
     exec(code, {})

@@ -108,17 +108,17 @@ def test_a_model_of_the_users_called_zh_wins_and_a_folder_of_text_does_not(zh, c
     assert fwberkeley.load("zh").manifest.tagger == "crf"
 
 
-def readme_example(verb):
-    """What the command gives, and what the README shows."""
-    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
-    text, shown = re.search(rf"\$ echo (\S+) \| fwberkeley {verb} zh\n(.*?)\n\n", readme, re.DOTALL).groups()
+def example(verb, page):
+    """What the command gives, and what the page shows."""
+    manual = (Path(__file__).parents[2] / page).read_text(encoding="utf-8")
+    text, shown = re.search(rf"\$ echo (\S+) \| fwberkeley {verb} zh\n(.*?)\n\n", manual, re.DOTALL).groups()
     return cli(verb, "zh", stdin=text).stdout.removeprefix("\ufeff").split(), shown.split()
 
 
-def test_the_readmes_first_examples_hold():
-    tree, shown = readme_example("parse")
+def test_the_manuals_first_examples_hold():
+    tree, shown = example("parse", "README.md")
     assert tree == shown
-    (header, *rows), (shown_header, *shown_rows) = readme_example("phrases")
+    (header, *rows), (shown_header, *shown_rows) = example("phrases", "docs/phrases.md")
     assert header == shown_header
     for row, shown in zip(rows, shown_rows, strict=True):
         (cells, confidence), (shown_cells, shown_confidence) = row.rsplit(",", 1), shown.rsplit(",", 1)
