@@ -22,8 +22,8 @@ _OWN_TREEBANK = "The paper's figures are from its authors' own treebank."
 
 def boundary_tables(run: FinishedRun) -> Iterator[Table]:
     reports = run.function_word_reports
-    for kind in run.kinds:
-        yield _function_words(reports, KINDS.index(kind) + 1, kind)
+    for number, kind in enumerate(KINDS, 1):
+        yield _function_words(reports, number, kind)
     row = {
         "Test sentences": len(run.gold),
         "With such a phrase": reports[0].sentences_with_phrase,
@@ -33,7 +33,7 @@ def boundary_tables(run: FinishedRun) -> Iterator[Table]:
     yield Table("boundary-errors", "Sentences in which the baseline gets a boundary wrong (§2.1)", _OWN_TREEBANK, [row])
     note = "The mean length of the outermost training phrases of three words or more. The paper's are from CTB 8.0."
     windows = Table("table-2.4", "Table 2.4: the CNN's window sizes", note)
-    for kind in run.kinds if "splice-cnn" in run.systems else ():
+    for kind in run.kinds:
         ours, theirs = window_size(run.train, kind), paper.WINDOWS[kind]
         windows.rows.append({"Kind": KIND_NAMES[kind], "Window": ours, paper_column("window"): theirs})
     yield from (windows, *_tagger_tables(run))
