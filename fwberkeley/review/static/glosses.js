@@ -1,7 +1,7 @@
 // What the labels and tags of the Penn Chinese Treebank mean, for the dialogs.
 
 export const PHRASES = {
-  ADJP: "adjective phrase", ADVP: "adverb phrase", CLP: "classifier phrase", CP: "clause with 的 or a particle",
+  ADJP: "adjective phrase", ADVP: "adverb phrase", CLP: "classifier phrase", CP: "clause with 的, 吗 or 如果",
   DNP: "modifier with 的 (DEG)", DP: "determiner phrase", DVP: "modifier with 地", FRAG: "fragment", INTJ: "interjection",
   IP: "simple clause", LCP: "localizer phrase", LST: "list marker", NP: "noun phrase", PP: "prepositional phrase",
   PRN: "parenthesis", QP: "quantifier phrase", UCP: "unlike conjuncts", VCD: "coordinated verbs", VCP: "verb with 为 or 成",
