@@ -73,6 +73,11 @@ def _takes_a_place(other: Constraint, phrase: Constraint, words: Sequence[str]) 
 
 def quoted(constraint: Constraint, words: Sequence[str]) -> str:
     """Return a constraint as a mark around its words, with the middle of a long stretch left out."""
-    text, half = "".join(words[constraint.start : constraint.end]), _LONGEST_QUOTED // 2
-    shown = text if len(text) <= _LONGEST_QUOTED else f"{text[:half]}…{text[-half:]}"
+    shown = shortened("".join(words[constraint.start : constraint.end]), _LONGEST_QUOTED)
     return f"<{constraint.name}>{shown}</{constraint.name}>"
+
+
+def shortened(text: str, longest: int) -> str:
+    """Return the text, with its middle left out if it has more than `longest` characters."""
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[:half]}…{text[-half:]}"

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 from fwberkeley.support.choices import Choice
+from fwberkeley.treebank.normalise import base_label
 from fwberkeley.treebank.tree import Bracket, SpanTree, as_word
 
 ANY_LABEL = ""  # in a forbidden bracket
@@ -131,6 +132,10 @@ class Annotation:
             "state": State(values["state"]),
         }
         return cls(**values)
+
+
+def without_function_tags(bracket: Bracket) -> Bracket:
+    return bracket._replace(label=base_label(bracket.label))
 
 
 def _word(text: str, places: list[list[int]]) -> Word:

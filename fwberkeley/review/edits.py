@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from fwberkeley.review.annotation import ANY_LABEL, Annotation, Word
+from fwberkeley.constraints.checking import shortened
+from fwberkeley.constraints.constraint import Constraint, Demand
+from fwberkeley.review.annotation import ANY_LABEL, Annotation, Word, without_function_tags
 from fwberkeley.support.errors import FwberkeleyError, InputError
 from fwberkeley.treebank.brackets import parse_tree
 from fwberkeley.treebank.brackets.builder import ROOT_LABELS
 from fwberkeley.treebank.normalise import EMPTY_TAG, NOTE_TAG, base_label
-from fwberkeley.treebank.tree import Bracket, SpanTree, as_word
+from fwberkeley.treebank.tree import Bracket, SpanTree, as_word, in_opening_order
 
 _LABEL = re.compile(r"[^\s()@]{1,40}")
 _LONGEST_QUOTED = 16
@@ -20,7 +22,7 @@ def require(sentence: Annotation, start: int, end: int, label: str) -> Annotatio
     """Put a locked phrase over these words, above any that they have. Brackets that cross it give way."""
     _check_span(sentence, start, end)
     new = Bracket(start, end, _checked(label))
-    crossing = [each for each in sentence.brackets if _crosses(each, start, end)]
+    crossing = _crossing(sentence, start, end)
     _refuse_if_locked(sentence, crossing, f"{described(sentence, new)} would cross")
     kept = [each for each in sentence.brackets if each not in crossing]
     return _with_brackets(sentence, kept if new in kept else [new, *kept], locked=sentence.locked | {new})
@@ -86,7 +88,7 @@ def split_word(sentence: Annotation, start: int, characters: int) -> Annotation:
 def join_words(sentence: Annotation, start: int, end: int) -> Annotation:
     """Make one word of these. The brackets within it go, locked or not."""
     _check_span(sentence, start, end)
-    _refuse_if_locked(sentence, (each for each in sentence.brackets if _crosses(each, start, end)), "That would cross")
+    _refuse_if_locked(sentence, _crossing(sentence, start, end), "That would cross")
     return _with_words(sentence, start, end, (Word.joined(sentence.words[start:end]),))
 
 
@@ -168,7 +170,7 @@ def retype(sentence: Annotation, text: str) -> Annotation:
         ends = ((position_of.get(old_edges[i]), position_of.get(old_edges[j]), label) for i, j, label in brackets)
         return frozenset(Bracket(i, j, label) for i, j, label in ends if i is not None and j is not None)
 
-    deleted = {each._replace(label=base_label(each.label)) for each in moved(sentence.brackets) - set(tree.brackets)}
+    deleted = set(map(without_function_tags, moved(sentence.brackets) - set(tree.brackets)))
     unlocked_tags = moved(each for each in sentence.tag_brackets() if each.start not in sentence.locked_tags)
     return _with_brackets(
         typed,
@@ -197,20 +199,21 @@ def _cut_as(sentence: Annotation, tree: SpanTree) -> tuple[Word, ...]:
 def _with_brackets(sentence: Annotation, brackets: Iterable[Bracket], **changes: Any) -> Annotation:
     """Return the sentence with these brackets and changes, and without the fixes that the brackets overrule."""
     changed = replace(sentence, **changes)
-    ordered = SpanTree.build((), (), brackets).brackets
+    ordered = in_opening_order(brackets)
     met = {Bracket(start, end, each) for start, end, label in ordered for each in (base_label(label), ANY_LABEL)}
     return replace(changed, brackets=ordered, locked=changed.locked & set(ordered), forbidden=changed.forbidden - met)
 
 
 def described(sentence: Annotation, bracket: Bracket) -> str:
     """Return a bracket's label and text, with the middle of a long text left out."""
-    text, half = sentence.text_of(bracket.start, bracket.end), _LONGEST_QUOTED // 2
-    shown = text if len(text) <= _LONGEST_QUOTED else f"{text[:half]}…{text[-half:]}"
+    shown = shortened(sentence.text_of(bracket.start, bracket.end), _LONGEST_QUOTED)
     return f"{bracket.label or 'any phrase over'} {shown}"
 
 
-def _crosses(bracket: Bracket, start: int, end: int) -> bool:
-    return bracket.start < start < bracket.end < end or start < bracket.start < end < bracket.end
+def _crossing(sentence: Annotation, start: int, end: int) -> list[Bracket]:
+    """Return the brackets that cross these words."""
+    stretch = Constraint(start, end, Demand.UNCROSSED)
+    return [each for each in sentence.brackets if stretch.crosses(each.start, each.end)]
 
 
 def _refuse_if_locked(sentence: Annotation, brackets: Iterable[Bracket], problem: str) -> None:

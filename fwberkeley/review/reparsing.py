@@ -15,11 +15,11 @@ from fwberkeley.models.pipeline import parse_chunk
 from fwberkeley.models.request import Method, Request
 from fwberkeley.models.stored_model import StoredModel
 from fwberkeley.models.tasks import ParseTask, guide_of
-from fwberkeley.review.annotation import Annotation
+from fwberkeley.review.annotation import Annotation, without_function_tags
 from fwberkeley.segmenting.terms import Terms
 from fwberkeley.support.hashing import fingerprint
 from fwberkeley.treebank.normalise import base_label
-from fwberkeley.treebank.tree import NO_TAG, Bracket, SpanTree
+from fwberkeley.treebank.tree import NO_TAG, Bracket, in_opening_order
 
 
 class Reparser:
@@ -63,7 +63,7 @@ class Reparser:
             return Parse((tree,))
         guide = self.model.files.kept(guide_of, lambda: guide_of(self.model))
         (marginals,) = guide.marginals([self._task.respell(Sentence(tree.words))])
-        plain = replace(tree, brackets=tuple(map(_plain, tree.brackets)))
+        plain = replace(tree, brackets=tuple(map(without_function_tags, tree.brackets)))
         return replace(guide.assess(marginals, plain), trees=(tree,))
 
     def _entry(self, sentence: Annotation) -> Entry:
@@ -71,7 +71,7 @@ class Reparser:
         if sentence.raw:
             return _raw_entry(sentence.raw.text)
         words, tags, known = sentence.tree.words, tuple(map(base_label, sentence.tags)), self.profile
-        locked = dict.fromkeys(_plain(each) for each in sentence.brackets if each in sentence.locked)
+        locked = dict.fromkeys(without_function_tags(each) for each in sentence.brackets if each in sentence.locked)
         constraints = [
             Constraint(i, j, Demand.PHRASE, (label,) if label in known.labels else ()) for i, j, label in locked
         ]
@@ -108,13 +108,14 @@ def _with_parse(sentence: Annotation, parse: Parse) -> Annotation:
         if label not in chains.get((start, end), ()):  # the model lacks it
             chains[start, end] = before[start, end]
     labelled = (Bracket(*span, label) for span, chain in chains.items() for label in chain)
-    brackets = SpanTree.build((), (), labelled).brackets
+    brackets = in_opening_order(labelled)
     tags = tuple(
         old if place in sentence.locked_tags or base_label(old) == new else new
         for place, (old, new) in enumerate(zip(sentence.tags, tree.tags))
     )
-    chances = dict(zip(map(_plain, tree.brackets), parse.probabilities))
-    probabilities = {each: round(chances[_plain(each)], 3) for each in brackets if _plain(each) in chances}
+    chances = dict(zip(map(without_function_tags, tree.brackets), parse.probabilities))
+    known = {each: chances.get(without_function_tags(each)) for each in brackets}
+    probabilities = {each: round(chance, 3) for each, chance in known.items() if chance is not None}
     return replace(sentence, tags=tags, brackets=brackets, probabilities=probabilities)
 
 
@@ -131,7 +132,3 @@ def _chains(brackets: Sequence[Bracket]) -> dict[Span, list[str]]:
     for start, end, label in brackets:
         chains[start, end].append(label)
     return chains
-
-
-def _plain(bracket: Bracket) -> Bracket:
-    return Bracket(bracket.start, bracket.end, base_label(bracket.label))

@@ -3,9 +3,8 @@
 from typing import Any
 
 from fwberkeley.drawing.layout import Highlights, lay_out
-from fwberkeley.review.annotation import Annotation, State
+from fwberkeley.review.annotation import Annotation, State, without_function_tags
 from fwberkeley.review.edits import described
-from fwberkeley.treebank.normalise import base_label
 from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree
 
 _LONGEST_LINE = 60
@@ -21,9 +20,7 @@ def sentence_view(sentence: Annotation, before: Annotation | None = None) -> dic
     # The layout has the brackets from the last to the first, and then the root, the tags and the words.
     count, length = len(tree.brackets), len(tree)
     placed_brackets, (root, *rest) = reversed(picture.texts[:count]), picture.texts[count:]
-    plain = SpanTree(
-        tree.words, tree.tags, tuple(each._replace(label=base_label(each.label)) for each in tree.brackets)
-    )
+    plain = SpanTree(tree.words, tree.tags, tuple(map(without_function_tags, tree.brackets)))
     kinds = Highlights.of(plain).phrases
     return {
         "key": sentence.key,

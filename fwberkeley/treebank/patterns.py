@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from fwberkeley.support.errors import FwberkeleyError
-from fwberkeley.treebank.tree import Bracket, SpanTree
+from fwberkeley.treebank.tree import Bracket, SpanTree, in_opening_order
 
 _PLAIN_LABEL = re.compile(r"[A-Z][A-Z0-9-]*")
 _SEPARATOR = re.compile("[-=]")
@@ -21,7 +21,7 @@ class Pattern:
             raise FwberkeleyError("--match takes a label, such as NP, or a TGrep pattern, such as 'VP < BA'.")
         self.matches(SpanTree(("x",), ("X",), ()))
 
-    def matches(self, tree: SpanTree) -> list[Bracket]:
+    def matches(self, tree: SpanTree) -> tuple[Bracket, ...]:
         """Return the matching nodes, outer ones first and from left to right. A word is given as its tag."""
         if not _PLAIN_LABEL.fullmatch(self.text) or self.text == "ROOT":
             from fwberkeley.treebank.tgrep import matching_nodes  # which imports nltk, and takes a second
@@ -32,7 +32,7 @@ class Pattern:
         words = [
             Bracket(at, at + 1, tag) for at, (word, tag) in tagged if word == self.text or is_named(tag, self.text)
         ]
-        return sorted([*phrases, *words], key=lambda each: (each.start, -each.end))
+        return in_opening_order([*phrases, *words])
 
 
 def is_named(label: str, name: str) -> bool:

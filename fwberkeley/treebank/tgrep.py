@@ -10,7 +10,7 @@ import pyparsing
 
 from fwberkeley.support.errors import FwberkeleyError
 from fwberkeley.treebank.patterns import is_named
-from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree, unescape_word
+from fwberkeley.treebank.tree import ROOT, Bracket, SpanTree, in_opening_order, unescape_word
 
 # A quoted name, a regular expression or a plain name, and the `=name` that it may be given.
 _NODE = re.compile(r"""((?:i@)?"(?:\\.|[^"])*"|(?:i@)?/(?:\\.|[^/])*/|@?[^][\s;:.,&|<>()$!@%'^=]+)(=\w+)?""")
@@ -33,7 +33,7 @@ class _Node(nltk.ParentedTree):
         return True
 
 
-def matching_nodes(pattern: str, tree: SpanTree) -> list[Bracket]:
+def matching_nodes(pattern: str, tree: SpanTree) -> tuple[Bracket, ...]:
     """Return the nodes that match a TGrep pattern, outer ones first and from left to right."""
     tags = [Bracket(place, place + 1, tag) for place, tag in enumerate(tree.tags)]
     phrases = [*tree.brackets, Bracket(0, len(tree), ROOT)]
@@ -49,7 +49,7 @@ def matching_nodes(pattern: str, tree: SpanTree) -> list[Bracket]:
         found = [bracket for node, bracket in candidates if matches(node)]
     except (nltk.tgrep.TgrepException, TimeoutError) as error:
         raise _bad_pattern(pattern, str(error)) from None
-    return sorted(found, key=lambda each: (each.start, -each.end))
+    return in_opening_order(found)
 
 
 @lru_cache

@@ -38,6 +38,11 @@ class Bracket(NamedTuple):
 shared_bracket = lru_cache(maxsize=1 << 15)(Bracket)
 
 
+def in_opening_order(brackets: Iterable[Bracket]) -> tuple[Bracket, ...]:
+    """Sort brackets from left to right, outer ones first. Those over the same words keep their order."""
+    return tuple(sorted(brackets, key=lambda each: (each.start, -each.end)))
+
+
 def moved(spans: Iterable[LabelledSpan], position: Sequence[int]) -> list[LabelledSpan]:
     """Move each end of each span from i to `position[i]`, and drop the spans that then cover nothing."""
     return [(position[start], position[end], label) for start, end, label in spans if position[start] < position[end]]
@@ -59,7 +64,7 @@ class SpanTree:
     @classmethod
     def build(cls, words: Iterable[str], tags: Iterable[str], brackets: Iterable[Bracket]) -> "SpanTree":
         """Make a tree from brackets in any order. Of two over the same words, the outer one must come first."""
-        return cls(tuple(words), tuple(tags), tuple(sorted(brackets, key=lambda each: (each.start, -each.end))))
+        return cls(tuple(words), tuple(tags), in_opening_order(brackets))
 
     def __len__(self) -> int:
         return len(self.words)

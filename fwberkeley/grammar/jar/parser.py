@@ -20,8 +20,11 @@ _UNARY_PENALTY, _ALL_LEVELS = 1.0, -1
 class JarParser:
     """A `ChartParser` for one grammar, or for the product of several that were trained on the same trees."""
 
+    _SCORES_OF_A_PRODUCT: frozenset[Score] = frozenset()
+
     def __init__(self, grammars: Sequence[GrammarFile], modes: ParserModes) -> None:
-        if len(grammars) > 1 and not self._suit_a_product(modes):
+        suits_a_product = modes.kbest == 1 and not modes.viterbi and self._SCORES_OF_A_PRODUCT.issuperset(modes.scores)
+        if len(grammars) > 1 and not suits_a_product:
             raise FwberkeleyError("Berkeley's product of grammars has no k-best lists, scores or Viterbi mode.")
         self._grammars, self._modes = grammars, modes
         self._classes = Classes()
@@ -33,10 +36,6 @@ class JarParser:
             _check_product(grammars, loaded)
             self.tags, self.words = _tags_of(loaded[0]), _words_of(loaded[0])
             self._idle = [self._build(loaded)]
-
-    @staticmethod
-    def _suit_a_product(modes: ParserModes) -> bool:
-        return modes.kbest == 1 and not modes.scores and not modes.viterbi
 
     def parse(self, words: tuple[str, ...], tags: tuple[str, ...] | None = None) -> list[Candidate]:
         if tags and not self.tags.issuperset(tags):

@@ -14,6 +14,9 @@ from fwberkeley.grammar.parser import GrammarFile
 class JarPrinter(JarParser):
     """The jar's parser, under the flags of a stock command line."""
 
+    # The stock command prints these for a product. At the others, it would end the process.
+    _SCORES_OF_A_PRODUCT = frozenset({Score.SENTENCE_LIKELIHOOD, Score.MODEL_SCORE})
+
     def __init__(self, grammars: Sequence[GrammarFile], modes: ParserModes, arguments: Sequence[str]) -> None:
         super().__init__(grammars, modes)
         classes = self._classes
@@ -22,13 +25,6 @@ class JarPrinter(JarParser):
         methods = classes["BerkeleyParser"].class_.getDeclaredMethods()
         self._print = next(each for each in methods if each.getName() == "outputTrees")
         self._print.setAccessible(True)
-
-    @staticmethod
-    def _suit_a_product(modes: ParserModes) -> bool:
-        """Allow the scores that the stock command prints for a product. It would end the process at the others."""
-        return (
-            modes.kbest == 1 and not modes.viterbi and {Score.SENTENCE_LIKELIHOOD, Score.MODEL_SCORE} >= {*modes.scores}
-        )
 
     def lines(self, words: tuple[str, ...], tags: tuple[str, ...] | None) -> list[str]:
         """Return the line of each of a sentence's trees."""
